@@ -1,0 +1,1 @@
+"""What a harness invokes: hdr-hook, its Python twin, and the plugins."""

@@ -1,0 +1,1 @@
+"""The hdr command: one module per command."""

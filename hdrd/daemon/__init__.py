@@ -1,0 +1,1 @@
+"""The socket, the protocol and the daemon's lifecycle."""

@@ -1,0 +1,1 @@
+"""The rule format: structs, strict loading, histories."""

@@ -1,0 +1,53 @@
+"""What the guard hears and answers, in no harness's terms."""
+
+import enum
+
+from msgspec import Struct, field
+
+from hdrd.effects.model import Action
+from hdrd.places import Places
+
+
+class Moment(enum.StrEnum):
+    SESSION_START = "SessionStart"
+    BEFORE_TOOL = "PreToolUse"
+    AFTER_TOOL = "PostToolUse"
+    AFTER_FAILED_TOOL = "PostToolUseFailure"
+    CONFIG_CHANGE = "ConfigChange"
+    STOP = "Stop"
+    OTHER = "Other"
+
+
+class ToolCall(Struct):
+    name: str
+    """The harness's own name for the tool."""
+    id: str
+    action: Action
+    parent_id: str = ""
+    """The call that this one runs inside, which will get no after-event of its own."""
+
+
+class Event(Struct):
+    harness: str
+    moment: Moment
+    session: str
+    cwd: str
+    """Absolute; relative paths in the call start here."""
+    places: Places
+    call: ToolCall | None = None
+    project: str = ""
+    """The folder the session started in, where the harness says."""
+    source: str = ""
+    """Why a session starts: startup, resume, clear or compact."""
+    stop_was_blocked: bool = False
+    subagent: str = ""
+    """Which subagent acts, if any: it has a context of its own."""
+
+
+class Verdict(Struct):
+    objections: list[str] = field(default_factory=list)
+    """Deny the call, report after it, or refuse the stop or the settings change."""
+    context: list[str] = field(default_factory=list)
+    """For the agent, without blocking anything."""
+    notices: list[str] = field(default_factory=list)
+    """For the person."""

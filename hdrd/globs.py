@@ -1,0 +1,65 @@
+"""Path globs, relative to the repository root.
+
+`*`, `?` and `[...]` stay within one name, `**` crosses folders, `{a,b}` lists alternatives, and a
+leading dot is not special. A glob that matches a folder covers everything in it.
+"""
+
+import functools
+import re
+
+import re2
+
+_WILD = re.compile(r"[*?\[{]")
+_TOKEN = re.compile(r"(?:^|(?<=[/{,]))\*\*/|\*\*+|\[[!^]?+\]?+[^\]/]*\]|.", re.DOTALL)
+_SIMPLE = {"**/": "(?:[^/]+/)*", "*": "[^/]*", "?": "[^/]"}
+RE2_OPTIONS = re2.Options()
+RE2_OPTIONS.log_errors = False
+
+
+class Glob:
+    def __init__(self, text: str) -> None:
+        """Raises ValueError if the text is no glob."""
+        self.parts = [part for part in text.split("/") if part not in ("", ".")]
+        self.text = "/".join(self.parts) or "**"
+        fixed = next((at for at, part in enumerate(self.parts) if _WILD.search(part)), len(self.parts))
+        self.base = "/".join(self.parts[:fixed])
+        """The leading part without wildcards: every match is this path or lies below it."""
+        self.is_literal = bool(self.parts) and fixed == len(self.parts)
+        if not self.is_literal:
+            try:
+                pattern = f"(?s){_translate(self.text)}(?:/.*)?".encode()
+                self._match = re2.compile(pattern, RE2_OPTIONS).fullmatch
+            except re2.error:
+                raise ValueError("has an invalid [...] range or an unclosed {") from None
+
+    def matches(self, relative: str) -> bool:
+        if self.is_literal:
+            return relative == self.base or relative.startswith(self.base + "/")
+        return self._match(relative.encode(errors="replace")) is not None
+
+
+@functools.lru_cache(maxsize=16384)
+def compile_glob(text: str) -> Glob:
+    return Glob(text)
+
+
+def _translate(glob: str) -> str:
+    pieces = []
+    depth = 0
+    for token in _TOKEN.findall(glob):
+        if token in _SIMPLE:
+            pieces.append(_SIMPLE[token])
+        elif token.startswith("**"):
+            pieces.append(".*")
+        elif len(token) > 2:
+            inside = token[1:-1].replace("\\", "\\\\").replace("[", "\\[")
+            pieces.append(f"[^{inside[1:]}/]" if inside[0] in "!^" else f"[{inside}]")
+        elif token == "{":
+            depth += 1
+            pieces.append("(?:")
+        elif depth and token in ",}":
+            depth -= token == "}"
+            pieces.append("|" if token == "," else ")")
+        else:
+            pieces.append(re2.escape(token))
+    return "".join(pieces)

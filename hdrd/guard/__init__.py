@@ -1,0 +1,1 @@
+"""One event in, one verdict out; who changed what."""

@@ -1,0 +1,1 @@
+"""Markdown decision records: reading, writing, search, lint."""

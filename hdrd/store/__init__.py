@@ -1,0 +1,1 @@
+"""What hdr remembers of a work tree: baseline, kept content, the audit log."""

@@ -1,0 +1,1 @@
+"""One work tree's files, kept fresh."""
