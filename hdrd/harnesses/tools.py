@@ -1,0 +1,86 @@
+"""Tool inputs to actions: the readers from which each harness builds its table of tools."""
+
+import shlex
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from hdrd.effects.model import Action, Edit, NotebookEdit, Opaque, Patch, Read, Replacement, Shell, Write
+
+Input = Mapping[str, Any]
+Tools = Mapping[str, Callable[[Input], Action]]
+"""By the harness's own names. A tool that is not listed may change anything."""
+
+
+def text(given: Input, *names: str) -> str:
+    """The first of these fields that holds text."""
+    for name in names:
+        if isinstance(value := given.get(name), str):
+            return value
+    return ""
+
+
+def _path(given: Input) -> str:
+    path = text(given, "file_path", "filePath", "notebook_path", "path")
+    return "" if "\0" in path else path  # No file has such a name.
+
+
+def harmless(given: Input) -> Action:
+    """Also for tools that launch a subagent, whose calls fire hooks of their own."""
+    return Read()
+
+
+def read(given: Input) -> Action:
+    return Read((path,)) if (path := _path(given)) else Read()
+
+
+def write(given: Input) -> Action:
+    return Write(path, text(given, "content")) if (path := _path(given)) else Opaque()
+
+
+def edit(given: Input) -> Action:
+    """One replacement, or a list of them under `edits`."""
+    steps = given.get("edits", [given])
+    path = _path(given)
+    if not (path and isinstance(steps, list) and all(isinstance(step, dict) for step in steps)):
+        return Opaque()
+    return Edit(path, tuple(map(_replacement, steps)))
+
+
+def _replacement(step: Input) -> Replacement:
+    return Replacement(
+        text(step, "old_string", "oldString", "oldText"),
+        text(step, "new_string", "newString", "newText"),
+        _is_set(step, "replace_all") or _is_set(step, "replaceAll"),
+    )
+
+
+def notebook_edit(given: Input) -> Action:
+    if not (path := _path(given)):
+        return Opaque()
+    return NotebookEdit(
+        path,
+        text(given, "new_source"),
+        text(given, "cell_id") or None,
+        text(given, "cell_type") or None,
+        text(given, "edit_mode") or "replace",
+    )
+
+
+def patch(given: Input) -> Action:
+    body = text(given, "command", "patchText", "patch", "input")
+    return Patch(body) if body else shell(given)
+
+
+def shell(given: Input) -> Action:
+    command = given.get("command", given.get("cmd"))
+    if isinstance(command, list) and all(isinstance(word, str) for word in command):
+        command = shlex.join(command)
+    return Shell(command, _is_set(given, "run_in_background")) if isinstance(command, str) else Opaque()
+
+
+def background_shell(given: Input) -> Action:
+    return shell({**given, "run_in_background": True})
+
+
+def _is_set(given: Input, name: str) -> bool:
+    return given.get(name) in (True, "true")

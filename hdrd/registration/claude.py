@@ -1,0 +1,52 @@
+"""Claude Code's settings."""
+
+from hdrd.places import Places
+from hdrd.registration import commands, hook_table
+from hdrd.registration.model import EVENTS, Registration, Scope
+from hdrd.registration.reader import Document, Reader
+from hdrd.view import View
+
+
+class ClaudeSettings:
+    title = "Claude Code"
+    events: tuple[str, ...] = (*EVENTS, "PostToolUseFailure", "ConfigChange")
+    next_step = "Start a new Claude Code session."
+
+    def user(self, places: Places) -> Scope:
+        return Scope(f"{places.claude}/settings.json", f"{places.claude}/skills")
+
+    def project(self, root: str) -> Scope:
+        return Scope(f"{root}/.claude/settings.json", f"{root}/.claude/skills")
+
+    def files(self, root: str, places: Places) -> tuple[str, ...]:
+        """A later file overrides an earlier one."""
+        return self.user(places).settings, self.project(root).settings, f"{root}/.claude/settings.local.json"
+
+    def registration(self, view: View, root: str, places: Places) -> Registration:
+        reader = Reader(view)
+        hooks = []
+        disabled_by = ""
+        for path in dict.fromkeys(self.files(root, places)):
+            document = reader.json(path)
+            hooks += [
+                entry.as_hook("claude", path, takes_args=True) for entry in hook_table.entries(document)
+            ]
+            if (disabled := document.get("disableAllHooks")) is not None:
+                disabled_by = path if disabled else ""
+        return Registration.of(filter(None, hooks), reader.problems, disabled_by)
+
+    def with_hdr(self, content: bytes, optional: bool) -> bytes:
+        wanted = {
+            event: hook_table.handler_for(event, _launch(event, optional), optional) for event in self.events
+        }
+        return hook_table.with_handlers(content, wanted)
+
+    def without_hdr(self, content: bytes) -> bytes:
+        return hook_table.with_handlers(content, {})
+
+
+def _launch(event: str, optional: bool) -> Document:
+    """With `args` there is no shell to wait for. Only SessionStart needs one, to say when hdr is missing."""
+    if event == "SessionStart":
+        return {"command": commands.shell_command("claude", event, optional)}
+    return {"command": commands.CLIENT, "args": ["claude", event]}

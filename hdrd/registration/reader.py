@@ -1,0 +1,53 @@
+"""Reads settings files from a view, and remembers the ones it could not read."""
+
+import tomllib
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from hdrd.decisions import strict_json
+from hdrd.errors import reason
+from hdrd.view import View, resolve
+
+Document = dict[str, Any]
+Parsed = TypeVar("Parsed")
+
+
+class Reader:
+    """A missing or unreadable file reads as an empty one, which is how the harnesses treat it."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self.problems: list[str] = []
+
+    def text(self, path: str) -> str:
+        return self._parsed(path, str)
+
+    def json(self, path: str) -> Document:
+        return self._parsed(path, parse_json)
+
+    def toml(self, path: str) -> Document:
+        return self._parsed(path, tomllib.loads)
+
+    def _parsed(self, path: str, parse: Callable[[str], Parsed]) -> Parsed:
+        try:
+            real = resolve(self._view, path)
+            return parse(strict_json.decode_text(self._view.read(real)))
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except OSError as error:
+            self.problems.append(f"{path}: {reason(error)}")
+        except (ValueError, RecursionError) as error:
+            self.problems.append(f"{path}: {error}")
+        return parse("")
+
+
+def parse_json(text: str) -> Document:
+    document = strict_json.loads(text) if text.strip() else {}
+    if not isinstance(document, dict):
+        raise ValueError("settings must be one JSON object")
+    return document
+
+
+def table(document: Document, name: str) -> Document:
+    value = document.get(name)
+    return value if isinstance(value, dict) else {}
