@@ -1,0 +1,174 @@
+"""Codex's `apply_patch` format, with the same lenient matching of context."""
+
+import contextlib
+import re
+from collections.abc import Callable
+
+from msgspec import Struct, field
+
+from hdrd.effects.edits import Misfit
+from hdrd.effects.files import UNKNOWN, Data, Files, child_of, decode, encode, parent_of
+from hdrd.view import Kind
+
+_HEADER = re.compile(r"\*\*\* (Add|Update|Delete) File:(.*)")
+_MOVE = "*** Move to:"
+_PLAIN_PUNCTUATION = str.maketrans(
+    dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
+    | dict.fromkeys("\u2018\u2019\u201a\u201b", "'")
+    | dict.fromkeys("\u201c\u201d\u201e\u201f", '"')
+    | dict.fromkeys("\u00a0\u202f\u205f\u3000" + "".join(map(chr, range(0x2002, 0x200B))), " ")
+)
+_LOOSENINGS: tuple[Callable[[str], str], ...] = (
+    str,
+    str.rstrip,
+    str.strip,
+    lambda line: line.strip().translate(_PLAIN_PUNCTUATION),
+)
+
+
+class _Section(Struct):
+    verb: str
+    path: str
+    moved_to: str = ""
+    lines: list[str] = field(default_factory=list)
+
+
+class _Chunk(Struct):
+    heading: str = ""
+    old: list[str] = field(default_factory=list)
+    new: list[str] = field(default_factory=list)
+    ends_file: bool = False
+
+
+def apply_patch(files: Files, cwd: str, text: str) -> bool:
+    """Whether the text names any file. A section that does not fit still counts as rewriting its file."""
+    sections = _sections(text)
+    for section in sections:
+        with contextlib.suppress(OSError):
+            _apply(files, cwd, section)
+    return bool(sections)
+
+
+def _sections(text: str) -> list[_Section]:
+    sections: list[_Section] = []
+    for line in text.replace("\r\n", "\n").split("\n"):
+        # Within an update, a line that starts with a space is context, whatever follows.
+        updating = sections and sections[-1].verb == "Update" and sections[-1].lines
+        marker = line.rstrip() if updating else line.strip()
+        if marker == "*** End Patch":
+            break
+        if header := _HEADER.match(marker):
+            sections.append(_Section(header[1], header[2].strip()))
+        elif sections and marker.startswith(_MOVE):
+            sections[-1].moved_to = marker.removeprefix(_MOVE).strip()
+        elif sections:
+            sections[-1].lines.append(line)
+    return sections
+
+
+def _apply(files: Files, cwd: str, section: _Section) -> None:
+    def locate(path: str, follow: bool = True) -> str:
+        return files.real(path if path.startswith("/") else child_of(cwd, path), follow=follow)
+
+    def create(path: str, data: Data) -> None:
+        files.make_folders(parent_of(path))
+        files.write(path, data)
+
+    entry = locate(section.path, follow=False)
+    if section.verb == "Add":
+        added = "".join(line[1:] + "\n" for line in section.lines if line.startswith("+"))
+        create(locate(section.path), encode(added))
+    elif section.verb == "Delete":
+        if files.kind(entry) in (Kind.FILE, Kind.LINK):
+            files.remove(entry)
+    else:
+        content = files.content(locate(section.path))
+        try:
+            content = _updated(files, content, _chunks(section.lines))
+        except Misfit:
+            content = UNKNOWN
+        create(locate(section.moved_to or section.path), content)
+        if section.moved_to and locate(section.moved_to, follow=False) != entry:
+            files.remove(entry)
+
+
+def _chunks(lines: list[str]) -> list[_Chunk]:
+    chunks = [_Chunk()]
+    for line in lines:
+        chunk = chunks[-1]
+        if line.startswith("@@"):
+            chunks.append(_Chunk(line[3:]))
+        elif line.rstrip() == "*** End of File":
+            chunk.ends_file = True
+            chunks.append(_Chunk())
+        elif line[:1] not in " +-":
+            raise Misfit
+        elif line or chunk.old or chunk.new or len(chunks) > 1:
+            if not line.startswith("+"):
+                chunk.old.append(line[1:])
+            if not line.startswith("-"):
+                chunk.new.append(line[1:])
+    return [chunk for chunk in chunks if chunk.heading or chunk.old != [""] * len(chunk.old) or chunk.new]
+
+
+def _updated(files: Files, content: Data, chunks: list[_Chunk]) -> Data:
+    if not isinstance(content, bytes) or not chunks:
+        return UNKNOWN if chunks else content
+    lines = decode(content).split("\n")
+    if not lines[-1]:
+        lines.pop()
+    finder = _Finder(files, lines)
+    replacements: list[tuple[int, int, list[str]]] = []
+    position = 0
+    for chunk in chunks:
+        old, new = chunk.old, chunk.new
+        if chunk.heading:
+            position = finder.find([chunk.heading], position) + 1
+        if not old:
+            replacements.append((len(lines) - (lines[-1:] == [""]), 0, new))
+            continue
+        try:
+            start = finder.find(old, position, chunk.ends_file)
+        except Misfit:
+            if old[-1]:
+                raise
+            old, new = old[:-1], new[:-1] if new[-1:] == [""] else new
+            start = finder.find(old, position, chunk.ends_file)
+        replacements.append((start, len(old), new))
+        position = start + len(old)
+    for start, length, new in reversed(sorted(replacements, key=lambda replacement: replacement[0])):
+        lines[start : start + length] = new
+    return encode("\n".join(lines if lines[-1:] == [""] else [*lines, ""]))
+
+
+class _Finder:
+    """Finds runs of lines by substring search, so that repetitive files cost no more than others."""
+
+    def __init__(self, files: Files, lines: list[str]) -> None:
+        self._files = files
+        self._lines = lines
+        self._loosened: dict[int, tuple[str, list[int]]] = {}
+
+    def find(self, wanted: list[str], start: int, at_end: bool = False) -> int:
+        if not wanted:
+            return start
+        if at_end:
+            start = len(self._lines) - len(wanted)
+        if not 0 <= start <= len(self._lines):
+            raise Misfit
+        for level, loosen in enumerate(_LOOSENINGS):
+            text, offsets = self._text(level)
+            found = text.find("\n" + "\n".join(map(loosen, wanted)) + "\n", offsets[start])
+            if found >= 0:
+                return start + text.count("\n", offsets[start], found)
+            self._files.charge(len(text) // 8)
+        raise Misfit
+
+    def _text(self, level: int) -> tuple[str, list[int]]:
+        if level not in self._loosened:
+            lines = list(map(_LOOSENINGS[level], self._lines))
+            offsets = [0]
+            for line in lines:
+                offsets.append(offsets[-1] + len(line) + 1)
+            self._loosened[level] = "\n" + "".join(line + "\n" for line in lines), offsets
+        return self._loosened[level]
