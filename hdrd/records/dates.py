@@ -1,0 +1,71 @@
+"""Dates as people write them."""
+
+import datetime
+import re
+
+_MONTHS = (
+    "jan|ene|gen",
+    "feb|fév|fev",
+    "mar|mär|mrt|maa",
+    "apr|avr|abr",
+    "may|mai|mei|mag",
+    "jun|juin|giu",
+    "jul|juil|lug",
+    "aug|aoû|aou|ago",
+    "sep|set",
+    "oct|okt|out|ott",
+    "nov",
+    "dec|dez|déc|dic",
+)
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
+_NAME = r"(?P<month>[^\W\d_]{3,10})\.?"
+_GAP = r"(?:[-/., ]+(?:(?:of|de) )?)"
+_FORMS = (
+    r"(?P<year>\d{4}) ?[-/._年년 ] ?(?P<month>\d\d?) ?[-/._月월 ] ?(?P<day>\d\d?)",
+    r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
+    rf"(?P<year>\d{{4}}){_GAP}{_NAME}{_GAP}{_DAY}",
+    rf"{_DAY}{_GAP}?{_NAME}{_GAP}?(?P<year>\d{{4}})",
+    rf"{_NAME}{_GAP}{_DAY}{_GAP}(?P<year>\d{{4}})",
+    rf"{_DAY}[- ]{_NAME}[- ](?P<year>\d\d)",
+    r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4}|\d\d)",
+)
+_UNORDERED = r"(?<![\d-])(\d\d?)[-/](\d\d?)[-/](\d{4}|(?<=/)\d\d)(?!\d)"
+_DASHES = str.maketrans("‐‑‒–—−\u00a0\u202f", "------  ")
+
+
+def parse_date(text: str, day_first: bool | None = None) -> str | None:
+    """The first date in `text` as YYYY-MM-DD. One like 01/02/2024 needs `day_first`."""
+    text = text[:200].translate(_DASHES)
+    for form in _FORMS:
+        for found in re.finditer(rf"(?<!\d){form}(?!\d)", text):
+            if date := _date(found["year"], found["month"], found["day"]):
+                return date
+    if not (parts := re.search(_UNORDERED, text)):
+        return None
+    first, second, year = parts.groups()
+    readings = {True: _date(year, second, first), False: _date(year, first, second)}
+    possible = set(filter(None, readings.values()))
+    if len(possible) == 1:
+        return possible.pop()
+    return None if day_first is None else readings[day_first]
+
+
+def shows_day_first(text: str) -> bool | None:
+    """The order that a date such as 25/02/2024 proves, if it proves one."""
+    parts = re.search(_UNORDERED, text)
+    if not parts or (int(parts[1]) > 12) == (int(parts[2]) > 12):
+        return None
+    return int(parts[1]) > 12
+
+
+def today() -> str:
+    return datetime.date.today().isoformat()
+
+
+def _date(year: str, month: str, day: str) -> str | None:
+    named = (number for number, names in enumerate(_MONTHS, 1) if re.match(names, month.lower()))
+    try:
+        number = int(month) if month.isdigit() else next(named, 0)
+        return datetime.date(int(year) + (2000 if len(year) == 2 else 0), number, int(day)).isoformat()
+    except ValueError:
+        return None

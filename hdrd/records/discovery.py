@@ -1,0 +1,214 @@
+"""Finding the records without parsing them. Paths are relative to the root."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hdrd.errors import HdrError, reason
+from hdrd.records import names
+from hdrd.records.config import CONFIG_FILE, load_config
+from hdrd.view import open_regular, read_regular
+
+Override = str | os.PathLike[str] | None
+MAX_FOLDERS = 4000
+"""How many folders a search visits, nearest the root first."""
+MAX_RECORDS = 50_000
+_MAX_DEPTH = 7
+_HEAD_BYTES = 8192
+_RECORD_FOLDER = re.compile(
+    r"(?i)\.?(?:\d+[-_])?(?:m?adrs?|(?:(?:arch|architecture|architectural|design|tech|technical)[-_ ]?)?"
+    r"(?:decisions|decisions?[-_ ]?(?:records?|logs?))|architecture[-_]adrs?)"
+)
+_DOCUMENTATION = ("docs", "doc", "documentation", "architecture")
+_SKIPPED = {"node_modules", "vendor", "third_party", "site-packages", "venv", "__pycache__"}
+_SKIPPED |= {"build", "dist", "target", "_site", "_build", "templates", "_templates"}
+_SAMPLES = {"test", "tests", "testdata", "fixtures", "__fixtures__", "__tests__", "examples"}
+_HIDDEN_BUT_SEARCHED = {".github", ".docs", ".architecture", ".adr", ".adrs", ".decisions"}
+_STATUS = r"(?im)^[\W_]{0,8}status[\W_]{1,80}(?:accepted|proposed|super[sc]eded|rejected|deprecated|approved)"
+_ANY_FIELD = r"(?im)^[\W_]{0,8}(?:status|date|deciders)[*_ ]*(?:[:|]|\r?$)"
+_DECISION = r"(?im)^(?:#+ *|\*\*)?(?:\d\. *)?decision(?: outcome)?[*: ]*\r?$"
+_CONTEXT = r"(?im)^#+ *(?:\d\. *)?(?:context|consequences|considered options)"
+_ADR_TITLE = r"(?im)^# +ADR[- ]?\d"
+
+
+class Found(NamedTuple):
+    folders: list[str]
+    paths: list[str]
+
+
+class _Listing(NamedTuple):
+    stems: dict[str, str]
+    """Each Markdown file's name without its extension, by file name."""
+    folders: list[str]
+    markers: set[str]
+
+
+def record_folders(root: str, override: Override = None) -> list[str]:
+    """The top folder of each set of records; "" is the root itself."""
+    return discover(root, override).folders
+
+
+def record_paths(root: str, override: Override = None) -> list[str]:
+    return discover(root, override).paths
+
+
+def discover(root: str, override: Override = None) -> Found:
+    chosen = _chosen_folders(root, override)
+    sets = {folder: _records_below(root, folder) for folder in chosen} if chosen else dict(_search(root))
+    paths = sorted({path for members in sets.values() for path in members})
+    if len(paths) > MAX_RECORDS:
+        raise HdrError(f"{root}: {len(paths)} records; the limit is {MAX_RECORDS}.\nChoose some with --dir.")
+    return Found(list(sets), paths)
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def _chosen_folders(root: str, override: Override) -> list[str]:
+    if override is not None:
+        given = os.path.expanduser(override)
+        from_here = not os.path.exists(os.path.join(root, given)) and os.path.isdir(given)
+        return [_folder(root, os.path.abspath(given) if from_here else given, "--dir")]
+    configured = load_config(root).records.dir
+    listed = [configured] if isinstance(configured, str) else configured
+    return [_folder(root, os.path.expanduser(folder), CONFIG_FILE) for folder in listed]
+
+
+def _folder(root: str, given: str, origin: str) -> str:
+    path = os.path.join(root, given.replace("\\", "/"))
+    if "\0" in path or (os.path.lexists(path) and not os.path.isdir(path)):
+        raise HdrError(f"{origin}: {given} is not a folder.\nName the folder that holds the records.")
+    relative = os.path.relpath(os.path.realpath(path), os.path.realpath(root))
+    return "" if relative == "." else relative
+
+
+def _search(root: str) -> Iterator[tuple[str, list[str]]]:
+    queue = deque([""])
+    declared: set[str] = set()
+    for _ in range(MAX_FOLDERS):
+        if not queue:
+            return
+        folder = queue.popleft()
+        if folder in declared:
+            continue
+        listing = _list(root, folder)
+        if folder and ".git" in listing.markers:
+            continue
+        if ".adr-dir" in listing.markers and (named := _adr_dir(root, folder)) is not None:
+            declared.add(named)
+            yield named, _records_below(root, named, listing if named == folder else None)
+            if named == folder:
+                continue
+        parent, _, name = folder.rpartition("/")
+        if _RECORD_FOLDER.fullmatch(name):
+            members = _records_below(root, folder, listing)
+            if members or listing.stems or parent.rpartition("/")[2] in _DOCUMENTATION:
+                yield folder, members
+                continue
+        elif members := _lookalikes(root, folder, listing):
+            yield folder, members
+        for child in listing.folders if folder.count("/") < _MAX_DEPTH else ():
+            if child in _SAMPLES or (child.startswith(".") and child not in _HIDDEN_BUT_SEARCHED):
+                continue
+            likely = child in _DOCUMENTATION or _RECORD_FOLDER.fullmatch(child)
+            (queue.appendleft if likely else queue.append)(join(folder, child))
+
+
+def _adr_dir(root: str, folder: str) -> str | None:
+    source = join(folder, ".adr-dir")
+    try:
+        named = read_regular(f"{root}/{source}", 1 << 20).decode("utf-8-sig", "replace").strip()
+    except OSError as error:
+        raise HdrError(f"{source}: {reason(error)}") from None
+    return _folder(root, os.path.join(folder, named.splitlines()[0]), source) if named else None
+
+
+def _list(root: str, folder: str) -> _Listing:
+    listing = _Listing({}, [], set())
+    try:
+        with os.scandir(f"{root}/{folder}") as entries:
+            for entry in entries:
+                name = entry.name
+                if name in (".git", ".adr-dir"):
+                    listing.markers.add(name)
+                elif entry.is_dir(follow_symlinks=False):
+                    if name not in _SKIPPED:
+                        listing.folders.append(name)
+                elif stem := names.markdown_stem(name):
+                    listing.stems[name] = stem
+    except OSError:
+        pass  # A folder that cannot be listed holds no record that can be read.
+    listing.folders.sort()
+    return listing
+
+
+def _records_below(root: str, top: str, known: _Listing | None = None) -> list[str]:
+    """The records in a folder that is known to hold them, and in its subfolders."""
+    serial, others = list[str](), list[str]()
+    queue = deque([top])
+    for _ in range(MAX_RECORDS):
+        if not queue:
+            break
+        folder = queue.popleft()
+        listing = known if known and folder == top else _list(root, folder)
+        own_page = _own_page(folder, listing) if folder != top else None
+        if own_page:
+            serial.append(own_page)
+            continue
+        for name, stem in listing.stems.items():
+            if not names.is_page(stem):
+                (serial if names.is_serial(stem) else others).append(join(folder, name))
+        queue.extend(join(folder, child) for child in listing.folders if not child.startswith("."))
+    # Among numbered files, or at the root, one without a number has to look the part.
+    if serial or not top:
+        others = [path for path in others if _resembles_record(_head(root, path))]
+    return serial + others
+
+
+def _own_page(folder: str, listing: _Listing) -> str | None:
+    """The record of a folder that holds just one, with its attachments."""
+    name = folder.rpartition("/")[2]
+    if not names.is_own_folder(name) or any(map(names.is_serial, listing.stems.values())):
+        return None
+    pages = sorted(file for file, stem in listing.stems.items() if names.is_main_page(stem))
+    return join(folder, pages[0]) if pages and not names.is_template(name) else None
+
+
+def _lookalikes(root: str, folder: str, listing: _Listing) -> list[str]:
+    """The records in a folder whose name says nothing, judged by a sample."""
+    serial, others = list[str](), list[str]()
+    for name, stem in sorted(listing.stems.items()):
+        if not names.is_page(stem):
+            (serial if names.is_serial(stem) else others).append(join(folder, name))
+
+    def is_record(path: str, signs_needed: int) -> bool:
+        head = _head(root, path)
+        signs = (_STATUS, _DECISION, _CONTEXT, _ADR_TITLE)
+        named = "adr" in names.parse_name(names.slug_of(path)).prefix.lower()
+        return 2 * named + sum(bool(re.search(sign, head)) for sign in signs) >= signs_needed
+
+    sample = serial[:: len(serial) // 4 + 1]
+    hits = sum(is_record(path, 2) for path in sample)
+    if hits:
+        return serial if hits * 2 > len(sample) else [path for path in serial if is_record(path, 2)]
+    if any(is_record(path, 3) for path in others[:: len(others) // 2 + 1]):
+        return [path for path in others if is_record(path, 3)]
+    return []
+
+
+def _resembles_record(head: str) -> bool:
+    return any(re.search(sign, head) for sign in (_ANY_FIELD, _DECISION, _CONTEXT, _ADR_TITLE))
+
+
+def _head(root: str, path: str) -> str:
+    """The start of a file, without its fenced examples."""
+    try:
+        with open_regular(f"{root}/{path}") as file:
+            head = file.read(_HEAD_BYTES) or b""
+    except OSError:
+        return ""
+    text = head.decode("utf-16" if head[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+    return re.sub(r"(?ms)^(`{3,})(?:markdown|md)\b.*?(?:^\1|\Z)", "", text)

@@ -1,0 +1,99 @@
+"""What a file's name says about a record."""
+
+import re
+from typing import NamedTuple
+
+EXTENSIONS = (".md", ".markdown", ".mdx")
+FRONT_PAGES = ("readme", "index", "_index")
+_PAGES = {
+    *FRONT_PAGES,
+    "toc",
+    "summary",
+    "contents",
+    "contributing",
+    "changelog",
+    "license",
+    "agents",
+    "claude",
+}
+_TEMPLATE_WORDS = {"template", "adr", "madr", "decision", "record", "architecture", "architectural"}
+_TEMPLATE_WORDS |= {"short", "long", "full", "bare", "minimal", "use", "this", "title", "index", "readme"}
+_NAME = re.compile(
+    r"(?i)(?P<prefix>(?:[a-z]+[-_])?(?:m?adr|ad|adl|[a-z]?dr|dec|decision|rfc|d)[-_ .]?|[a-z]{1,12}[-_]?(?=0\d\d)|)"
+    r"(?:(?P<date>(?:19|20)\d\d([-_.]?)(?:0\d|1[0-2])\3[0-3]\d)(?:T?\d{4,6})?|(?P<digits>[0-9]{1,9}))"
+    r"(?:(?P<separator>[-_ .]+|(?<=\d{3})(?=[a-z][-_]))(?P<words>.*))?"
+)
+
+
+class Name(NamedTuple):
+    """`ADR-007-use-go` is the prefix `ADR-`, the digits `007`, the separator `-` and the words `use-go`."""
+
+    prefix: str
+    digits: str
+    date: str
+    separator: str
+    words: str
+
+    @property
+    def number(self) -> int | None:
+        return int(self.digits) if self.digits else None
+
+    @property
+    def is_serial(self) -> bool:
+        return bool(self.digits or self.date)
+
+
+def parse_name(slug: str) -> Name:
+    found = _NAME.fullmatch(slug)
+    if not found:
+        return Name("", "", "", "", slug)
+    return Name(*(part or "" for part in found.group("prefix", "digits", "date", "separator", "words")))
+
+
+def is_serial(stem: str) -> bool:
+    """Whether the name starts with a number or a date."""
+    return _NAME.fullmatch(stem) is not None
+
+
+def markdown_stem(file_name: str) -> str | None:
+    """The name without its extension, unless it is no Markdown file or an editor's hidden copy."""
+    if file_name.lower().endswith(EXTENSIONS) and not file_name.startswith((".", "~")):
+        return file_name.rpartition(".")[0]
+    return None
+
+
+def slug_of(path: str) -> str:
+    """A record kept as `0007-use-go/README.md` is named by its folder."""
+    folder, _, name = path.rpartition("/")
+    stem = markdown_stem(name) or name
+    parent = folder.rpartition("/")[2]
+    return parent if not is_serial(stem) and is_own_folder(parent) and is_main_page(stem) else stem
+
+
+def is_own_folder(name: str) -> bool:
+    parsed = parse_name(name)
+    return parsed.is_serial and bool(parsed.words or parsed.prefix or name.startswith("0"))
+
+
+def is_main_page(stem: str) -> bool:
+    return stem.lower() in (*FRONT_PAGES, "adr", "decision", "record")
+
+
+def is_template(stem: str) -> bool:
+    """`0000-template` is one; `0007-email-template` is a record."""
+    lower = stem.lower()
+    if "template" not in lower:
+        return ("xxx" in lower or "nnn" in lower) and bool(re.match(r"(?:adr[-_]?)?(?:x{3,}|n{3,})\b", lower))
+    name = parse_name(lower)
+    words = re.findall("[a-z]+", name.words)
+    if name.is_serial:
+        return _TEMPLATE_WORDS.issuperset(words)
+    return "template" in words[:1] + words[-1:]
+
+
+def is_page(stem: str) -> bool:
+    """A file that lives among records without being one."""
+    lower = stem.lower()
+    if lower.endswith(("index", "readme")):
+        lower = re.sub(r"^(?:adrs?|decisions?)?[-_]?0*[-_]?", "", lower)
+    return lower.partition(".")[0] in _PAGES or is_template(stem)

@@ -1,0 +1,48 @@
+"""The many spellings of a record's status."""
+
+import re
+
+_SPELLINGS = {
+    "proposed": r"propos(?:ed|al)|draft|pending|(?:in|under)[ -](?:review|discussion)|rfc|vorgeschlagen"
+    r"|entwurf|proposée?|brouillon|propuest[oa]|propost[oa]|voorgesteld|предложен[оа]?|提案中?|提议|草案|제안됨?",
+    "accepted": r"accepted|approved|adopted|active|decided|agreed|implemented|ratified|final|done|completed?"
+    r"|amended|akzeptiert|angenommen|entschieden|beschlossen|acceptée?|approuvée?|aceptad[oa]|aprobad[oa]"
+    r"|aceit[oa]|aprovad[oa]|accettat[oa]|geaccepteerd|принят[оа]?|承認済?み?|採用|採択|已?接受|已?采纳|已通过"
+    r"|승인됨?|채택됨?|수락됨",
+    "superseded": r"super[sc]ee?ded|replaced|obsoleted(?= by)|ersetzt|abgelöst|remplacée?|reemplazad[oa]"
+    r"|sustituid[oa]|substituíd[oa]|sostituit[oa]|vervangen|заменен[оа]?|置換済?み?|已?被?取代|已?替代|대체됨",
+    "rejected": r"rejected|declined|withdrawn|abandoned|cancell?ed|not (?:accepted|approved|adopted)|abgelehnt"
+    r"|verworfen|rejetée?|rechazad[oa]|rejeitad[oa]|rifiutat[oa]|afgewezen|отклонен[оа]?|却下|不採用|已?拒绝|거부됨",
+    "deprecated": r"deprecated|obsolete|retired|outdated|archived|reverted|veraltet|dépréciée?|obsolète"
+    r"|obsolet[oa]|устарел[оа]?|非推奨|廃止|已?废弃|已?弃用|폐기됨?",
+    "invalidated": r"invalid(?:ated)?",
+}
+STATUSES = tuple(_SPELLINGS)
+ENDED = frozenset({"superseded", "rejected", "deprecated", "invalidated"})
+STATUS_WORD = re.compile(
+    r"(?i)(?<![^\W_])(?:"
+    + "|".join(f"(?P<{status}>{words})" for status, words in _SPELLINGS.items())
+    + r")(?![^\W_])"
+)
+IN_PART = re.compile(r"(?i)\b(?:in[ -]part|partial(?:ly)?|partly|largely|mostly)\b")
+_NOT_STATED = re.compile(r"~~.*?~~|<(s|del|strike)>.*?</\1>|<!--.*?-->|\[ \] *\w+|(?<=\])\([^)]*\)")
+_ARROW = re.compile(r"→|->|=>")
+
+
+def without_struck(text: str) -> str:
+    """Drop what is struck out, commented out or left unticked, and link targets."""
+    return _NOT_STATED.sub("", text)
+
+
+def normalise_status(raw: str) -> str | None:
+    text = without_struck(raw)
+    if not any(character.isalnum() for character in text):
+        return None
+    # "Proposed → Accepted" is a history, whose last step counts.
+    steps = (STATUS_WORD.search(step) for step in reversed(_ARROW.split(re.split(r"[(;]", text)[0])))
+    word = next(filter(None, steps), None) or STATUS_WORD.search(text)
+    if word is None or len(word.string[: word.start()].split()) > 4:
+        return "other"
+    if word.lastgroup in ("superseded", "deprecated") and IN_PART.search(word.string[: word.end() + 12]):
+        return "accepted"
+    return word.lastgroup

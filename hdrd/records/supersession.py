@@ -1,0 +1,131 @@
+"""What a record says about replacing others and being replaced, in whole or in part."""
+
+import re
+from collections.abc import Iterator
+
+from hdrd.records.front_matter import scalars
+from hdrd.records.markdown import Page, plain
+from hdrd.records.model import Field, Supersession
+from hdrd.records.statuses import IN_PART, STATUS_WORD
+
+SOME_PART = "in part"
+"""The clause of a partial supersession that does not name one."""
+_VERB = re.compile(
+    r"(?i)(?<![^\W_])(?:(?P<passive>(?:super[sc]ee?ded|replaced|obsoleted|narrowed)[*_]*"
+    r"(?P<adverbs>(?:[ (]+[\w-]+\)?){0,3}?)[ _-]by|super[sc]eded(?=[*_]* *(?:→|->|[—–:,(-] *(?:see |by )?\[?(?:ADR|0)))"
+    r"|ersetzt durch|remplacée? par|(?:reemplaz|sustitu)[ai]d[oa] por|substituíd[oa] por)"
+    r"|super[sc]edes|replaces|obsoletes)(?![^\W_])"
+)
+_STATEMENT = re.compile(
+    r"(?i)[\W_]{0,12}(?:(?:note|status|update|warning)[\W_]{1,6})?"
+    r"(?:this (?:adr|record|decision|document) (?:is |was |has been )?)?(?:(?:partially|partly|fully) )?"
+    r"(?:super[sc]ee?de[sd]|replaced by)\b"
+)
+_REF = re.compile(
+    r"(?ix)\[\[(?P<wiki>[^\[\]|\#]+)[^\[\]]*\]\]"
+    r"|\[(?:[^\[\]\\]|\\.)*\]\(<?(?P<link>[^()\s>\#]+)[^()]*\)"
+    r"|(?P<aside>\((?![^()]*\]\()(?!(?:see\ |by\ )?ADR)[^()]*\))"
+    r"|(?<![\w\#./-])(?:(?P<file>[\w./-]+\.mdx?\b|(?:adr[-_]?)?\d[\d-]+[-_][a-z][\w-]*)"
+    r"|\d{4}-\d\d-\d\d|(?P<named>(?:m?adr|dr|dec|decision|record)[-_\ ]?\#?\d{1,9}|0\d{2,8})(?!\w)"
+    r"|(?P<bare>\d{1,9})(?![\w-]|\.\d))"
+    r"|(?P<stop>[.;](?:\s|$)|\s[—–-]\s|\b(?:see|because|which|since|but|while|amend\w+|extends|related)\b)"
+)
+_PART_NAMED = re.compile(r"(?i)\((?:in part|partially|partly|clause)[:,] *((?:[^()]|\([^()]*\))+)\)")
+_PART_HINT = re.compile(r"(?i)\(([^()]*(?:\b(?:clauses?|only|sections?|parts?|portion)\b|§)[^()]*)\)")
+_FILLER = re.compile(
+    r"(?i)\b(?:this|adr|record|decision|document|is|was|has|have|been|are|were|now|later|then|and|but|status"
+    r"|note|update|warning|fully|entirely|completely|subsequently|originally|on|in|as|of|it|the|by)\b|[\W\d_]"
+)
+_NOTHING = {"", "none", "n/a", "na", "nothing", "null", "nil", "no", "false", "tbd"}
+
+
+def read_supersession(page: Page, fields: list[Field], status_lines: range) -> tuple[list[Supersession], ...]:
+    """What the record supersedes, and what supersedes it."""
+    found: tuple[list[Supersession], ...] = ([], [])
+    covered: set[int] = set()
+    for field in fields:
+        named = field.name.removeprefix("partially_").removesuffix("_in_part")
+        if named in ("supersedes", "superseded_by"):
+            clause = SOME_PART if named != field.name else ""
+            found[named == "superseded_by"].extend(_field_links(field, clause))
+        elif field.name == "status":
+            for passive, link in _statements(field.value, field.line):
+                found[passive].append(link)
+        else:
+            continue
+        covered.update(range(field.line, field.end_line + 1))
+    for line, text in page.prose():
+        stated = line in status_lines or (line in page.openers and _STATEMENT.match(text))
+        if stated and line not in covered:
+            wrapped = line < len(page.lines) and line + 1 not in page.openers and text.endswith(("by", "des"))
+            for passive, link in _statements(f"{text} {page.lines[line] if wrapped else ''}", line):
+                found[passive].append(link)
+    return found
+
+
+def _field_links(field: Field, clause: str) -> Iterator[Supersession]:
+    items = list(scalars(field.data)) if field.data is not None else re.split(r"[;\n]", field.value)
+    for item in items:
+        if re.split(r" *[(,.—]| - ", plain(item).lower())[0].strip("-–— ") in _NOTHING:
+            continue
+        links = list(_links(item, clause, field.line))
+        if not links and re.fullmatch(r"\w[\w./-]+", slug := plain(_PART_NAMED.sub("", item))):
+            links = [Supersession(slug, _clause_after(item) or clause, field.line)]
+        yield from links
+
+
+def _statements(text: str, line: int) -> Iterator[tuple[bool, Supersession]]:
+    text = re.sub(r"~~.*?~~|<!--.*?-->", "", text[:2000])
+    # A verb inside a link is part of a title.
+    masked = re.sub(r"\[[^\[\]]*\]\([^()]*\)|\(in part: [^()]*\)", lambda found: "\0" * len(found[0]), text)
+    verbs = list(_VERB.finditer(masked))
+    for verb, stop in zip(verbs, [*(verb.start() for verb in verbs[1:]), len(text)], strict=False):
+        before = re.split(r"[;.] |—|\0", masked[: verb.start()])[-1]
+        if re.search(r"(?i)\b(?:not|never|be|if|when|once|until)\W*$", before):
+            continue
+        clause = _clause_before(before) if verb["passive"] else ""
+        lead_in = text[: verb.end()] if verb["passive"] else before[-12:]
+        if not clause and (IN_PART.search(lead_in) or verb[0].lower().startswith("narrowed")):
+            clause = SOME_PART
+        for link in _links(text[verb.end() : stop], clause, line):
+            yield bool(verb["passive"]), link
+
+
+def _links(text: str, clause: str, line: int) -> Iterator[Supersession]:
+    """The records listed at the start of `text`."""
+    refs: list[re.Match[str]] = []
+    end = len(text)
+    for found in _REF.finditer(text):
+        gap = text[refs[-1].end() if refs else 0 : found.start()]
+        if found["stop"] and (refs or found["stop"][0] in ".;"):
+            end = found.start()
+            break
+        listed = re.fullmatch(r"(?i)[\W_]*(?:and\W*)?", gap) and (not refs or re.search("[,&]|and", gap))
+        if found.lastgroup in ("wiki", "link", "file", "named") or (found["bare"] and listed):
+            refs.append(found)
+    if not refs:
+        return
+    opening = plain(text[: refs[0].start()])
+    if part := re.fullmatch(r"(?i)\W*(?:the )?(.+?) (?:of|in|from)(?: ADR)?\W*", opening):
+        clause = clause or part[1]
+    elif IN_PART.search(opening):
+        clause = clause or SOME_PART
+    for ref, stop in zip(refs, [*(ref.start() for ref in refs[1:]), end], strict=True):
+        own = _clause_after(text[ref.end() : stop])
+        yield Supersession(ref[ref.lastgroup or 0].strip(), own or clause, line)
+
+
+def _clause_before(text: str) -> str:
+    """`Accepted, the hook clause` names a clause; `Accepted 2024-01-02, later` does not."""
+    words = IN_PART.sub("", STATUS_WORD.sub("", plain(text)))
+    if not _FILLER.sub("", words):
+        return ""
+    return re.sub(r"(?i)^\W*(?:(?:but|with)\s)?|(?:\s(?:is|are|was|were))?[\s,:(]*$", "", words)
+
+
+def _clause_after(text: str) -> str:
+    if part := _PART_NAMED.search(text) or _PART_HINT.search(text) or re.match(r"(?:'s| *(?=§)) *(.+)", text):
+        return part[1].strip()
+    if scope := re.match(r"(?i)[\s*_,]*(?:for|regarding|with respect to) (?:the )?(.+)", text):
+        return plain(scope[1])
+    return SOME_PART if IN_PART.search(text[:30]) else ""
