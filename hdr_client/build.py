@@ -44,7 +44,7 @@ def compile_client(output: Path, stamp: str, flags: Sequence[str], compiler: Seq
 
 
 def write_twin(output: Path, stamp: str) -> None:
-    output.write_text((_HERE / "hook.py").read_text().replace("hdr-build:unbuilt", f"hdr-build:{stamp}"))
+    output.write_text((_HERE / "hook.py").read_text().replace("hdr-build:0", f"hdr-build:{stamp}"))
     output.chmod(0o755)
 
 

@@ -15,7 +15,7 @@ import time
 import zlib
 from collections.abc import Iterator
 
-STAMP = "hdr-build:unbuilt"
+STAMP = "hdr-build:0"  # The build hook fills this in.
 PROTOCOL = 1
 NO_REPLY, ANSWER, REFUSED, UNABLE, OUTDATED = b"", b"A", b"R", b"U", b"O"
 HEARTBEAT = b"."
