@@ -1,0 +1,48 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say, warn
+from hdrd.records.search.recall import Hit, recall
+from hdrd.text import one_line
+
+# `hdr recall --force` asks about a flag.
+CONTEXT_SETTINGS = {"ignore_unknown_options": True}
+_NEIGHBOURS_SHOWN = 6
+
+
+def command(
+    query: Annotated[list[str], typer.Argument(help="Words to search for; nothing in them is syntax.")],
+    limit: Annotated[int, typer.Option(min=1, max=100_000, help="The most results to give.")] = 10,
+    folder: Annotated[Path | None, typer.Option("--dir", help="The folder that holds the records.")] = None,
+    as_json: JsonOption = False,
+    root: RootOption = None,
+) -> None:
+    found = recall(project_root(root), folder, " ".join(query), limit)
+    if as_json:
+        print_json(found)
+        return
+    for problem in found.problems:
+        warn(f"not searched: {problem}")
+    say("\n\n".join(map(_describe, found.results)) or f"No record or rule matches: {one_line(found.query)}")
+
+
+def _describe(hit: Hit) -> str:
+    lines = [_named(hit.label, hit.title, hit.status), hit.path + (f" ({hit.date})" if hit.date else "")]
+    if hit.summary:
+        lines.append(hit.summary)
+    if hit.via:
+        lines.append(f"replaces the match: {hit.via}")
+    lines += [f"now: {_named(new.label, new.title, new.status)}" for new in hit.successors]
+    others = [each for each in hit.neighbours if each not in hit.successors]
+    for other in others[:_NEIGHBOURS_SHOWN]:
+        relation = other.relation.replace("_", " ") + (f" ({one_line(other.clause)})" if other.clause else "")
+        lines.append(f"{relation}: {_named(other.label, other.title, other.status)}")
+    if len(others) > _NEIGHBOURS_SHOWN:
+        lines.append(f"and {len(others) - _NEIGHBOURS_SHOWN} more, which --json lists")
+    return "\n    ".join(lines)
+
+
+def _named(label: str, title: str, status: str | None) -> str:
+    return f"{label}  {one_line(title)}" + (f" [{status}]" if status else "")

@@ -1,0 +1,1 @@
+"""Ranked search and duplicate detection, over a disposable cache."""

@@ -1,0 +1,88 @@
+"""Where the cache lives, and what happens when it cannot live there."""
+
+import contextlib
+import hashlib
+import os
+import sqlite3
+import stat
+import time
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import msgspec
+
+from hdrd.errors import HdrError
+from hdrd.places import state_folder
+from hdrd.view import is_within
+
+Answer = TypeVar("Answer")
+_WAIT_SECONDS = 60
+_KEEP_SECONDS = 30 * 24 * 3600
+_NOT_DAMAGE = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+
+
+def transact(root: str, identity: str, work: Callable[[sqlite3.Connection], Answer]) -> Answer:
+    """Run `work`, alone, on the cache with this identity. It may be run again on an empty database."""
+    name = hashlib.sha256(os.fsencode(f"{root}\0{identity}")).hexdigest()[:24]
+    for folder in _usable_folders(root):
+        path = f"{folder}/{name}.sqlite"
+        if not os.path.exists(path):
+            _prune(folder)
+        for _attempt in range(2):
+            try:
+                return _run(path, work)
+            except (sqlite3.Error, msgspec.DecodeError, UnicodeDecodeError) as error:
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NOT_DAMAGE:
+                    break
+                _discard(path)
+    try:
+        return _run(":memory:", work)
+    except sqlite3.Error as error:
+        raise HdrError(
+            f"SQLite {sqlite3.sqlite_version} cannot search the records: {error}.\n"
+            "Install hdr on a Python whose SQLite has FTS5 and JSON, as the python.org and uv builds do."
+        ) from error
+
+
+def _run(path: str, work: Callable[[sqlite3.Connection], Answer]) -> Answer:
+    with contextlib.closing(sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)) as database:
+        database.execute("PRAGMA temp_store = MEMORY")
+        database.execute("BEGIN IMMEDIATE")
+        answer = work(database)
+        database.execute("COMMIT")
+        return answer
+
+
+def _usable_folders(root: str) -> Iterator[str]:
+    temporary = [os.environ.get("TMPDIR", ""), "/tmp"]
+    for folder in (
+        f"{state_folder()}/search",
+        *(f"{base}/hdr-search-{os.getuid()}" for base in temporary if base),
+    ):
+        if os.path.isabs(folder) and not is_within(os.path.realpath(folder), root) and _make_private(folder):
+            yield folder
+
+
+def _make_private(folder: str) -> bool:
+    """The cache holds the records' text, and another user's cache could say anything."""
+    try:
+        os.makedirs(os.path.dirname(folder), 0o700, exist_ok=True)
+        os.makedirs(folder, 0o700, exist_ok=True)
+        found = os.lstat(folder)
+    except OSError:
+        return False
+    return stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o077
+
+
+def _prune(folder: str) -> None:
+    """Caches of other versions and of work trees that are gone would otherwise stay for ever."""
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.endswith(".sqlite") and entry.stat().st_mtime < time.time() - _KEEP_SECONDS:
+                _discard(entry.path)
+
+
+def _discard(path: str) -> None:
+    for file in (f"{path}-journal", path):
+        with contextlib.suppress(OSError):
+            os.unlink(file)
