@@ -84,10 +84,12 @@ class Cache:
         )
 
     def records_saying(self, body_key: str, limit: int) -> list[int]:
-        query = (
-            "SELECT id FROM entries WHERE body_key = ? GROUP BY title_key, live ORDER BY live DESC LIMIT ?"
-        )
+        query = "SELECT id FROM entries WHERE body_key = ? ORDER BY live DESC LIMIT ?"
         return self._ids(query, body_key, limit) if body_key else []
+
+    def titles_over(self, body_key: str) -> int:
+        query = "SELECT count(DISTINCT title_key) FROM entries WHERE body_key = ?"
+        return self._database.execute(query, (body_key,)).fetchone()[0] if body_key else 0
 
     def scale(self, profiles: Iterable[Profile]) -> Scale:
         wanted = list({each for profile in profiles for each in profile.weights})

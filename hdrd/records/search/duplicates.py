@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -12,13 +12,13 @@ from hdrd.records.discovery import Override
 from hdrd.records.search.cache import Cache, consult
 from hdrd.records.search.model import Entry
 from hdrd.records.search.prose import MAX_CHARACTERS, passages
-from hdrd.records.search.similarity import Profile, cosine, standing_out
+from hdrd.records.search.similarity import Profile, cosine, scores
 from hdrd.records.search.terms import quoted
 from hdrd.records.source import Source
 from hdrd.view import DISK
 
 Recommendation = Literal["clear", "warn", "block"]
-WARN_SCORE = 0.21
+WARN_SCORE = 0.19
 _SEVERITY = ("clear", "warn", "block")
 _CANDIDATES = 5
 _SHORTLIST = 30
@@ -26,6 +26,8 @@ _SHORTLIST_TERMS = 20
 _COPY_LIKENESS = 0.8
 _SAME_SUBJECT = 0.8
 _SAME_SUBJECT_WITHOUT_BODY = 0.55
+_MOST_TITLES_OVER_A_BODY = 2
+"""A body that stands under more titles is a template."""
 _CITED = 0.7
 """An author who refers to a record has read it, and borrows its words to say how the two differ."""
 _ADR_NUMBER = re.compile(r"(?i)\badr[ -]?([0-9]{1,9})")
@@ -51,39 +53,39 @@ class DuplicateCheck(Struct, frozen=True):
     """The nearest records, the gravest first."""
 
 
+class _Likeness(NamedTuple):
+    score: float
+    whole: float
+    title: float
+
+
 def check(root: str, folder_override: Override, title: str, body: str) -> DuplicateCheck:
     return consult(root, folder_override, lambda cache: _check(cache, root, title, body[:MAX_CHARACTERS]))
 
 
 def _check(cache: Cache, root: str, title: str, body: str) -> DuplicateCheck:
     draft = Profile.of(title, body, _template_wording(root, cache.folders))
-    if (
-        len({cache.profile(found).title_key for found in cache.records_saying(draft.body_key, _SHORTLIST)})
-        > 2
-    ):
-        draft = Profile.of(title, "")  # A body that stands under many titles is a template.
+    if cache.titles_over(draft.body_key) > _MOST_TITLES_OVER_A_BODY:
+        draft = Profile.of(title, "")
     profiles = {entry_id: cache.profile(entry_id) for entry_id in _shortlist(cache, draft)}
     scale = cache.scale([draft, *profiles.values()])
     whole, subject = scale.vector(draft.weights), scale.title_vector(draft)
-    likenesses = [cosine(whole, scale.vector(profile.weights)) for profile in profiles.values()]
-    scores = standing_out(likenesses, draft)
+    vectors = [scale.vector(profile.weights) for profile in profiles.values()]
     ranked = []
-    for (entry_id, profile), likeness, score in zip(profiles.items(), likenesses, scores, strict=True):
+    for (entry_id, profile), vector, score in zip(
+        profiles.items(), vectors, scores(whole, vectors), strict=True
+    ):
         entry = cache.entry(entry_id)
-        if _cites(body, entry):
-            score *= _CITED
-        title_likeness = cosine(subject, scale.title_vector(profile))
-        if reason := _sameness(draft, profile, likeness, title_likeness):
-            score = 1
-            recommendation: Recommendation = "block" if entry.live else "warn"
-        elif reason := _overlap(draft, score, likeness, title_likeness):
-            score, recommendation = max(score, WARN_SCORE), "warn"
-        else:
-            reason, recommendation = "little in common", "clear"
+        discount = _CITED if _cites(body, entry) else 1
+        likeness = _Likeness(
+            score * discount, cosine(whole, vector), cosine(subject, scale.title_vector(profile))
+        )
         successors = [] if entry.live else [cache.entry(found).path for found in cache.successors(entry_id)]
         named = (entry.path, entry.number, entry.slug, entry.title, entry.status)
-        candidate = Candidate(*named, round(score, 3), recommendation, reason, successors)
-        ranked.append(((_SEVERITY.index(recommendation), score, likeness), candidate))
+        candidate = Candidate(*named, *_judge(draft, profile, likeness, entry.live), successors)
+        ranked.append(
+            ((_SEVERITY.index(candidate.recommendation), candidate.score, likeness.whole), candidate)
+        )
     ranked.sort(key=lambda pair: pair[0], reverse=True)
     nearest = [candidate for _, candidate in ranked[:_CANDIDATES]]
     return DuplicateCheck(nearest[0].recommendation if nearest else "clear", nearest)
@@ -105,24 +107,29 @@ def _shortlist(cache: Cache, draft: Profile) -> list[int]:
     return list(dict.fromkeys(found))
 
 
-def _sameness(draft: Profile, record: Profile, likeness: float, title_likeness: float) -> str:
+def _judge(
+    draft: Profile, record: Profile, likeness: _Likeness, live: bool
+) -> tuple[float, Recommendation, str]:
+    if reason := _sameness(draft, record, likeness):
+        return 1.0, "block" if live else "warn", reason
+    score = round(likeness.score, 3)
+    if score >= WARN_SCORE or likeness.whole >= _COPY_LIKENESS:
+        return max(score, WARN_SCORE), "warn", "much the same words"
+    if likeness.title >= (_SAME_SUBJECT if draft.body_key else _SAME_SUBJECT_WITHOUT_BODY):
+        return WARN_SCORE, "warn", "a similar title"
+    return score, "clear", "little in common"
+
+
+def _sameness(draft: Profile, record: Profile, likeness: _Likeness) -> str:
     """Only the same words in the same order count: a decision and its opposite share their vocabulary."""
     if draft.title_key == record.title_key:
         return "the same title"
-    if title_likeness and draft.title_negates != record.title_negates:
+    if likeness.title and draft.title_negates != record.title_negates:
         return ""
     if draft.body_key and draft.body_key == record.body_key:
         return "the same body"
-    if draft.decision_key and draft.decision_key == record.decision_key and likeness >= _COPY_LIKENESS:
+    if draft.decision_key and draft.decision_key == record.decision_key and likeness.whole >= _COPY_LIKENESS:
         return "the same decision, word for word"
-    return ""
-
-
-def _overlap(draft: Profile, score: float, likeness: float, title_likeness: float) -> str:
-    if score >= WARN_SCORE or likeness >= _COPY_LIKENESS:
-        return "much the same words"
-    if title_likeness >= (_SAME_SUBJECT if draft.body_key else _SAME_SUBJECT_WITHOUT_BODY):
-        return "a similar title"
     return ""
 
 

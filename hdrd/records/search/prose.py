@@ -24,8 +24,9 @@ _PLACEHOLDER = re.compile(
 _UNDERLINED = re.compile(r"^(\w.*)\n(?:={3,}|-{3,})[ \t]*$", re.MULTILINE)
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _FIELD = re.compile(
-    r"(?i)[\s>*_|+-]{0,12}(?:status|(?:decision )?date|deciders?|decision[- ]makers|authors?|consulted|informed"
-    r"|tags|number|issues?|code|technical story|supersede[sd](?:[ _-]by)?|enforced[ _-]by)[\s*_]{0,40}[:|]"
+    r"(?i)[\s>*_|+-]{0,12}(?:status|(?:decision )?date|deciders?|decision[- ]makers|authors?|consulted"
+    r"|informed|tags|number|issues?|code|technical story|supersede[sd](?:[ _-]by)?|enforced[ _-]by)"
+    r"[\s*_]{0,40}[:|]"
 )
 _DECISION = re.compile(
     r"(?i)\W*(?:\d+\W+)?(?:the )?(?:decision(?! drivers)|outcome|proposal|solution|summary|tl;dr)"
@@ -33,8 +34,8 @@ _DECISION = re.compile(
 _SECTION_WORDS = frozenset(
     words(
         "a alternatives and background confirmation cons consequences considered context decision drivers"
-        " guard information links mapping more negative notes of options outcome positive problem pros rationale"
-        " references related statement summary tests the validation"
+        " guard information links mapping more negative notes of options outcome positive problem pros"
+        " rationale references related statement summary tests the validation"
     )
 )
 # How the prompts of the widely copied templates begin.

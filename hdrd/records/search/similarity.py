@@ -28,9 +28,10 @@ _IMAGINED_RECORDS = 10
 _RAREST_SHARE = 0.02
 """All rarer terms weigh the same, so that scores do not depend on the size of the collection."""
 _TYPICAL_TERMS, _FEWEST_TERMS = 30, 15
+_LENGTH_EXPONENT = 0.3
 _BYSTANDERS = 3
 _BYSTANDER_WEIGHT = 0.6
-_UNRELATED = 0.08
+_UNRELATED = 0.06
 """The likeness of two records on different subjects."""
 _FEWEST_TERMS_IN_A_COPY = 3
 _NUMBERING = re.compile(r"(?i)\A\s*(?:adr[\s-]*\d+\s*[.:)–—-]?|\d+\s*[.:)–—-])\s+")
@@ -92,16 +93,24 @@ def cosine(one: Vector, other: Vector) -> float:
     return sum(weight * other[each] for each, weight in one.items() if each in other)
 
 
-def standing_out(likenesses: Sequence[float], draft: Profile) -> list[float]:
-    """Each likeness, less the part that the draft would have with any record of this collection.
+def scores(draft: Vector, records: Sequence[Vector]) -> list[float]:
+    """How far each record stands out, from 0 to 1.
 
-    Records of one project share its vocabulary, and the more so the longer they are.
+    Records of one project share its vocabulary, and the more so the longer they are. So the likeness that
+    the runners-up reach is discounted, and a long draft needs more than a short one.
     """
+    likenesses = [_broad_likeness(draft, record) for record in records]
     ranked = sorted(likenesses, reverse=True)
     bystanders = (ranked[1:] + [_UNRELATED] * _BYSTANDERS)[:_BYSTANDERS]
     usual = _BYSTANDER_WEIGHT * sum(bystanders) / _BYSTANDERS
-    for_length = math.pow(_TYPICAL_TERMS / max(len(draft.weights), _FEWEST_TERMS), 0.25)
+    for_length = math.pow(_TYPICAL_TERMS / max(len(draft), _FEWEST_TERMS), _LENGTH_EXPONENT)
     return [min(1, max(0, likeness - usual) * for_length) for likeness in likenesses]
+
+
+def _broad_likeness(one: Vector, other: Vector) -> float:
+    """The cosine, with its largest part halved: one shared word is a topic, not a decision."""
+    parts = [weight * other[each] for each, weight in one.items() if each in other]
+    return sum(parts) - max(parts, default=0) / 2
 
 
 def _worth(word: str, records_with: int, records: int) -> float:
