@@ -7,9 +7,9 @@ from hdrd.registration.reader import Document, Reader
 from hdrd.view import View
 
 
-class ClaudeSettings:
+class ClaudeSettings(hook_table.HookSettings):
     title = "Claude Code"
-    events: tuple[str, ...] = (*EVENTS, "PostToolUseFailure", "ConfigChange")
+    events = (*EVENTS, "PostToolUseFailure", "ConfigChange")
     next_step = "Start a new Claude Code session."
 
     def user(self, places: Places) -> Scope:
@@ -35,18 +35,8 @@ class ClaudeSettings:
                 disabled_by = path if disabled else ""
         return Registration.of(filter(None, hooks), reader.problems, disabled_by)
 
-    def with_hdr(self, content: bytes, optional: bool) -> bytes:
-        wanted = {
-            event: hook_table.handler_for(event, _launch(event, optional), optional) for event in self.events
-        }
-        return hook_table.with_handlers(content, wanted)
-
-    def without_hdr(self, content: bytes) -> bytes:
-        return hook_table.with_handlers(content, {})
-
-
-def _launch(event: str, optional: bool) -> Document:
-    """With `args` there is no shell to wait for. Only SessionStart needs one, to say when hdr is missing."""
-    if event == "SessionStart":
-        return {"command": commands.shell_command("claude", event, optional)}
-    return {"command": commands.CLIENT, "args": ["claude", event]}
+    def launch(self, event: str, optional: bool) -> Document:
+        """With `args` there is no shell to wait for. SessionStart needs one, to say when hdr is missing."""
+        if event == "SessionStart":
+            return {"command": commands.shell_command("claude", event, optional)}
+        return {"command": commands.CLIENT, "args": ["claude", event]}

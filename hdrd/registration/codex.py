@@ -1,25 +1,26 @@
 """Codex's settings."""
 
+import codecs
 import os
 import re
 
 from hdrd.places import Places
 from hdrd.registration import commands, hook_table
-from hdrd.registration.model import EVENTS, Registration, Scope
-from hdrd.registration.reader import Reader, table
+from hdrd.registration.model import EVENTS, SHARED_SKILLS, Registration, Scope
+from hdrd.registration.reader import Document, Reader, parse_json, table
 from hdrd.view import View
 
 
-class CodexSettings:
+class CodexSettings(hook_table.HookSettings):
     title = "Codex"
-    events: tuple[str, ...] = EVENTS
-    next_step = "Start Codex, trust the project, then trust hdr's hooks with /hooks: Codex silently skips them until then."
+    events = EVENTS
+    next_step = "In Codex, trust the project, then trust hdr's hooks with /hooks: it skips them until then."
 
     def user(self, places: Places) -> Scope:
-        return Scope(f"{places.codex}/hooks.json", f"{places.home}/.agents/skills")
+        return Scope(f"{places.codex}/hooks.json", f"{places.home}/{SHARED_SKILLS}")
 
     def project(self, root: str) -> Scope:
-        return Scope(f"{root}/.codex/hooks.json", f"{root}/.agents/skills")
+        return Scope(f"{root}/.codex/hooks.json", f"{root}/{SHARED_SKILLS}")
 
     def files(self, root: str, places: Places) -> tuple[str, ...]:
         """A later file overrides an earlier one."""
@@ -40,7 +41,7 @@ class CodexSettings:
                 if os.path.dirname(path) == places.codex:
                     states = table(table(document, "hooks"), "state")
             else:
-                document = reader.json(path)
+                document = reader.parsed(path, _parse_hooks_file)
             hooks += [
                 entry.as_hook("codex", path, takes_args=False)
                 for entry in hook_table.entries(document)
@@ -49,16 +50,20 @@ class CodexSettings:
         return Registration.of(filter(None, hooks), reader.problems, disabled_by)
 
     def with_hdr(self, content: bytes, optional: bool) -> bytes:
-        wanted = {
-            event: hook_table.handler_for(
-                event, {"command": commands.shell_command("codex", event, optional)}, optional
-            )
-            for event in self.events
-        }
-        return hook_table.with_handlers(content, wanted)
+        return super().with_hdr(content.removeprefix(codecs.BOM_UTF8), optional)
 
-    def without_hdr(self, content: bytes) -> bytes:
-        return hook_table.with_handlers(content, {})
+    def launch(self, event: str, optional: bool) -> Document:
+        return {"command": commands.shell_command("codex", event, optional)}
+
+
+def _parse_hooks_file(content: bytes) -> Document:
+    """Codex is stricter than JSON readers usually are, and skips the whole of a file that it rejects."""
+    document = parse_json(content)
+    if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise ValueError("Codex skips a file that starts with a byte order mark; save it as plain UTF-8")
+    if unknown := sorted(document.keys() - {"description", "hooks"}):
+        raise ValueError(f"Codex skips a file with the unknown field {unknown[0]!r}; remove that field")
+    return document
 
 
 def _state_key(path: str, entry: hook_table.Entry) -> str:

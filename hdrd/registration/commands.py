@@ -15,6 +15,7 @@ _PRELUDE = re.compile(rf"{re.escape(_IF_MISSING)} (exit 0|\{{ echo '[^']*'; exit
 _FAILS_CLOSED = re.compile(r"\s*\|\|\s*exit 2\s*\Z")
 _QUOTED = re.compile(r"""'[^']*'|"[^"`(\\]*"|\\.""")
 _SHELL_SYNTAX = re.compile(r"[;&|<>()`\n]")
+_ASSIGNMENT = re.compile(r"\w+=")
 _RUNNERS = re.compile(r"(uv|poetry|pdm|pipenv) run( --(frozen|locked|no-sync|quiet))* ")
 _PYTHON = r"python[0-9.]*( -[IBEsu]+)*"
 _ONE_SHOT = rf"(hdr|{_PYTHON} (-m hdr|hdr/runner\.py)) hook"
@@ -41,7 +42,7 @@ def words_of(command: str) -> tuple[str, ...]:
     if prelude := _PRELUDE.match(command):
         command = command[prelude.end() :]
     command = _FAILS_CLOSED.sub("", command).strip().removeprefix("exec ")
-    if _SHELL_SYNTAX.search(_QUOTED.sub("", command)):
+    if _SHELL_SYNTAX.search(_QUOTED.sub("", command)) or _ASSIGNMENT.match(command):
         return ()
     try:
         return tuple(shlex.split(command, comments=True))

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -55,36 +56,50 @@ def entries(document: Document) -> Iterator[Entry]:
                     yield Entry(event, (outer, inner), group.get("matcher"), handler)
 
 
-def handler_for(event: str, launch: Document, optional: bool) -> Document:
-    """Only a tool call fails closed: a Stop hook that always fails would loop the agent."""
-    closed = {"onFailure": "block"} if event == "PreToolUse" and not optional else {}
-    return {"type": "command", **launch, "timeout": TIMEOUT_SECONDS, **closed}
+class HookSettings(ABC):
+    """Writes a JSON settings file that holds such a table."""
 
+    events: tuple[str, ...]
 
-def with_handlers(content: bytes, wanted: dict[str, Document]) -> bytes:
-    """The file with exactly these hdr handlers, by event, and everything else as it was."""
+    @abstractmethod
+    def launch(self, event: str, optional: bool) -> Document:
+        """The fields of a handler that say what to run."""
 
-    def change(document: Document) -> Document:
-        before = document.get("hooks") or {}
-        if not isinstance(before, dict):
-            raise ValueError('"hooks" must be an object')
-        after = dict(before)
-        for event in {**before, **wanted}:
-            groups = before.get(event) or []
-            if isinstance(groups, list):
-                if (kept := _replaced(groups, wanted.get(event))) or not groups:
-                    after[event] = kept
-                else:
-                    del after[event]
-            elif event in wanted:
-                raise ValueError(f'"hooks.{event}" must be a list')
-        if after == before:
-            return document
-        return {
-            name: value for name, value in {**document, "hooks": after}.items() if after or name != "hooks"
+    def loses_edits(self, content: bytes) -> bool:
+        return False
+
+    def with_hdr(self, content: bytes, optional: bool) -> bytes:
+        wanted = {
+            event: {"type": "command", **self.launch(event, optional), "timeout": TIMEOUT_SECONDS}
+            for event in self.events
         }
+        if not optional:
+            # Only a tool call fails closed: a Stop hook that always fails would loop the agent.
+            wanted["PreToolUse"]["onFailure"] = "block"
+        return edit_json(content, lambda document: _with_handlers(document, wanted))
 
-    return edit_json(content, change)
+    def without_hdr(self, content: bytes) -> bytes:
+        return edit_json(content, lambda document: _with_handlers(document, {}))
+
+
+def _with_handlers(document: Document, wanted: dict[str, Document]) -> Document:
+    """The settings with exactly these hdr handlers, by event, and everything else as it was."""
+    before = document.get("hooks") or {}
+    if not isinstance(before, dict):
+        raise ValueError('"hooks" must be an object')
+    after = dict(before)
+    for event in {**before, **wanted}:
+        groups = before.get(event) or []
+        if not isinstance(groups, list):
+            if event in wanted:
+                raise ValueError(f'"hooks.{event}" must be a list')
+        elif kept := _replaced(groups, wanted.get(event)):
+            after[event] = kept
+        elif groups:
+            del after[event]
+    if after == before:
+        return document
+    return {name: value for name, value in {**document, "hooks": after}.items() if after or name != "hooks"}
 
 
 def _replaced(groups: list[Any], handler: Document | None) -> list[Any]:

@@ -17,7 +17,7 @@ _INDENT = re.compile(r'\n([ \t]+)"')
 def edit_json(content: bytes, change: Callable[[Document], Document]) -> bytes:
     """No content stands for the empty object, in the argument and in the result. Raises ValueError."""
     text = decode_text(content)
-    before = parse_json(text)
+    before = parse_json(content)
     after = change(before)
     if after == before:
         return content

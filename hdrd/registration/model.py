@@ -9,6 +9,8 @@ from hdrd.places import Places
 from hdrd.view import View
 
 EVENTS = ("SessionStart", "PreToolUse", "PostToolUse", "Stop")
+SHARED_SKILLS = ".agents/skills"
+"""Where Codex, opencode and pi all look for skills."""
 
 
 class Hook(Struct, frozen=True):
@@ -71,6 +73,9 @@ class Settings(Protocol):
 
     def registration(self, view: View, root: str, places: Places) -> Registration:
         """Raises UnknownContent if the view does."""
+
+    def loses_edits(self, content: bytes) -> bool:
+        """Whether rewriting or removing this settings file would drop something that a person wrote."""
 
     def with_hdr(self, content: bytes, optional: bool) -> bytes:
         """The settings file with hdr registered once; no content is no file. Raises ValueError."""

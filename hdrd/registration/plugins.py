@@ -10,10 +10,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from hdrd.decisions.strict_json import decode_text
 from hdrd.places import Places
 from hdrd.registration import commands
-from hdrd.registration.model import EVENTS, Hook, Registration, Scope
+from hdrd.registration.model import EVENTS, SHARED_SKILLS, Hook, Registration, Scope
 from hdrd.registration.reader import Reader
 from hdrd.view import View
 
@@ -32,13 +31,10 @@ class PluginSettings:
     events: tuple[str, ...] = EVENTS
 
     def user(self, places: Places) -> Scope:
-        return self._scope(self.user_folder(places))
+        return Scope(f"{self.user_folder(places)}/{self.plugin}", f"{places.home}/{SHARED_SKILLS}")
 
     def project(self, root: str) -> Scope:
-        return self._scope(f"{root}/.{self.title}")
-
-    def _scope(self, folder: str) -> Scope:
-        return Scope(f"{folder}/{self.plugin}", f"{folder}/skills")
+        return Scope(f"{root}/.{self.title}/{self.plugin}", f"{root}/{SHARED_SKILLS}")
 
     def files(self, root: str, places: Places) -> tuple[str, ...]:
         return self.user(places).settings, self.project(root).settings
@@ -57,7 +53,7 @@ class PluginSettings:
 
         sources = files("hdr_client") / "plugins"
         body = (
-            "// Written by `hdr install`. hdr does not count an edited copy as registered: reinstall instead.\n"
+            "// Written by `hdr install`. An edited copy does not count as registered: reinstall instead.\n"
             f"const HARNESS = {json.dumps(self.title)}\n"
             f"const OPTIONAL = {json.dumps(optional)}\n"
             f"const MISSING_NOTICE = {json.dumps(commands.missing_notice(optional))}\n\n"
@@ -69,11 +65,8 @@ class PluginSettings:
     def without_hdr(self, content: bytes) -> bytes:
         return b""
 
-    def is_intact(self, content: bytes) -> bool:
-        try:
-            return bool(self._command(decode_text(content)))
-        except ValueError:
-            return False
+    def loses_edits(self, content: bytes) -> bool:
+        return bool(content.strip()) and not self._command(content.decode("utf-8-sig", "replace"))
 
     def _command(self, text: str) -> tuple[str, ...]:
         """What the plugin runs; nothing unless it is as hdr or the original tool wrote it."""
@@ -104,12 +97,12 @@ OPENCODE = PluginSettings(
     next_step="Restart opencode.",
     user_folder=lambda places: f"{places.config}/opencode",
     plugin="plugins/hdr.ts",
-    original_digest="OC_DIGEST",
+    original_digest="478e23edc7e800deb42d3b9f8e4cee362a2456b1005e59b86171832feddd92a1",
 )
 PI = PluginSettings(
     title="pi",
     next_step="Restart pi, or run /reload in it.",
     user_folder=lambda places: places.pi,
     plugin="extensions/hdr.ts",
-    original_digest="PI_DIGEST",
+    original_digest="1cdb507732a16d2eb579ca1473816da1abb72f2a63c5a0e3a2222b2d8426c604",
 )

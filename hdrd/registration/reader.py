@@ -20,28 +20,28 @@ class Reader:
         self.problems: list[str] = []
 
     def text(self, path: str) -> str:
-        return self._parsed(path, str)
+        return self.parsed(path, strict_json.decode_text)
 
     def json(self, path: str) -> Document:
-        return self._parsed(path, parse_json)
+        return self.parsed(path, parse_json)
 
     def toml(self, path: str) -> Document:
-        return self._parsed(path, tomllib.loads)
+        return self.parsed(path, lambda content: tomllib.loads(strict_json.decode_text(content)))
 
-    def _parsed(self, path: str, parse: Callable[[str], Parsed]) -> Parsed:
+    def parsed(self, path: str, parse: Callable[[bytes], Parsed]) -> Parsed:
         try:
-            real = resolve(self._view, path)
-            return parse(strict_json.decode_text(self._view.read(real)))
+            return parse(self._view.read(resolve(self._view, path)))
         except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError as error:
             self.problems.append(f"{path}: {reason(error)}")
         except (ValueError, RecursionError) as error:
             self.problems.append(f"{path}: {error}")
-        return parse("")
+        return parse(b"")
 
 
-def parse_json(text: str) -> Document:
+def parse_json(content: bytes) -> Document:
+    text = strict_json.decode_text(content)
     document = strict_json.loads(text) if text.strip() else {}
     if not isinstance(document, dict):
         raise ValueError("settings must be one JSON object")

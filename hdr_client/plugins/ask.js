@@ -1,0 +1,35 @@
+import { spawnSync } from "node:child_process"
+
+// Sends one event to hdr. The answer has `objection` and `context` for the agent, and `notice` for the person.
+// The call blocks, so that the harness cannot move on before the verdict.
+function ask(event, payload) {
+  const run = spawnSync("hdr-hook", [HARNESS, event], {
+    input: JSON.stringify({ hook_event_name: event, ...payload }),
+    encoding: "utf8",
+    timeout: 30_000,
+    killSignal: "SIGKILL",
+  })
+  if (run.error?.code === "ENOENT") return unanswered(event, MISSING_NOTICE)
+  try {
+    if (run.status !== 0) throw new Error(run.stderr?.trim() || run.error?.message || `exit ${run.signal ?? run.status}`)
+    const { hookSpecificOutput: specific = {}, reason, systemMessage } = JSON.parse(run.stdout)
+    return {
+      objection: specific.permissionDecisionReason ?? reason,
+      context: specific.additionalContext,
+      notice: systemMessage,
+    }
+  } catch (error) {
+    return unanswered(event, `hdr gave no verdict: ${error.message}\nRun \`hdr doctor\` for the repair.`)
+  }
+}
+
+// Only a tool call fails closed: refusing every stop would loop the agent.
+function unanswered(event, why) {
+  if (event === "SessionStart") return { context: why, notice: why }
+  if (OPTIONAL) return {}
+  return event === "PreToolUse" ? { objection: why } : { notice: why }
+}
+
+function joined(...texts) {
+  return texts.filter(Boolean).join("\n\n")
+}

@@ -1,0 +1,54 @@
+export default function (pi) {
+  process.env.HDR_AGENT = "1" // The agent's shell inherits it.
+  const contextByCall = new Map()
+  let brief
+  let stopWasBlocked = false
+
+  function send(event, ctx, fields) {
+    const answer = ask(event, { session_id: ctx.sessionManager.getSessionId(), cwd: ctx.cwd, ...fields })
+    if (answer.notice && ctx.hasUI) ctx.ui.notify(answer.notice, "warning")
+    else if (answer.notice) console.error(answer.notice)
+    return answer
+  }
+  const call = (event) => ({ tool_name: event.toolName, tool_use_id: event.toolCallId, tool_input: event.input })
+  const message = (content, display) => ({ customType: "hdr", content, display })
+
+  pi.on("session_start", (event, ctx) => {
+    const source = { startup: "startup", new: "clear" }[event.reason] ?? "resume"
+    brief = send("SessionStart", ctx, { source }).context
+  })
+
+  pi.on("before_agent_start", () => {
+    const unsaid = brief
+    brief = undefined
+    stopWasBlocked = false
+    if (unsaid) return { message: message(unsaid, false) }
+  })
+
+  pi.on("session_compact", (_, ctx) => {
+    const { context } = send("SessionStart", ctx, { source: "compact" })
+    if (context) pi.sendMessage(message(context, false))
+  })
+
+  pi.on("tool_call", (event, ctx) => {
+    const { objection, context } = send("PreToolUse", ctx, call(event))
+    if (objection) return { block: true, reason: joined(objection, context) }
+    if (context) contextByCall.set(event.toolCallId, context)
+  })
+
+  pi.on("tool_result", (event, ctx) => {
+    const { objection, context } = send("PostToolUse", ctx, call(event))
+    const text = joined(contextByCall.get(event.toolCallId), objection, context)
+    contextByCall.delete(event.toolCallId)
+    if (text) return { content: [...event.content, { type: "text", text }] }
+  })
+
+  // At `agent_end` it is too late for a follow-up: `pi --print` exits without running it.
+  pi.on("message_end", ({ message: last }, ctx) => {
+    if (last.role !== "assistant" || last.content.some((part) => part.type === "toolCall")) return
+    if (last.stopReason === "aborted" || last.stopReason === "error") return
+    const { objection } = send("Stop", ctx, { stop_hook_active: stopWasBlocked })
+    stopWasBlocked = Boolean(objection)
+    if (objection) pi.sendMessage(message(objection, true), { deliverAs: "followUp", triggerTurn: true })
+  })
+}
