@@ -1,27 +1,25 @@
 """The passages of a Markdown text that a heading or a label gives to a topic."""
 
-import functools
 import re
 import textwrap
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
+from hdrd.records.markdown import Page
 
 Topics = Mapping[str, re.Pattern[str]]
 """For each topic, what its labels match in full, once they are lower case and free of punctuation."""
 
 _MARKER = r"(?:[-*+•]|\(?\d{1,3}[.)])[ \t]+"
-LIST_ITEM = re.compile(rf"([ \t]*)({_MARKER})?(?:\[[ xX]\][ \t]+)?(.*)")
+_LIST_ITEM = re.compile(rf"([ \t]*)({_MARKER})?(?:\[[ xX]\][ \t]+)?(.*)")
 _LABELS = (
-    re.compile(r"(?:\*\*|__)(?P<label>.{1,100}?)(?:\*\*|__)[ \t]*[:：.—–-]?(?P<rest>.*)"),
+    re.compile(r"(?:\*\*|__)(?P<label>.{1,100}?)(?:\*\*|__)[ \t]*(?:[:：—–]|[.-]\s)?(?P<rest>.*)"),
     re.compile(r"\|(?P<label>[^|]{1,100})\|(?P<rest>[^|]*)\|"),
     re.compile(r"(?P<label>[^:：?—–]{1,100}?)(?:[:：?—–][*_]?|\s--?\s)(?P<rest>.*)"),
 )
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_QUOTE = re.compile(r"(?m)^ {0,3}> ?")
-_RULER = re.compile(r" {0,3}(?:[-*_=] ?){3,}\s*")
+_QUOTE = re.compile(r"(?m)^> ?")
+_RULER = re.compile(r" {0,3}([-*_=]) ?(?:\1 ?){2,}+\s*")
 
 
 class _Open(NamedTuple):
@@ -44,40 +42,35 @@ class _Open(NamedTuple):
         return is_label or (has_text and (after_blank or text.startswith(("**", "|"))))
 
 
-@functools.cache
-def _block_parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("commonmark").disable(["inline", "html_block"])
-
-
 def without_comments(markdown: str) -> str:
-    return _COMMENT.sub("", markdown.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff"))
+    return _COMMENT.sub("", re.sub("\r\n?", "\n", markdown).replace("\xa0", " ").lstrip("\ufeff"))
 
 
 def split_item(line: str) -> tuple[int, bool, str]:
     """A line's indent, whether it starts a list item, and its text."""
-    found = LIST_ITEM.match(line.expandtabs(4))
+    found = _LIST_ITEM.match(line.expandtabs(4))
     assert found
     return len(found[1]), bool(found[2]), found[3].strip()
 
 
 def topic_of(label: str, topics: Topics) -> str | None:
-    plain = " ".join(re.sub(r"\(.*?\)|[\W_]", " ", label.casefold()).split()).lstrip("0123456789 ")
+    plain = " ".join(re.sub(r"\(.*?\)|[\W_]", " ", label[:200].casefold()).split()).lstrip("0123456789 ")
     return next((topic for topic, pattern in topics.items() if pattern.fullmatch(plain)), None)
 
 
 def passages(markdown: str, topics: Topics) -> dict[str, list[str]]:
     """Each topic's passages. A line belongs to the innermost one, and a label inside code opens none."""
-    text = _QUOTE.sub("", without_comments(markdown))
-    headings, code = _blocks(text)
+    page = Page(_QUOTE.sub("", without_comments(markdown)).split("\n"))
+    # Several lines with a rule below them are a paragraph to their author.
+    headings = {each.line: each for each in page.headings if each.end_line - each.line < 2}
+    code = {number for fence in page.fences for number in range(fence.line + 1, fence.end_line + 1)}
     found: dict[str, list[list[str]]] = {topic: [] for topic in topics}
     stack: list[_Open] = []
     after_blank = False
-    for number, line in enumerate(text.split("\n")):
+    for number, line in enumerate(page.lines, 1):
         topic, rest = None, ""
         if number in headings:
-            level, title = headings[number]
+            level, title, *_ = headings[number]
             stack = [passage for passage in stack if 0 < passage.heading_level < level]
             topic, rest = _label(title, topics) or (topic_of(title, topics), "")
             opened, line = _Open([rest], heading_level=level), f"- {title}"
@@ -122,18 +115,6 @@ def items(passage: str) -> list[str]:
             current.append(text)
         after_blank = not text
     return [item for lines in listed or paragraphs if (item := " ".join(" ".join(lines).split()))]
-
-
-def _blocks(text: str) -> tuple[dict[int, tuple[int, str]], set[int]]:
-    """The headings by line number, and the numbers of the lines inside fences."""
-    headings, code = {}, set[int]()
-    tokens = _block_parser().parse(text)
-    for at, token in enumerate(tokens):
-        if token.map and token.type == "fence":
-            code.update(range(token.map[0] + 1, token.map[1]))
-        elif token.map and token.type == "heading_open" and "\n" not in tokens[at + 1].content:
-            headings[token.map[0]] = (int(token.tag[1]), tokens[at + 1].content)
-    return headings, code
 
 
 def _label(content: str, topics: Topics) -> tuple[str, str] | None:

@@ -14,7 +14,7 @@ _APOSTROPHE = re.compile(r"(?<=\w)['’](?=\w)")
 def words(text: str) -> list[str]:
     """Case-folded words. A run of an unspaced script gives its overlapping pairs of characters."""
     folded = _APOSTROPHE.sub("", unicodedata.normalize("NFKC", text).casefold()).replace("i\u0307", "i")
-    found = []
+    found: list[str] = []
     for run in "".join(map(_letter_or_space, folded)).split():
         for at, piece in enumerate(_UNSPACED.split(run)):
             if at % 2 and len(piece) > 1:

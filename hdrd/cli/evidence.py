@@ -1,0 +1,113 @@
+"""`hdr evidence`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hdrd.cli import trust_common as shared
+from hdrd.cli.common import JsonOption, RootOption, print_json, say, warn
+from hdrd.errors import HdrError
+from hdrd.text import counted
+from hdrd.trust import recording
+from hdrd.trust.describe import evidence_json, evidence_lines, r_eff_line
+from hdrd.trust.entries import Evidence
+from hdrd.trust.junit import read_results
+from hdrd.trust.overview import Repository
+from hdrd.trust.subjects import Subject
+
+app = typer.Typer(no_args_is_help=True, add_completion=False)
+OptionalId = Annotated[str | None, typer.Argument(metavar="[ID]", help=shared.ID_HELP)]
+
+
+@app.command()
+def add(
+    ref: OptionalId = None,
+    verdict: Annotated[
+        shared.VerdictChoice | None, typer.Option(case_sensitive=False, help="Whether the decision held.")
+    ] = None,
+    claim: Annotated[str | None, typer.Option(help="The claim it verifies: its number or its words.")] = None,
+    test: Annotated[str, typer.Option(help="The test it comes from; with --junit, the tests to take.")] = "",
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="A JUnit XML report.")] = None,
+    level: Annotated[
+        int,
+        typer.Option("--cl", min=0, max=3, help="3: this very setting; 2: similar; 1: other; 0: opposed."),
+    ] = 3,
+    summary: shared.SummaryOption = "",
+    expires: shared.ExpiresOption = None,
+    supersedes: Annotated[list[str] | None, typer.Option(help="The id of evidence it replaces.")] = None,
+    root: RootOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Add one observation, or a test report. A report with no ID goes to every record it has guard tests of."""
+    repository = shared.open_repository(root)
+    subject = None if ref is None else shared.find_subject(repository, ref)
+    details = recording.Details(level, summary, shared.expiry_date(expires), tuple(supersedes or ()))
+    if junit:
+        if verdict or claim:
+            raise HdrError("--junit gives its own verdicts, for tests.\nLeave out --verdict and --claim.")
+        if subject is None and (test or supersedes):
+            raise HdrError("--test and --supersedes are about one decision.\nGive its ID.")
+        added = _attach_report(repository, subject, str(junit), test, details)
+    elif subject and verdict:
+        added = {subject: [recording.add_evidence(repository, subject, verdict.value, details, claim, test)]}
+    else:
+        raise HdrError("Nothing to add.\nGive an ID and --verdict accepted|partial|failed, or --junit FILE.")
+    if as_json:
+        receipts = [shared.receipt_json(repository, each, items) for each, items in added.items()]
+        print_json(receipts[0] if subject else {"decisions": receipts})
+        return
+    for each, items in added.items():
+        failed = sum(item.verdict == "failed" for item in items)
+        report = f"{counted(len(items), 'test result')} ({failed} failed, CL{level})"
+        single = f"{items[0].label} ({items[0].verdict}, CL{level})"
+        shared.say_receipt(repository, each, report if junit else single)
+
+
+@app.command("list")
+def list_evidence(ref: OptionalId = None, root: RootOption = None, as_json: JsonOption = False) -> None:
+    """List the evidence of one decision or of all, superseded items included."""
+    repository = shared.open_repository(root)
+    standings = map(repository.standing, repository.subjects if ref is None else [repository.find(ref)])
+    shown = [standing for standing in standings if standing.weighed or ref]
+    if as_json:
+        items = [
+            {"decision": standing.subject.id, **evidence_json(item, repository.ledger)}
+            for standing in shown
+            for item in standing.weighed
+        ]
+        print_json({"evidence": items, "warnings": repository.warnings()})
+        return
+    for standing in shown:
+        say(f"{standing.subject.id}  {standing.subject.title}  {r_eff_line(standing)}")
+        for item in standing.weighed:
+            say("\n".join(f"  {line}" for line in evidence_lines(item)))
+    if not shown:
+        say("No evidence yet. Add some with `hdr measure` or `hdr evidence add`.")
+
+
+def _attach_report(
+    repository: Repository, subject: Subject | None, report: str, chosen: str, details: recording.Details
+) -> dict[Subject, list[Evidence]]:
+    results = read_results(report)
+    guarded = [each for each in repository.subjects if each.is_live and each.guard_tests]
+    matched = {
+        each: recording.guard_results(repository, each, results, chosen)
+        for each in ([subject] if subject else guarded)
+    }
+    added = {}
+    for each, own in matched.items():
+        if skipped := sum(result.outcome == "skipped" for result in own):
+            warn(f"{each.id}: no evidence from {counted(skipped, 'skipped test')}")
+        if len(own) > skipped:
+            added[each] = recording.attach_results(repository, each, own, details)
+            if newer := recording.changed_since_report(repository, each, report):
+                warn(f"{report} is older than {newer}; if the tests ran before that change, run them again")
+    if not added:
+        named = ", ".join(map(str, subject.guard_tests)) if subject else "any record's guard tests"
+        wanted = f" matches {chosen or named}" if chosen or named else ""
+        raise HdrError(
+            f"{report}: no test that ran{wanted}, so nothing was recorded.\n"
+            f"Run the guard tests, or choose tests with --test. The report starts with {results[0].id}."
+        )
+    return added

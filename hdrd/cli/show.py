@@ -1,0 +1,95 @@
+"""`hdr show`."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from hdrd.cli.common import JsonOption, RootOption, print_json, say
+from hdrd.cli.trust_common import IdArgument, open_repository
+from hdrd.decisions.model import Check, Entry, Ruling
+from hdrd.trust.describe import standing_json, standing_lines
+from hdrd.trust.overview import Repository
+from hdrd.trust.subjects import Subject
+
+
+def command(ref: IdArgument, root: RootOption = None, as_json: JsonOption = False) -> None:
+    repository = open_repository(root)
+    subject = repository.find(ref)
+    standing = repository.standing(subject)
+    facts = (_rule_facts if subject.kind == "rule" else _record_facts)(repository, subject)
+    if as_json:
+        named = {
+            "id": subject.id,
+            "kind": subject.kind,
+            "title": subject.title,
+            "status": subject.status or None,
+        }
+        trust = standing_json(standing, repository.ledger)
+        print_json({**named, "path": subject.path, **facts, **trust, "warnings": repository.warnings()})
+        return
+    say(f"{subject.id}  {subject.title}")
+    say(f"Status: {subject.status or 'not stated'}\nSource: {subject.path}")
+    say("\n".join([*_fact_lines(facts), "", *standing_lines(standing)]))
+
+
+def _rule_facts(repository: Repository, rule: Subject) -> dict[str, Any]:
+    decision = next(each for each in repository.log.decisions if each.source == rule.path)
+    return {
+        "source": decision.source,
+        "rationale": decision.last_ruling.rationale,
+        "check": decision.last_ruling.check,
+        "supersedes": decision.supersedes,
+        "superseded_by": [new for old, new in repository.log.superseded_by.items() if old == rule.id],
+        "records": [record.path for record in repository.subjects if rule.id in record.enforced_by],
+        "history": decision.history,
+        "problems": [str(problem) for problem in repository.log.problems if problem.source == rule.path],
+    }
+
+
+def _record_facts(repository: Repository, subject: Subject) -> dict[str, Any]:
+    record, structure = repository.collection.by_path[subject.path], subject.structure
+    return {
+        "source": record.path,
+        "number": record.number,
+        "date": record.date,
+        "decision": structure.decision,
+        "supersedes": [link.path or link.ref for link in record.supersedes],
+        "superseded_by": [link.path or link.ref for link in record.superseded_by],
+        "superseded_parts": subject.replaced_parts,
+        "enforced_by": subject.enforced_by,
+        "affected_paths": [pattern.text for pattern in subject.watched],
+        "guard_tests": list(map(str, subject.guard_tests)),
+        "invariants": structure.invariants,
+        "post_conditions": structure.post_conditions,
+        "admissibility": structure.admissibility,
+        "problems": structure.problems,
+    }
+
+
+def _fact_lines(facts: dict[str, Any]) -> Iterator[str]:
+    for name, value in facts.items():
+        label = name.replace("_", " ").capitalize()
+        if not value or name in ("source", "number"):
+            continue
+        if name == "history":
+            yield "History:"
+            for number, entry in enumerate(value, 1):
+                yield from _history_lines(number, entry)
+        elif isinstance(value, list | tuple):
+            yield f"{label}: {value[0]}" if len(value) == 1 else "\n  - ".join([f"{label}:", *value])
+        else:
+            yield f"{label}: {value if isinstance(value, str) else _check_text(value)}"
+
+
+def _history_lines(number: int, entry: Entry) -> Iterator[str]:
+    date = f"{entry.date}  " if entry.date else ""
+    yield f"  {number}. {date}{entry.title if isinstance(entry, Ruling) else 'Retired'}"
+    yield f"     {entry.rationale}"
+    if isinstance(entry, Ruling):
+        yield f"     {_check_text(entry.check)}"
+
+
+def _check_text(check: Check) -> str:
+    return json.dumps(msgspec.to_builtins(check), ensure_ascii=False)

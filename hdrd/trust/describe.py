@@ -1,0 +1,91 @@
+"""A decision's standing and specification, as JSON values and as text."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from hdrd.text import counted, one_line
+from hdrd.trust.assessment import Standing, Weighed
+from hdrd.trust.ledger import Ledger
+
+
+def evidence_json(item: Weighed, ledger: Ledger) -> dict[str, Any]:
+    evidence = item.evidence
+    kind = "claim" if evidence.claim else "test" if evidence.test else "observation"
+    return {
+        "id": evidence.id,
+        "path": ledger.paths[evidence.id],
+        "recorded": evidence.recorded,
+        "kind": "measurement" if evidence.is_measurement else kind,
+        "verdict": evidence.verdict,
+        "cl": evidence.level,
+        "test": evidence.test or None,
+        "claim": evidence.claim,
+        "summary": evidence.summary,
+        "expires": evidence.expires,
+        "status": "active" if item.score else "superseded",
+        "superseded_by": item.superseded_by,
+        "expired": item.is_expired,
+        "drift": item.drift,
+        "score": float(item.score.value) if item.score else None,
+        "arithmetic": item.score.arithmetic if item.score else None,
+    }
+
+
+def claims_json(standing: Standing) -> list[dict[str, Any]]:
+    return [
+        {"number": number, **msgspec.structs.asdict(claim), "status": standing.claim_status(claim)}
+        for number, claim in enumerate(standing.subject.structure.claims, 1)
+    ]
+
+
+def standing_json(standing: Standing, ledger: Ledger) -> dict[str, Any]:
+    baseline = standing.baseline
+    return {
+        "r_eff": standing.r_eff,
+        "state": standing.state,
+        "affected_paths": [pattern.text for pattern in standing.subject.watched],
+        "baseline": baseline
+        and {
+            "path": ledger.paths[baseline.id],
+            "recorded": baseline.recorded,
+            "drift": standing.baseline_drift,
+        },
+        "claims": claims_json(standing),
+        "evidence": [evidence_json(item, ledger) for item in standing.weighed],
+    }
+
+
+def r_eff_line(standing: Standing) -> str:
+    if standing.r_eff is None:
+        return "R_eff: unassessed (no evidence)"
+    return f"R_eff {standing.r_eff} ({standing.state})"
+
+
+def evidence_lines(item: Weighed) -> Iterator[str]:
+    evidence = item.evidence
+    about = evidence.label if evidence.topic else "observation"
+    yield f"{evidence.id}  {evidence.recorded:%Y-%m-%d}  {evidence.verdict}, CL{evidence.level}  {about}"
+    yield f"  {item.score.arithmetic}" if item.score else f"  superseded by {item.superseded_by}"
+    if item.drift:
+        yield f"  drift: {item.drift}"
+    if evidence.expires:
+        yield f"  {'expired after' if item.is_expired else 'valid until'} {evidence.expires}"
+    if evidence.summary:
+        yield f"  {one_line(evidence.summary)}"
+
+
+def standing_lines(standing: Standing) -> Iterator[str]:
+    active = standing.active
+    lowest = f", the lowest score among {counted(len(active), 'active item')}" if active else ""
+    yield r_eff_line(standing) + lowest
+    for item in active:
+        yield from (f"  {line}" for line in evidence_lines(item))
+    if superseded := len(standing.weighed) - len(active):
+        yield f"  {counted(superseded, 'superseded item')}: `hdr evidence list {standing.subject.id}`"
+    if standing.baseline:
+        yield f"Baseline: {standing.baseline.recorded:%Y-%m-%d}, since then {standing.baseline_drift or 'no drift'}"
+    for number, claim in enumerate(standing.subject.structure.claims, 1):
+        when = f", verify after {claim.verify_after}" if claim.verify_after else ""
+        yield f"Claim {number}: {claim}{when} ({standing.claim_status(claim)})"

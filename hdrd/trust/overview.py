@@ -1,0 +1,137 @@
+"""A repository's decisions together with their evidence."""
+
+import datetime
+import re
+from collections import defaultdict
+from typing import Literal
+
+from msgspec import Struct
+
+from hdrd.decisions.log import load_log
+from hdrd.errors import HdrError
+from hdrd.records.discovery import discover
+from hdrd.trust import scan
+from hdrd.trust.assessment import Standing, assess
+from hdrd.trust.attachment import Attachment
+from hdrd.trust.entries import Baseline, Evidence, RuleName, Snapshot
+from hdrd.trust.ledger import Ledger
+from hdrd.trust.scores import State
+from hdrd.trust.shelf import Shelf
+from hdrd.trust.snapshots import Files, OutOfTime
+from hdrd.trust.subjects import Subject, rule_subjects
+
+_RULE_ID = re.compile(r"(?i)HDR-([0-9]+)")
+
+
+class Assessment(Struct, frozen=True):
+    id: str
+    kind: Literal["rule", "record"]
+    path: str
+    title: str
+    r_eff: float | None
+    state: State
+    reasons: list[str]
+    """What needs attention."""
+
+
+class Trust:
+    def __init__(self, subjects: list[Subject], ledger: Ledger, files: Files) -> None:
+        self.root = ledger.root
+        self.subjects = subjects
+        self.ledger = ledger
+        self.files = files
+        self.is_complete = True
+        """False once the deadline of `files` has left some drift unchecked."""
+        self._orphans: list[Baseline | Evidence] = []
+        self._today = datetime.date.today()
+        self._attachment = Attachment(subjects)
+        self._entries: dict[str, list[Baseline | Evidence]] = defaultdict(list)
+        self._attached = 0
+        self._attach_new_entries()
+
+    def snapshot(self, subject: Subject) -> Snapshot:
+        return self.files.snapshot(subject.watched, without=subject.path)
+
+    def standing(self, subject: Subject) -> Standing:
+        self._attach_new_entries()
+        entries = self._entries[subject.path]
+        try:
+            now = self.snapshot(subject) if entries and self.is_complete else None
+        except OutOfTime:
+            now, self.is_complete = None, False
+        return assess(subject, entries, self.ledger, now, self._today)
+
+    def concerns(self) -> list[scan.Concern]:
+        """Of the live decisions, and of the evidence folder itself."""
+        live = (self.standing(subject) for subject in self.subjects if subject.is_live)
+        found = [concern for standing in live for concern in scan.concerns_of(standing)]
+        return scan.worst_first([*map(scan.unreadable, self.ledger.problems), *found])
+
+    def warnings(self) -> list[str]:
+        """A line for each file that does not count."""
+        broken = [f"{problem}; the file counts for nothing" for problem in self.ledger.problems]
+        return broken + self.orphan_warnings()
+
+    def orphan_warnings(self) -> list[str]:
+        latest = {
+            name.id if isinstance(name := each.subject, RuleName) else name.path: each
+            for each in self._orphans
+        }
+        return [
+            f"{self.ledger.paths[each.id]} is about {gone}, which is not here"
+            for gone, each in latest.items()
+        ]
+
+    def _attach_new_entries(self) -> None:
+        for entry in self.ledger.entries[self._attached :]:
+            if isinstance(entry, Baseline | Evidence):
+                subject = self._attachment.subject_of(entry.subject)
+                (self._entries[subject.path] if subject else self._orphans).append(entry)
+        self._attached = len(self.ledger.entries)
+
+
+class Repository(Trust):
+    """Trust as a command sees it: every rule and record, read from disk and found by name."""
+
+    def __init__(self, root: str) -> None:
+        self.log = load_log(root)
+        self.collection, records = Shelf(root).read(discover(root))
+        super().__init__([*rule_subjects(self.log), *records], Ledger(root), Files(root))
+
+    def find(self, ref: str) -> Subject:
+        """The subject that a rule's id, or a record's number, slug, file name or path names."""
+        rule_id = _RULE_ID.fullmatch(ref.strip())
+        wanted = f"HDR-{rule_id[1]:0>3}" if rule_id else ref
+        rules = [each for each in self.subjects if each.kind == "rule" and wanted in (each.id, each.path)]
+        if len(rules) > 1:
+            paths = " and ".join(rule.path for rule in rules)
+            raise HdrError(f"{wanted} is the id of {paths}.\nGive one of them a free id.")
+        if rules:
+            return rules[0]
+        if rule_id and not self.collection.matches(ref):
+            broken = [str(problem) for problem in self.log.problems if wanted in problem.source]
+            raise HdrError("\n".join(broken) or f"{wanted}: no such rule.\n`hdr list` shows the ids.")
+        path = self.collection.find(ref).path
+        return next(subject for subject in self.subjects if subject.path == path)
+
+
+def assess_all(root: str) -> list[Assessment]:
+    """Every live rule and record. An evidence file that cannot be read may be about any, so each names it."""
+    repository = Repository(root)
+    unreadable = [f"unreadable evidence: {problem}" for problem in repository.ledger.problems[:3]]
+    assessments = []
+    for subject in (subject for subject in repository.subjects if subject.is_live):
+        standing = repository.standing(subject)
+        reasons = [concern.message for concern in scan.worst_first(scan.concerns_of(standing))]
+        assessments.append(
+            Assessment(
+                subject.id,
+                subject.kind,
+                subject.path,
+                subject.title,
+                standing.r_eff,
+                standing.state,
+                reasons + unreadable,
+            )
+        )
+    return assessments

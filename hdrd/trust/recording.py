@@ -1,0 +1,140 @@
+"""Taking baselines and evidence."""
+
+import datetime
+import fnmatch
+import os
+from typing import NamedTuple
+
+from hdrd.errors import HdrError
+from hdrd.text import some
+from hdrd.trust.entries import Baseline, ClaimName, Evidence
+from hdrd.trust.guard_tests import guard_files
+from hdrd.trust.junit import Result
+from hdrd.trust.overview import Trust
+from hdrd.trust.scores import Verdict
+from hdrd.trust.subjects import Subject
+
+NO_BASELINE = "No baseline found — implementation may not be verified"
+MAX_TESTS_PER_DECISION = 1000
+MAX_SUMMARY_CHARS = 4000
+
+
+class Details(NamedTuple):
+    """What any evidence may come with."""
+
+    level: int = 3
+    summary: str = ""
+    expires: datetime.date | None = None
+    supersedes: tuple[str, ...] = ()
+
+
+def take_baseline(trust: Trust, subject: Subject) -> Baseline:
+    if subject.kind == "record" and not subject.watched:
+        cause = "; ".join(subject.structure.problems) or "the record names no affected paths"
+        raise HdrError(
+            f"{subject.path}: {cause}, so there is nothing to snapshot.\n"
+            "List the files or globs it governs under a heading `## Affected paths`."
+        )
+    return trust.ledger.add(Baseline, subject=subject.name, snapshot=trust.snapshot(subject))
+
+
+def measure(
+    trust: Trust, subject: Subject, verdict: Verdict, summary: str, expires: datetime.date | None
+) -> Evidence:
+    """Without a baseline, nothing shows that the code was looked at, and the measurement is only CL1."""
+    level = 3 if trust.standing(subject).baseline else 1
+    return _add(trust, subject, verdict, Details(level, summary, expires), is_measurement=True)
+
+
+def add_evidence(
+    trust: Trust, subject: Subject, verdict: Verdict, details: Details, claim: str | None, test: str
+) -> Evidence:
+    about = None if claim is None else _find_claim(subject, claim)
+    return _add(trust, subject, verdict, details, claim=about, test=test)
+
+
+def guard_results(trust: Trust, subject: Subject, results: list[Result], chosen: str = "") -> list[Result]:
+    """The tests that `chosen` matches, else the subject's guard tests, else, if it names none, all."""
+    if chosen:
+        return [each for each in results if chosen in each.id or fnmatch.fnmatchcase(each.id, chosen)]
+    if not subject.guard_tests:
+        return results
+    guards = guard_files(trust.files, subject.guard_tests)
+    return [result for result in results if any(guard.holds(result) for guard in guards)]
+
+
+def attach_results(trust: Trust, subject: Subject, results: list[Result], details: Details) -> list[Evidence]:
+    """One item for each test that ran. A test listed twice has failed if either run did."""
+    ran = dict.fromkeys(result.id for result in results if result.outcome != "skipped")
+    failed = {result.id for result in results if result.outcome == "failed"}
+    if len(ran) > MAX_TESTS_PER_DECISION:
+        raise HdrError(
+            f"{subject.id}: {len(ran)} tests match; the limit is {MAX_TESTS_PER_DECISION}.\n"
+            "Name its guard tests in the record, or choose some with --test."
+        )
+    guarding = {result.id for result in guard_results(trust, subject, results) if subject.guard_tests}
+    details = details._replace(supersedes=(*details.supersedes, *_vanished_tests(trust, subject, results)))
+    added = []
+    for test in ran:
+        verdict: Verdict = "failed" if test in failed else "accepted"
+        added.append(_add(trust, subject, verdict, details, test=test, is_guard_test=test in guarding))
+        details = details._replace(supersedes=())
+    return added
+
+
+def changed_since_report(trust: Trust, subject: Subject, report: str) -> str:
+    """The affected files that are newer than the report, which therefore says nothing about them."""
+    written = os.stat(report).st_mtime_ns
+    files = {f"{trust.root}/{path}": path for path in trust.snapshot(subject).files or ()}
+    return some(
+        [path for full, path in files.items() if os.path.exists(full) and os.stat(full).st_mtime_ns > written]
+    )
+
+
+def _vanished_tests(trust: Trust, subject: Subject, results: list[Result]) -> list[str]:
+    """Evidence that no later run could supersede: tests since deleted, and modules that failed to load."""
+    reported = {result.id for result in results}
+    guards = guard_files(trust.files, subject.guard_tests)
+    vanished = []
+    for evidence in (item.evidence for item in trust.standing(subject).active):
+        if not evidence.test or evidence.test in reported:
+            continue
+        name = evidence.test.split("::", 1)[-1]
+        loads_now = any(f"{result.classname}.".startswith(f"{name}.") for result in results)
+        is_deleted = "::" in evidence.test and not any(guard.defines(name) for guard in guards)
+        if loads_now or (is_deleted and evidence.is_guard_test):
+            vanished.append(evidence.id)
+    return vanished
+
+
+def _find_claim(subject: Subject, wanted: str) -> ClaimName:
+    text = " ".join(wanted.casefold().split())
+    numbered = dict(enumerate(subject.structure.claims, 1))
+    exact = [claim for at, claim in numbered.items() if text in (str(at), claim.observable.casefold())]
+    partly = [
+        claim for claim in subject.structure.claims if not text.isdigit() and text in str(claim).casefold()
+    ]
+    if len(found := exact or partly) == 1:
+        return ClaimName(found[0].observable, found[0].threshold)
+    if not subject.structure.claims:
+        raise HdrError(
+            f"--claim {wanted}: {subject.id} makes no claims.\nAdd one under `Claims:` in a record."
+        )
+    choices = "\n".join(f"  {at}. {claim}" for at, claim in numbered.items())
+    cause = "several claims match" if found else "no such claim"
+    raise HdrError(f"--claim {wanted}: {cause} in {subject.path}.\nGive one of these numbers:\n{choices}")
+
+
+def _add(trust: Trust, subject: Subject, verdict: Verdict, details: Details, **about: object) -> Evidence:
+    if (length := len(details.summary)) > MAX_SUMMARY_CHARS:
+        raise HdrError(f"--summary: {length} characters; the limit is {MAX_SUMMARY_CHARS}.\nShorten it.")
+    for replaced in details.supersedes:
+        if all(item.evidence.id != replaced for item in trust.standing(subject).weighed):
+            raise HdrError(
+                f"--supersedes {replaced}: {subject.id} has no such evidence.\n"
+                f"`hdr evidence list {subject.id}` gives the ids."
+            )
+    snapshot = trust.snapshot(subject)
+    return trust.ledger.add(
+        Evidence, subject=subject.name, snapshot=snapshot, verdict=verdict, **details._asdict(), **about
+    )

@@ -1,0 +1,103 @@
+"""A repository's records as subjects, each parsed again only when its file has changed."""
+
+import contextlib
+import hashlib
+import os
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hdrd import __version__, atomic
+from hdrd.errors import reason
+from hdrd.places import state_folder
+from hdrd.records.discovery import Found
+from hdrd.records.model import Record
+from hdrd.records.names import parse_name
+from hdrd.records.source import Source
+from hdrd.trust.subjects import Structure, Subject, record_subject
+from hdrd.view import read_regular
+from hdrd.workspace.stamps import UNTRUSTED, trusted_stamp
+
+if TYPE_CHECKING:
+    from hdrd.records.collection import Collection
+
+_MISSING = -1
+_WORTH_SAVING = 25
+"""Parsing fewer records than this costs less than saving them would."""
+
+
+def stamp_of(path: str) -> int:
+    try:
+        return trusted_stamp(os.stat(path))
+    except (OSError, ValueError):
+        return _MISSING
+
+
+class _Outline(Struct, array_like=True):
+    stamp: int
+    record: Record
+    """Without its text."""
+    structure: Structure
+
+
+class Shelf:
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._outlines: dict[str, _Outline] = {}
+        name = hashlib.sha256(os.fsencode(f"{__version__} {root}")).hexdigest()[:24]
+        self._saved = f"{state_folder()}/outlines/{name}.msgpack"
+
+    def read(self, found: Found) -> "tuple[Collection, list[Subject]]":
+        # Imported here, as in `_outline`, so that a repository without records loads no parser.
+        from hdrd.records.collection import Collection
+
+        self._refresh(found.paths)
+        collection = Collection(self._root, found.folders, (each.record for each in self._outlines.values()))
+        labels = Counter(record.number or record.slug for record in collection.records)
+        subjects = [
+            record_subject(
+                self._root,
+                record,
+                self._outlines[record.path].structure,
+                record.label if labels[record.number or record.slug] == 1 else record.path,
+                parse_name(record.slug).words,
+            )
+            for record in collection.records
+        ]
+        return collection, subjects
+
+    def _refresh(self, paths: list[str]) -> None:
+        known = self._outlines or self._load()
+        self._outlines = {}
+        parsed = 0
+        for path in paths:
+            stamp, outline = stamp_of(f"{self._root}/{path}"), known.get(path)
+            if outline is None or stamp == UNTRUSTED or outline.stamp != stamp:
+                outline = _outline(self._root, path, stamp)
+                parsed += 1
+            self._outlines[path] = outline
+        if parsed >= _WORTH_SAVING:
+            with contextlib.suppress(OSError, UnicodeError):
+                atomic.write(self._saved, msgspec.msgpack.encode(self._outlines), 0o600)
+
+    def _load(self) -> dict[str, _Outline]:
+        try:
+            return msgspec.msgpack.decode(read_regular(self._saved), type=dict[str, _Outline])
+        except (OSError, ValueError, msgspec.MsgspecError):
+            return {}
+
+
+def _outline(root: str, path: str, stamp: int) -> _Outline:
+    from hdrd.records.reader import parse_record
+    from hdrd.trust.structure import read_structure
+
+    try:
+        lines = Source.read(f"{root}/{path}").lines
+    except OSError as error:
+        return _Outline(stamp, parse_record(path, [""]), Structure(problems=(reason(error),)))
+    record = parse_record(path, lines)
+    bare = replace(record, fields=(), sections=(), body="", links=(), wikilinks=(), problems=())
+    return _Outline(stamp, bare, read_structure(record, lines))

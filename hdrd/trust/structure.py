@@ -1,0 +1,201 @@
+"""The parts of a record that say what must hold: from front matter, fields or sections."""
+
+import datetime
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from hdrd.records.dates import parse_date
+from hdrd.records.front_matter import scalars
+from hdrd.records.markdown import cells
+from hdrd.records.model import Record, Style
+from hdrd.records.reader import parse_page
+from hdrd.text import one_line
+from hdrd.trust.passages import items, passages, split_item, topic_of, without_comments
+from hdrd.trust.scope import Pattern
+from hdrd.trust.subjects import Claim, Structure
+
+MAX_DECISION_CHARS = 1000
+_AFFECTED = r"(affected|impacted|governed) ?(paths?|files?|file paths|code|globs)( (and|or) (paths|files))?"
+_TOPICS = {
+    "affected": re.compile(rf"{_AFFECTED}|(paths|files) affected|affects|applies to|governs"),
+    "invariants": re.compile(r"(key )?invariants?"),
+    "post_conditions": re.compile(r"post ?conditions?"),
+    "admissibility": re.compile(r"admissibility( constraints?)?|inadmissible|not admissible"),
+    "claims": re.compile(r"(falsifiable )?(claims?|predictions?)( with verify after)?"),
+}
+# Further down a record these words could head anything, but among its fields they name paths.
+_FIELD_TOPICS = _TOPICS | {
+    "affected": re.compile(rf"{_TOPICS['affected'].pattern}|affected|paths|files|globs")
+}
+_CLAIM_KEYS = {
+    "observable": re.compile("observable|metric"),
+    "threshold": re.compile("threshold|target"),
+    "verify_after": re.compile("verify ?(after|by|on)"),
+}
+_CLAIM_KEY = re.compile(
+    r"(?i)(?<![^\W_])[*_`\"]{0,2}(observable|metric|threshold|target|verify[-_ ]?(?:after|by|on))"
+    r"[*_`\"]{0,2} ?(?:[:=]|[—–] )(?:\*\*|__)?"
+)
+_NOTHING = re.compile(r"(?i)(none|n/a|tbd|todo|all|[-–—.…]*|<.*>)\.?")
+_DESCRIPTION = re.compile(r"\s(?:[-–—#]\s|\()|:\s")
+_PATH_LIKE = re.compile(r"[/\\*]|\w\w\.\w|^\.\w|^[A-Z]\w+file$")
+_YAML_FENCE = re.compile(r"(?i)\s*(?:`{3,}|~{3,}) *(?:ya?ml|te?xt)?\s*")
+
+
+def read_structure(record: Record, lines: list[str]) -> Structure:
+    written = _written(record, lines)
+    problems: list[str] = []
+
+    def statements(topic: str) -> tuple[str, ...]:
+        found = (text for value in written[topic] for text in _statements(value))
+        return tuple(text for text in dict.fromkeys(found) if not _NOTHING.fullmatch(text))
+
+    globs = dict.fromkeys(glob for value in written["affected"] for glob in _globs(value))
+    claims = (_claim(parts, problems) for value in written["claims"] for parts in _claim_parts(value))
+    return Structure(
+        decision=_decision(record),
+        affected=tuple(dict.fromkeys(filter(None, (_pattern(glob, problems) for glob in globs)))),
+        invariants=statements("invariants"),
+        post_conditions=statements("post_conditions"),
+        admissibility=statements("admissibility"),
+        claims=tuple(dict.fromkeys(filter(None, claims))),
+        problems=tuple(dict.fromkeys(problems)),
+    )
+
+
+def _written(record: Record, lines: list[str]) -> dict[str, list[Any]]:
+    """What stands under each topic: Markdown as a string, YAML as a list or a mapping."""
+    page = parse_page(lines)
+    written: dict[str, list[Any]] = {topic: [] for topic in _TOPICS}
+    for field in record.fields:
+        topic = topic_of(field.label, _FIELD_TOPICS)
+        if topic and field.data is not None:
+            written[topic].append(field.data)
+        elif topic and field.style is Style.FRONT_MATTER:
+            # Block text, or a list that YAML rejects, such as `- **/*.py`, keeps its lines.
+            below = "\n".join(lines[field.line : field.end_line])
+            written[topic].append(below if field.value.startswith("- ") and below else field.value)
+        elif topic and (field.style is Style.TABLE or not topic_of(field.label, _TOPICS)):
+            written[topic].append(field.value)
+    body = (line for at, line in enumerate(lines, 1) if at > page.skip and at != record.title_line)
+    fenced = (
+        lines[fence.line : fence.end_line - 1]
+        for fence in page.fences
+        if _YAML_FENCE.fullmatch(lines[fence.line - 1])
+    )
+    for text in map("\n".join, (body, *fenced)):
+        for topic, found in passages(text, _TOPICS).items():
+            written[topic] += found
+    return written
+
+
+def _decision(record: Record) -> str:
+    section, field = record.section("decision"), record.field("decision")
+    text = section.text if section else field.value if field else record.body
+    opening = re.split(r"(?m)^#{1,6} ", without_comments(text).strip())[0]
+    return one_line(opening or re.sub(r"(?m)^#{1,6} ", "", without_comments(text)), MAX_DECISION_CHARS)
+
+
+def _statements(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        is_flow = value.startswith('["') and value.endswith('"]')
+        yield from map(_unquoted, re.split(r'(?<="), *(?=")', value[1:-1]) if is_flow else items(value))
+    elif isinstance(value, dict):
+        # `- keys: never reused` is a mapping to YAML, and one sentence to its author.
+        yield from (f"{key}: {', '.join(scalars(text))}" for key, text in value.items())
+    else:
+        for item in value:
+            yield from [" ".join(item.split())] if isinstance(item, str) else _statements(item)
+
+
+def _globs(value: Any) -> Iterator[str]:
+    if not isinstance(value, str):
+        yield from (glob.strip() for glob in scalars(value) if not _NOTHING.fullmatch(glob.strip()))
+        return
+    for line in re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", value).split("\n"):
+        text = split_item(line)[2]
+        if text.startswith(("```", "~~~", "# ")):
+            continue
+        if text.startswith("|"):
+            yield from filter(_PATH_LIKE.search, _globs(text.split("|")[1]))
+            continue
+        head = _DESCRIPTION.split(text)[0]
+        if quoted := re.findall(r"`([^`]+)`", head if "`" in head else text):
+            yield from quoted
+            yield from filter(_PATH_LIKE.search, re.findall(r"`([^`]+)`", text))
+            continue
+        if head.startswith("[") and head.endswith("]"):
+            head = head[1:-1]
+        for listed in re.split(r"[;,](?![^{}]*\})|<br ?/?>", head if _PATH_LIKE.search(head) else text):
+            words = [_unquoted(word.rstrip(".")) for word in listed.split()]
+            paths = words if len(words) == 1 and text[-1] != ":" else filter(_PATH_LIKE.search, words)
+            yield from (path for path in paths if not _NOTHING.fullmatch(path))
+
+
+def _pattern(written: str, problems: list[str]) -> Pattern | None:
+    # A backslash escapes Markdown where there is a slash, and separates Windows folders elsewhere.
+    glob = (re.sub(r"\\(?=[*_\[\]])", "", written) if "/" in written else written).replace("\\", "/")
+    glob = re.sub(r":L?\d+(?:-L?\d+)?$", "", glob)
+    try:
+        if glob.startswith("!"):
+            raise ValueError("is an exclusion; list only the paths that are affected")
+        if ".." in glob.split("/") or "\0" in glob:
+            raise ValueError("must be relative to the repository root, with no `..`")
+        return Pattern.of(glob)
+    except ValueError as error:
+        problems.append(f"the affected path {one_line(written, 80)} {error}")
+        return None
+
+
+def _claim_parts(value: Any) -> Iterator[dict[str, str]]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _claim_parts(item)
+    elif isinstance(value, dict):
+        keyed = {topic_of(key, _CLAIM_KEYS): " ".join(scalars(text)) for key, text in value.items()}
+        parts = {key: " ".join(text.split()) for key, text in keyed.items() if key}
+        yield from [parts] if parts else _claim_parts(list(value.values()))
+    elif _CLAIM_KEY.search(value):
+        yield from _keyed_claims(value)
+    elif rows := [[cell.text for cell in cells(row)] for row in value.split("\n") if row.startswith("|")]:
+        for row in rows[2:]:
+            yield from _claim_parts(dict(zip(rows[0], map(_unquoted, row), strict=False)))
+    else:
+        # A sentence with a date is a claim; one without may be about a token's claims.
+        for item in items(value):
+            if date := parse_date(item):
+                yield {"observable": item, "verify_after": date}
+
+
+def _keyed_claims(text: str) -> Iterator[dict[str, str]]:
+    """Read by key and not as YAML, which rejects `threshold: > 85%` and bold keys."""
+    parts: dict[str, str] = {}
+    for line in text.split("\n"):
+        _, *pairs = _CLAIM_KEY.split(line)
+        for label, written in zip(pairs[::2], pairs[1::2], strict=True):
+            key = topic_of(label, _CLAIM_KEYS) or label
+            if key in parts:
+                yield parts
+                parts = {}
+            parts[key] = _unquoted(re.sub(r"\s#\s.*|[\s,;|·—}]+$", "", written[:1000]))
+    yield parts
+
+
+def _claim(parts: dict[str, str], problems: list[str]) -> Claim | None:
+    observable, when = parts.get("observable", ""), parts.get("verify_after", "")
+    if not observable:
+        if any(parts.values()):
+            problems.append("a claim has no observable")
+        return None
+    date = parse_date(when)
+    if when and not date:
+        problems.append(
+            f'claim "{observable}": verify_after "{when}" is not one date; write it as YYYY-MM-DD'
+        )
+    return Claim(observable, parts.get("threshold", ""), datetime.date.fromisoformat(date) if date else None)
+
+
+def _unquoted(text: str) -> str:
+    found = re.fullmatch(r"""(["'`])((?:(?!\1).)*)\1|[“‘](.*)[”’]""", text := text.strip())
+    return (found[2] or found[3] or "") if found else text
