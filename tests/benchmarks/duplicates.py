@@ -1,6 +1,6 @@
-"""Duplicate detection on public collections: python -m tests.benchmarks.duplicates [CORPORA] [--misses]
+"""Duplicate detection on public collections: python -m tests.benchmarks.duplicates [CORPORA...] [--misses]
 
-Exits with 1 if the held-out collections miss a bar. docs/recall.md gives the method.
+Exits with 1 if a group of collections misses a bar. docs/recall.md gives the method.
 """
 
 import argparse
@@ -18,7 +18,10 @@ from hdrd.records.search.duplicates import check
 from tests.support import SHARED
 
 REWORDINGS = Path(__file__).parent / "rewordings"
-GROUPS = {"tuning": ["adr-tools", "get-shit-done", "mcpx"], "held out": ["log4brains", "madr"]}
+GROUPS = {
+    "tuning": ["adr-tools", "get-shit-done", "log4brains", "madr", "mcpx"],
+    "held out": ["jabref", "modernisation-platform"],
+}
 # One decision in two files: neither is a distinct neighbour of the other.
 TWINS = [
     {"0010-skill-surface-budget-module.md", "0011-skill-surface-budget-module.md"},
@@ -73,7 +76,7 @@ def report(name, counts):
             for kind in ("distinct", "distinct, reworded")
         ),
     ]
-    print(f"{name:14}", "; ".join(cells))
+    print(f"{name:22}", "; ".join(cells))
 
 
 def meets_bars(counts):
@@ -87,21 +90,26 @@ def meets_bars(counts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="?", type=Path, default=SHARED / "adr-corpora")
+    parser.add_argument("corpora", nargs="*", type=Path, help="further folders that hold collections")
     parser.add_argument("--misses", action="store_true", help="list each wrong recommendation")
-    parser.add_argument("--tuning", action="store_true", help="leave the held-out collections unseen")
     options = parser.parse_args()
-    if not options.corpora.is_dir():
-        parser.error(f"{options.corpora}: no such folder; docs/recall.md says what it should hold")
-    for group in ["tuning"] if options.tuning else GROUPS:
+    totals = []
+    for group, names in GROUPS.items():
         total = defaultdict(Counter)
-        for name in GROUPS[group]:
-            counts = measure(options.corpora / name, options.misses)
+        for name in names:
+            places = (folder / name for folder in (*options.corpora, SHARED / "adr-corpora"))
+            corpus = next(filter(Path.is_dir, places), None)
+            if corpus is None:
+                print(f"{name:22} not found; docs/recall.md says where it comes from")
+                continue
+            counts = measure(corpus, options.misses)
             report(name, counts)
             for kind in counts:
                 total[kind].update(counts[kind])
-        report(group.upper(), total)
-    sys.exit(0 if meets_bars(total) else 1)
+        if total:
+            report(group.upper(), total)
+            totals.append(total)
+    sys.exit(2 if not totals else 0 if all(map(meets_bars, totals)) else 1)
 
 
 if __name__ == "__main__":

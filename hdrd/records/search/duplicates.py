@@ -18,7 +18,7 @@ from hdrd.records.source import Source
 from hdrd.view import DISK
 
 Recommendation = Literal["clear", "warn", "block"]
-WARN_SCORE = 0.19
+WARN_SCORE = 0.21
 _SEVERITY = ("clear", "warn", "block")
 _CANDIDATES = 5
 _SHORTLIST = 30
@@ -28,7 +28,7 @@ _SAME_SUBJECT = 0.8
 _SAME_SUBJECT_WITHOUT_BODY = 0.55
 _MOST_TITLES_OVER_A_BODY = 2
 """A body that stands under more titles is a template."""
-_CITED = 0.7
+_CITED = 0.6
 """An author who refers to a record has read it, and borrows its words to say how the two differ."""
 _ADR_NUMBER = re.compile(r"(?i)\badr[ -]?([0-9]{1,9})")
 

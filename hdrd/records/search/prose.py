@@ -38,6 +38,7 @@ _SECTION_WORDS = frozenset(
         " rationale references related statement summary tests the validation"
     )
 )
+_LEAD_IN = re.compile(r"^(?:chosen option|(?:good|bad|neutral) because)\b ?")
 # How the prompts of the widely copied templates begin.
 _PROMPTS = re.compile(
     r"(?:what is the (?:issue that we re seeing|change that we re|status such as)|what becomes easier or more"
@@ -66,13 +67,14 @@ def passages(text: str) -> Iterator[Passage]:
             # A section's own subsections, such as "The levels", are still part of it.
             is_subsection = len(heading[1]) > 2 and not _SECTION_WORDS.issuperset(found)
             decides = bool(_DECISION.match(heading[2])) or (decides and is_subsection)
-            if len(heading[1]) == 1 or _SECTION_WORDS.issuperset(found):
+            if not is_subsection:
                 continue
         if not found or _FIELD.match(line):
             continue
         if in_status and len(found) <= _LONGEST_STATUS:
             continue
-        if not _PROMPTS.match(wording := " ".join(found)):
+        wording = _LEAD_IN.sub("", " ".join(found))
+        if wording and not _PROMPTS.match(wording):
             yield Passage(wording, decides)
 
 

@@ -15,22 +15,23 @@ from hdrd.records.search.terms import EMPTY, EVERYDAY, NEGATIONS, term, terms, w
 Vector = dict[str, float]
 
 _TITLE_WEIGHT = 1.5
-_DECISION_WEIGHT = 1.5
+_DECISION_WEIGHT = 2
 _HALF_WEIGHT_AFTER = 200
 """Terms into a section. A long record says what it is about first."""
-_REPETITION = 0.7
+_REPETITION_EXPONENT = 0.7
 _MOST_TERMS = 600
 _EVERYDAY_WEIGHT = 0.45
-_UNSEEN_WEIGHT = 0.65
+_UNSEEN_WEIGHT = 0.6
 """A term in no record may be a new subject, but is as often another word for an old one."""
 _IMAGINED_RECORDS = 10
 """Added to the collection, so that a handful of records cannot make a term look common."""
+_RARITY_EXPONENT = 0.4
 _RAREST_SHARE = 0.02
 """All rarer terms weigh the same, so that scores do not depend on the size of the collection."""
 _TYPICAL_TERMS, _FEWEST_TERMS = 30, 15
-_LENGTH_EXPONENT = 0.3
+_LENGTH_EXPONENT = 0.35
 _BYSTANDERS = 3
-_BYSTANDER_WEIGHT = 0.6
+_BYSTANDER_WEIGHT = 0.5
 _UNRELATED = 0.06
 """The likeness of two records on different subjects."""
 _FEWEST_TERMS_IN_A_COPY = 3
@@ -61,7 +62,7 @@ class Profile(Struct, frozen=True, array_like=True):
         heaviest = sorted(weights, key=weights.__getitem__, reverse=True)[:_MOST_TERMS]
         says_something = len(own) >= _FEWEST_TERMS_IN_A_COPY
         return cls(
-            {each: weights[each] ** _REPETITION for each in heaviest},
+            {each: weights[each] ** _REPETITION_EXPONENT for each in heaviest},
             [each for each in title_terms if each in heaviest],
             not NEGATIONS.isdisjoint(terms(title)),
             " ".join(words(title)) or ascii(title.strip()),
@@ -115,7 +116,7 @@ def _broad_likeness(one: Vector, other: Vector) -> float:
 
 def _worth(word: str, records_with: int, records: int) -> float:
     share = max(records_with, 1) / (records + _IMAGINED_RECORDS)
-    worth = math.sqrt(-math.log(max(share, _RAREST_SHARE)))
+    worth = math.pow(-math.log(max(share, _RAREST_SHARE)), _RARITY_EXPONENT)
     if word in EVERYDAY or word.isdigit() or len(word) == 1:
         worth *= _EVERYDAY_WEIGHT
     return worth if records_with else worth * _UNSEEN_WEIGHT

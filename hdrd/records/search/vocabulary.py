@@ -16,30 +16,27 @@ couldn shouldn hasn haven
 """
 
 # Any record holds these, whatever it decides.
-RECORD_WORDS = """
-accepted adopt alternative bad choose chose chosen con cons consequence consider context decide deciders
-decision driver good negative option outcome positive pro pros problem proposed rationale statement tbd todo
-use
-"""
+RECORD_WORDS = "adopt choose chose chosen decide tbd todo use"
 
 EVERYDAY_WORDS = """
-able ability achieve actual add additional address affect agree allow amount appear application apply
-approach appropriate ask assume available avoid aware base basic become begin benefit best better big bring
-call case cause certain change choice clear code come common complete complex complexity concern consistent
-contain continue correct cost cover create current day deal default define depend describe detail developer
-development different difficult direct drop due early ease easier easily easy effect effort enable end
-ensure especially example exist expect experience extra fact fail familiar far feature feel find first fit
-fix follow found full future gain general get give given go goal great grow hand handle happen hard help
+ability able accepted achieve actual add additional address affect agree allow alternative amount appear
+application apply approach appropriate ask assume available avoid aware bad base basic become begin benefit
+best better big bring call case cause certain change choice clear code come common complete complex
+complexity con concern cons consequence consider consistent contain context continue correct cost cover
+create current day deal deciders decision default define depend describe detail developer development
+different difficult direct driver drop due early ease easier easily easy effect effort enable end ensure
+especially example exist expect experience extra fact fail familiar far feature feel find first fit fix
+follow found full future gain general get give given go goal good great grow hand handle happen hard help
 high hold idea impact implement implementation important improve include increase information introduce
 issue keep kind know known large last later lead learn leave like likely limit little live long look lose
-lot low made main maintain maintenance make manage matter mean meet miss move multiple necessary need new
-next number offer old order own part particular people person pick place point popular possible potential
-prefer present prevent previous probably process produce project proper provide purpose put question quick
-read real reason reduce relate relevant rely remain remove replace require requirement result right risk run
-say second see seem separate set share show side similar simple simpler simply single small solution solve
-specific standard start stay step stop suitable support sure switch system take team tell thing think third
-three time today together tool try turn two understand update user usual various want way whole wide work
-write written
+lot low made main maintain maintenance make manage matter mean meet miss move multiple necessary need
+negative new next number offer old option order outcome own part particular people person pick place point
+popular positive possible potential prefer present prevent previous pro probably problem process produce
+project proper proposed pros provide purpose put question quick rationale read real reason reduce relate
+relevant rely remain remove replace require requirement result right risk run say second see seem separate
+set share show side similar simple simpler simply single small solution solve specific standard start
+statement stay step stop suitable support sure switch system take team tell thing think third three time
+today together tool try turn two understand update user usual various want way whole wide work write written
 """
 
 # The first word of each group stands for the rest.
