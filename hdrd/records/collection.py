@@ -13,7 +13,7 @@ from hdrd.records import names
 from hdrd.records.dates import parse_date, shows_day_first
 from hdrd.records.discovery import Override, discover
 from hdrd.records.index import Index, front_pages, parse_index
-from hdrd.records.mentions import named_tests
+from hdrd.records.mentions import named_paths
 from hdrd.records.model import Mention, Record, Supersession
 from hdrd.records.reader import date_field, read_record
 from hdrd.records.supersession import SOME_PART
@@ -27,7 +27,8 @@ class Collection:
         """`records` are as the reader returns them. They are copied, so a caller can cache them."""
         self.root = root
         self.folders = folders
-        copies = (replace(record) for record in records)
+        self._as_read = {record.path: record for record in records}
+        copies = map(replace, self._as_read.values())
         self.records = sorted(copies, key=lambda record: (self.home(record), record.number or 0, record.slug))
         self.by_path = {record.path: record for record in self.records}
         self._by_number: dict[int | None, list[Record]] = defaultdict(list)
@@ -45,15 +46,22 @@ class Collection:
         self.indexes = list(self._read_indexes())
         self._adopt_indexed_tests()
 
+    def with_records(self, changed: Iterable[Record]) -> "Collection":
+        """The collection as it will be once these new or edited records are written."""
+        return Collection(self.root, self.folders, [*self._as_read.values(), *changed])
+
     def home(self, record: Record) -> str:
         """The one of `folders` that holds the record."""
         holding = (folder for folder in self.folders if not folder or record.path.startswith(f"{folder}/"))
         return max(holding, key=len, default=record.folder)
 
+    def below(self, folder: str) -> list[Record]:
+        return [record for record in self.records if not folder or record.path.startswith(f"{folder}/")]
+
     def matches(self, ref: str, near: str | None = None) -> list[Record]:
         """The records that a number, slug, file name or path can mean, to a reader in the folder `near`."""
         ref = unquote(ref.strip()).removeprefix(f"{self.root}/").replace("\\", "/")
-        ref = ref if ref.startswith("#") else ref.partition("#")[0].rstrip("/")
+        ref = ref if ref.startswith("#") else re.sub(r"(?:/|\.html)?(?:#.*)?$", "", ref, count=1)
         for base in (near or "", ""):
             if exact := self.by_path.get(posixpath.normpath(posixpath.join(base, ref))):
                 return [exact]
@@ -79,13 +87,17 @@ class Collection:
 
     def successors(self, record: Record) -> list[Record]:
         """The live records at the end of the chains that replace all of `record`."""
+        return [successor for successor in self.chain(record) if successor.is_live]
+
+    def chain(self, record: Record) -> list[Record]:
+        """Every other record that replaces all of `record`, directly or not."""
         seen, queue = {record.path}, [record]
         for current in queue:
             for link in current.superseded_by:
                 if link.path and not link.clause and link.path not in seen:
                     seen.add(link.path)
                     queue.append(self.by_path[link.path])
-        return [successor for successor in queue[1:] if successor.is_live]
+        return queue[1:]
 
     def linked(self, record: Record) -> list[Record]:
         """The records that `record` links to, with Markdown links or wikilinks."""
@@ -154,9 +166,10 @@ class Collection:
                     if any(row.path for row in listing.rows) or {"id", "title"} <= set(listing.columns)
                 ]
                 listed = {row.path for listing in index.listings for row in listing.rows}
-                below = sum(record.path.startswith(folder) for record in self.records)
                 # A few links on a front page are recommended reading, not an index.
-                if any(listing.columns for listing in index.listings) or len(listed) * 2 > below:
+                if any(listing.columns for listing in index.listings) or len(listed) * 2 > len(
+                    self.below(folder)
+                ):
                     yield index
 
     def _adopt_indexed_tests(self) -> None:
@@ -166,7 +179,7 @@ class Collection:
                     if row.path and (cell := listing.cell(row, "guard_tests")):
                         record = self.by_path[row.path]
                         own = {test.value for test in record.guard_tests}
-                        tests = (test for test in named_tests(cell.text) if test not in own)
+                        tests = (test for test in named_paths(cell.text) if test not in own)
                         record.guard_tests += tuple(Mention(test, row.line, index.path) for test in tests)
 
 

@@ -21,11 +21,12 @@ _RECORD_FOLDER = re.compile(
     r"(?i)\.?(?:\d+[-_])?(?:m?adrs?|(?:(?:arch|architecture|architectural|design|tech|technical)[-_ ]?)?"
     r"(?:decisions|decisions?[-_ ]?(?:records?|logs?))|architecture[-_]adrs?)"
 )
+USUAL_FOLDERS = ("docs/adr", "doc/adr", "docs/adrs", "docs/decisions", "docs/architecture/decisions", "adr")
 _DOCUMENTATION = ("docs", "doc", "documentation", "architecture")
-_SKIPPED = {"node_modules", "vendor", "third_party", "site-packages", "venv", "__pycache__"}
+_SKIPPED = {"node_modules", "vendor", "third_party", "site-packages", "venv", "__pycache__", ".hdr", ".venv"}
 _SKIPPED |= {"build", "dist", "target", "_site", "_build", "templates", "_templates"}
 _SAMPLES = {"test", "tests", "testdata", "fixtures", "__fixtures__", "__tests__", "examples"}
-_HIDDEN_BUT_SEARCHED = {".github", ".docs", ".architecture", ".adr", ".adrs", ".decisions"}
+_HIDDEN_BUT_SEARCHED = (".github", ".docs", ".architecture")
 _STATUS = r"(?im)^[\W_]{0,8}status[\W_]{1,80}(?:accepted|proposed|super[sc]eded|rejected|deprecated|approved)"
 _ANY_FIELD = r"(?im)^[\W_]{0,8}(?:status|date|deciders)[*_ ]*(?:[:|]|\r?$)"
 _DECISION = r"(?im)^(?:#+ *|\*\*)?(?:\d\. *)?decision(?: outcome)?[*: ]*\r?$"
@@ -56,7 +57,8 @@ def record_paths(root: str, override: Override = None) -> list[str]:
 
 def discover(root: str, override: Override = None) -> Found:
     chosen = _chosen_folders(root, override)
-    sets = {folder: _records_below(root, folder) for folder in chosen} if chosen else dict(_search(root))
+    sets = {} if chosen else dict(_search(root))
+    sets = sets or {folder: _records_below(root, folder) for folder in chosen or _linked_folders(root)}
     paths = sorted({path for members in sets.values() for path in members})
     if len(paths) > MAX_RECORDS:
         raise HdrError(f"{root}: {len(paths)} records; the limit is {MAX_RECORDS}.\nChoose some with --dir.")
@@ -110,11 +112,24 @@ def _search(root: str) -> Iterator[tuple[str, list[str]]]:
                 continue
         elif members := _lookalikes(root, folder, listing):
             yield folder, members
-        for child in listing.folders if folder.count("/") < _MAX_DEPTH else ():
-            if child in _SAMPLES or (child.startswith(".") and child not in _HIDDEN_BUT_SEARCHED):
-                continue
+        for child in _worth_a_visit(folder, listing):
             likely = child in _DOCUMENTATION or _RECORD_FOLDER.fullmatch(child)
             (queue.appendleft if likely else queue.append)(join(folder, child))
+
+
+def _worth_a_visit(folder: str, listing: _Listing) -> list[str]:
+    """A tool's hidden folder is mostly caches, so only `.tool/adr` and the like are looked at."""
+    if folder.count("/") >= _MAX_DEPTH:
+        return []
+    name = folder.rpartition("/")[2]
+    if name.startswith(".") and name not in _HIDDEN_BUT_SEARCHED:
+        return [child for child in listing.folders if _RECORD_FOLDER.fullmatch(child)]
+    return [child for child in listing.folders if child not in _SAMPLES]
+
+
+def _linked_folders(root: str) -> list[str]:
+    """The search follows no symlinks, but a usual folder may be one."""
+    return [folder for folder in USUAL_FOLDERS if os.path.isdir(f"{root}/{folder}")]
 
 
 def _adr_dir(root: str, folder: str) -> str | None:
@@ -123,7 +138,14 @@ def _adr_dir(root: str, folder: str) -> str | None:
         named = read_regular(f"{root}/{source}", 1 << 20).decode("utf-8-sig", "replace").strip()
     except OSError as error:
         raise HdrError(f"{source}: {reason(error)}") from None
-    return _folder(root, os.path.join(folder, named.splitlines()[0]), source) if named else None
+    if not named:
+        return None
+    found = _folder(root, os.path.join(folder, named.splitlines()[0]), source)
+    if found.split("/")[0] == "..":
+        raise HdrError(
+            f"{source}: {found} is outside the repository.\nTo use that folder, give it with --dir."
+        )
+    return found
 
 
 def _list(root: str, folder: str) -> _Listing:

@@ -3,15 +3,21 @@
 import contextlib
 import re
 from collections.abc import Iterator
+from urllib.parse import unquote
 
+from hdrd.records.dates import parse_date
 from hdrd.records.front_matter import InvalidYaml, yaml_fields
 from hdrd.records.labels import fold
 from hdrd.records.markdown import Block, Cell, Page, plain
 from hdrd.records.model import Field, Section, Style
+from hdrd.records.statuses import STATUS_WORD, without_struck
 
-DATE_FIELDS = ("date", "decision_date", "date_decided", "decided", "decided_on", "date_accepted")
-DATE_FIELDS += ("accepted_on", "created", "created_at", "date_created", "creation_date", "date_proposed")
-DATE_FIELDS += ("last_updated", "updated")
+DATE_FIELDS = (
+    *("date", "decision_date", "date_decided", "decided", "decided_on", "date_accepted", "accepted_on"),
+    *("created", "created_at", "date_created", "creation_date", "date_proposed", "last_updated", "updated"),
+)
+_HEAD_SECTION = re.compile(r"meta(?:data)?|status(?:_and_date)?|details|document_(?:control|info\w*)")
+_BADGE = re.compile(r"(?i)!\[[^\[\]]*\]\(https://img\.shields\.io/badge/(status|date)-((?:--|[^-)])+)[^)]*\)")
 _TELLING = {"status", "number", "deciders", "supersedes", "superseded_by", "enforced_by", *DATE_FIELDS}
 _ANYWHERE = {"enforced_by", "guard_tests", "affected_paths"}
 """Fields that count outside the head of a record too."""
@@ -21,7 +27,10 @@ _LABEL = r"(?:[^\w\s*`\[#|<(\"'-]{1,3} ?)?(?P<label>[^\W\d_](?:[\w ()/-]{0,38}?[
 _LABELLED = re.compile(
     rf"{_BULLET}(?P<mark>\*\*|__|\*|_|){_LABEL}\s?(?:[:：](?P=mark)|(?P=mark)\s?[:：])(?!//)\s*"
 )
-_NEXT_ON_LINE = re.compile(rf"\s*(?:[|·•]|<br ?/?>|\s)\s*(?=(?:\*\*{_LABEL}(?::\*\*|\*\*:)|Date:|Status:))")
+_NEXT_ON_LINE = re.compile(
+    rf"(?<!\s)(?:\s[|·•]\s(?={_LABEL}: )"
+    r"|\s*(?:[|·•]|<br ?/?>|\s)\s*(?=\*\*[\w ]{1,30}(?::\*\*|\*\*:)|Date:|Status:))"
+)
 _TRAILER = re.compile(r"(?:<!--.*-->|<br ?/?>|\\)$")
 _KEY = re.compile(r"\s?([^\W\d][\w -]{0,40}?)\s*[:=][ \t]*")
 _MAX_LINE = 4000
@@ -39,7 +48,7 @@ def keyed_fields(lines: list[str], first: int, last: int, style: Style) -> list[
         value = re.sub(r"""^(["'])(.*)\1$""", r"\2", " ".join(text.split()))
         end_column = max(len(lines[end - 1].rstrip()), key.end() if end == line else 0)
         data = None
-        if value.startswith(("[", "{", "- ")):
+        if value.startswith(("[", "{", "- ")) and not re.match(r"\[[^\[\]]*\]\(", value):
             with contextlib.suppress(InvalidYaml):
                 data = yaml_fields(lines, line, end, style)[0].data
         fields.append(Field(fold(key[1]), key[1], value, style, line, end, key.end(), end_column, data))
@@ -49,11 +58,7 @@ def keyed_fields(lines: list[str], first: int, last: int, style: Style) -> list[
 def page_fields(page: Page, sections: list[Section], head_end: int) -> list[Field]:
     """The fields in the Markdown itself. The head, up to line `head_end`, comes before the first section."""
     regions = [Block(1, head_end)]
-    regions += [
-        Block(section.line, section.end_line)
-        for section in sections
-        if section.name in ("metadata", "meta", "status", "details", "document_control", "status_and_date")
-    ]
+    regions += [Block(each.line, each.end_line) for each in sections if _HEAD_SECTION.fullmatch(each.name)]
 
     def in_head(line: int) -> bool:
         return any(region.line <= line <= region.end_line for region in regions)
@@ -61,7 +66,8 @@ def page_fields(page: Page, sections: list[Section], head_end: int) -> list[Fiel
     fields = []
     for fence in page.fences:
         if in_head(fence.line):
-            fields += _telling(keyed_fields(page.lines, fence.line + 1, fence.end_line - 1, Style.FENCED))
+            keyed = keyed_fields(page.lines, fence.line + 1, fence.end_line - 1, Style.FENCED)
+            fields += keyed if fence.line > head_end else _telling(keyed)
     for table in page.tables:
         if in_head(table.line):
             fields += _table_fields(page.rows(table))
@@ -69,7 +75,7 @@ def page_fields(page: Page, sections: list[Section], head_end: int) -> list[Fiel
     fields += [field for field in labelled if in_head(field.line) or field.name in _ANYWHERE]
     fields += _section_fields(page, sections, {field.line for field in fields if field.name in _TELLING})
     if not any(field.name == "status" for field in fields):
-        fields += _closing_fields(labelled, sections)
+        fields += _closing_fields(labelled, sections) or _badges(page, head_end)
     return sorted(fields, key=lambda field: (field.line, field.column))
 
 
@@ -152,7 +158,7 @@ def _section_fields(page: Page, sections: list[Section], taken: set[int]) -> Ite
                 section.line < line < filled[0][0] for line in taken if section.name != "status"
             ):
                 continue
-            kept = filled[:1] if section.name in ("status", "date") else filled
+            kept = {"status": [_current_status(filled)], "date": filled[:1]}.get(section.name, filled)
             (line, text), (end_line, last) = kept[0], kept[-1]
             column = len(text) - len(re.sub(r"^[\s>]*(?:[-*+] )?", "", text))
             value = "\n".join(text for _, text in kept)[column:].strip()
@@ -166,6 +172,36 @@ def _section_fields(page: Page, sections: list[Section], taken: set[int]) -> Ite
                 column,
                 len(last.rstrip()),
             )
+
+
+def _current_status(lines: list[tuple[int, str]]) -> tuple[int, str]:
+    """A Status section also holds links to other records, a dated history, or boxes to tick."""
+
+    def says(text: str) -> bool:
+        return bool(STATUS_WORD.match(re.sub(r"^[\W\d_]*(?:x\] )?", "", without_struck(text))))
+
+    stating = [line for line in lines if says(line[1])]
+    dated = [(date, line) for line in stating if (date := parse_date(line[1]))]
+    if len(dated) > 1 and len(dated) == len(stating):
+        return max(dated)[1]
+    is_link = re.match(r"[\w ]{1,20} \[|.*(?:~~|\[ \])", lines[0][1])
+    return stating[0] if stating and is_link else lines[0]
+
+
+def _badges(page: Page, head_end: int) -> list[Field]:
+    return [
+        Field(
+            fold(badge[1]),
+            badge[1],
+            unquote(badge[2]).replace("--", "-"),
+            Style.PLAIN,
+            line,
+            line,
+            *badge.span(),
+        )
+        for line, text in page.prose(1, head_end)
+        for badge in _BADGE.finditer(text[:_MAX_LINE])
+    ]
 
 
 def _closing_fields(labelled: list[Field], sections: list[Section]) -> list[Field]:

@@ -6,7 +6,7 @@ import re
 _SYNONYMS = {
     "status": "state, current status, adr status, decision status, statut, état, estado, stato, статус, "
     "ステータス, 状態, 状态, 狀態, 상태",
-    "date": "datum, fecha, дата, 日付, 日期, 날짜",
+    "date": "datum, data, fecha, дата, 日付, 日期, 날짜",
     "title": "titel, titre, título, titolo",
     "supersedes": "supercedes, supersede, replaces, obsoletes, ersetzt, remplace, reemplaza a, substitui",
     "superseded_by": "superceded by, superseeded by, supersededby, replaced by, obsoleted by, ersetzt durch, "

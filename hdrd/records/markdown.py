@@ -42,6 +42,7 @@ class Page:
         self.tables: list[Block] = []
         self.links: list[Mention] = []
         self.wikilinks: list[Mention] = []
+        self.code_spans: list[Mention] = []
         self.openers: set[int] = set()
         """The lines on which a paragraph or a list item starts."""
         self.verbatim: set[int] = set()
@@ -50,7 +51,11 @@ class Page:
         self._offsets = list(itertools.accumulate(sizes))
         events: Any = pyromark.events_with_range("\n".join(lines[skip:]), options=_OPTIONS)
         for event, span in events:
-            if type(event) is dict and (tag := event.get("Start")):
+            if type(event) is not dict:
+                continue
+            if code := event.get("Code"):
+                self.code_spans.append(Mention(code, self._line_at(span["start"])))
+            elif tag := event.get("Start"):
                 kind, detail = next(iter(tag.items())) if type(tag) is dict else (tag, None)
                 self._add(kind, detail, self._line_at(span["start"]), self._line_at(span["end"] - 1))
 

@@ -31,11 +31,11 @@ def rule_ids(field: Field) -> Iterator[Mention]:
 
 def guard_tests(field: Field) -> Iterator[Mention]:
     for item in scalars(field.data) if field.data is not None else [field.value]:
-        for path in named_tests(item):
+        for path in named_paths(item):
             yield Mention(path, field.line)
 
 
-def named_tests(text: str) -> list[str]:
+def named_paths(text: str) -> list[str]:
     """The paths and globs in a field or an index cell; `none` and `historical` name no test."""
     text = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", text[:20_000])
     words = re.findall(r"`([^`]+)`", text) or re.split(r"[;\s]+|<br ?/?>|,(?![^{}]*\})", text)

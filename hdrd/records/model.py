@@ -85,6 +85,8 @@ class Record(Struct, kw_only=True):
     """The file name without its extension."""
     title: str
     title_line: int = 0
+    title_prefix: str = ""
+    """The number that its heading gives before the title, as in `ADR-7: `."""
     status: str | None = None
     """proposed, accepted, superseded, rejected, deprecated, invalidated or other; None if it states none."""
     status_raw: str | None = None
@@ -103,6 +105,8 @@ class Record(Struct, kw_only=True):
     guard_tests: tuple[Mention, ...] = ()
     """Paths or globs, perhaps followed by `::test_name`."""
     code_references: tuple[CodeReference, ...] = ()
+    code_spans: tuple[Mention, ...] = ()
+    """Inline code that may be a file's name."""
     problems: tuple[Mention, ...] = ()
     """What could not be read."""
 

@@ -19,7 +19,8 @@ _PAGES = {
 _TEMPLATE_WORDS = {"template", "adr", "madr", "decision", "record", "architecture", "architectural"}
 _TEMPLATE_WORDS |= {"short", "long", "full", "bare", "minimal", "use", "this", "title", "index", "readme"}
 _NAME = re.compile(
-    r"(?i)(?P<prefix>(?:[a-z]+[-_])?(?:m?adr|ad|adl|[a-z]?dr|dec|decision|rfc|d)[-_ .]?|[a-z]{1,12}[-_]?(?=0\d\d)|)"
+    r"(?i)(?P<prefix>(?:[a-z]+[-_])?(?:m?adr|ad|adl|[a-z]?dr|dec|decision|rfc|d)[-_ .]?"
+    r"|[a-z]{1,12}[-_]?(?=0\d\d)|)"
     r"(?:(?P<date>(?:19|20)\d\d([-_.]?)(?:0\d|1[0-2])\3[0-3]\d)(?:T?\d{4,6})?|(?P<digits>[0-9]{1,9}))"
     r"(?:(?P<separator>[-_ .]+|(?<=\d{3})(?=[a-z][-_]))(?P<words>.*))?"
 )
@@ -68,6 +69,11 @@ def slug_of(path: str) -> str:
     stem = markdown_stem(name) or name
     parent = folder.rpartition("/")[2]
     return parent if not is_serial(stem) and is_own_folder(parent) and is_main_page(stem) else stem
+
+
+def spelled(number: int, like: str) -> str:
+    """`number` with as many digits as `like` has."""
+    return str(number).zfill(len(like) if like.startswith("0") else 1)
 
 
 def is_own_folder(name: str) -> bool:

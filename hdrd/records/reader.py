@@ -13,7 +13,7 @@ from hdrd.records.markdown import Heading, Page, plain
 from hdrd.records.model import Field, Mention, Record, Section, Style
 from hdrd.records.names import parse_name, slug_of
 from hdrd.records.source import Source
-from hdrd.records.statuses import normalise_status
+from hdrd.records.statuses import ENDED, FORMER_STATUS, normalise_status
 from hdrd.records.supersession import read_supersession
 
 TITLE_PREFIX = re.compile(
@@ -64,6 +64,7 @@ def parse_record(path: str, lines: list[str]) -> Record:
             test for field in fields if field.name == "guard_tests" for test in mentions.guard_tests(field)
         ),
         code_references=tuple(mentions.code_references(page)),
+        code_spans=tuple(span for span in page.code_spans if "." in span.value and " " not in span.value),
         problems=tuple(problems),
     )
     _set_title(record, heading)
@@ -154,7 +155,7 @@ def _set_title(record: Record, heading: Heading | None) -> None:
         number = int(prefix["digits"])
         marked = prefix["mark"].strip() not in ("", "-") and not name.date
         if prefix["word"] or marked or (number == name.number and prefix["digits"].startswith("0")):
-            title = title[prefix.end() :]
+            record.title_prefix, title = prefix[0], title[prefix.end() :]
             if not name.is_serial:
                 record.number = number
     elif prefix := _UNNUMBERED_PREFIX.match(title):
@@ -162,6 +163,7 @@ def _set_title(record: Record, heading: Heading | None) -> None:
     numbered = record.field("number", "adr", "id") if record.number is None and not name.date else None
     if numbered and (digits := re.fullmatch(r"(?i)(?:adr[- ]?)?([0-9]{1,6})", numbered.value)):
         record.number = int(digits[1])
+    title = re.sub(r"(?i)^\[(?:super[sc]eded|deprecated|rejected)\] +", "", title)
     record.title = title or re.sub("[-_]+", " ", name.words).strip().capitalize() or record.slug
 
 
@@ -194,7 +196,9 @@ def date_field(record: Record) -> Field | None:
 def _date(record: Record) -> str | None:
     field = date_field(record)
     written = parse_date(plain(field.value)) if field else None
-    in_status = record.status_raw if not field and record.status not in ("superseded", "deprecated") else None
+    in_status = record.status_raw if not field else None
+    if in_status and record.status in ENDED:
+        in_status = in_status.partition(FORMER_STATUS)[2]  # Any other date there is the day it ended.
     return written or parse_date(parse_name(record.slug).date) or parse_date(plain(in_status or ""))
 
 

@@ -46,9 +46,12 @@ class Source:
         return self._bom + text.encode(self._encoding, "xmlcharrefreplace")
 
     def replace(self, first: int, last: int, lines: list[str]) -> None:
-        """Put `lines`, of which there is at least one, in the place of lines `first` to `last`."""
+        """Put `lines` in the place of lines `first` to `last`."""
+        lines = lines or [""] * (last == len(self.lines))
         self.lines[first - 1 : last] = lines
-        self._ends[first - 1 : last] = [self.newline] * (len(lines) - 1) + [self._ends[last - 1]]
+        self._ends[first - 1 : last] = ([self.newline] * (len(lines) - 1) + [self._ends[last - 1]])[
+            : len(lines)
+        ]
 
     def insert(self, after: int, lines: list[str]) -> None:
         if after == len(self.lines):

@@ -12,13 +12,16 @@ _SPELLINGS = {
     "superseded": r"super[sc]ee?ded|replaced|obsoleted(?= by)|ersetzt|abgelöst|remplacée?|reemplazad[oa]"
     r"|sustituid[oa]|substituíd[oa]|sostituit[oa]|vervangen|заменен[оа]?|置換済?み?|已?被?取代|已?替代|대체됨",
     "rejected": r"rejected|declined|withdrawn|abandoned|cancell?ed|not (?:accepted|approved|adopted)|abgelehnt"
-    r"|verworfen|rejetée?|rechazad[oa]|rejeitad[oa]|rifiutat[oa]|afgewezen|отклонен[оа]?|却下|不採用|已?拒绝|거부됨",
+    r"|verworfen|rejetée?|rechazad[oa]|rejeitad[oa]|rifiutat[oa]|afgewezen|отклонен[оа]?|却下|不採用"
+    r"|已?拒绝|거부됨",
     "deprecated": r"deprecated|obsolete|retired|outdated|archived|reverted|veraltet|dépréciée?|obsolète"
     r"|obsolet[oa]|устарел[оа]?|非推奨|廃止|已?废弃|已?弃用|폐기됨?",
     "invalidated": r"invalid(?:ated)?",
 }
 STATUSES = tuple(_SPELLINGS)
 ENDED = frozenset({"superseded", "rejected", "deprecated", "invalidated"})
+FORMER_STATUS = "; was: "
+"""Introduces what a status said before it was changed."""
 STATUS_WORD = re.compile(
     r"(?i)(?<![^\W_])(?:"
     + "|".join(f"(?P<{status}>{words})" for status, words in _SPELLINGS.items())

@@ -12,13 +12,14 @@ SOME_PART = "in part"
 """The clause of a partial supersession that does not name one."""
 _VERB = re.compile(
     r"(?i)(?<![^\W_])(?:(?P<passive>(?:super[sc]ee?ded|replaced|obsoleted|narrowed)[*_]*"
-    r"(?P<adverbs>(?:[ (]+[\w-]+\)?){0,3}?)[ _-]by|super[sc]eded(?=[*_]* *(?:→|->|[—–:,(-] *(?:see |by )?\[?(?:ADR|0)))"
-    r"|ersetzt durch|remplacée? par|(?:reemplaz|sustitu)[ai]d[oa] por|substituíd[oa] por)"
+    r"(?P<adverbs>(?:[ (]+[\w-]+\)?){0,3}?)[ _-]by"
+    r"|super[sc]eded(?=[*_]* *(?:→|->|[—–:,(-] *(?:see |by )?\[?(?:ADR|0)))"
+    r"|ersetzt durch|remplacée? par|(?:reemplaz|sustitu)[ai]d[oa] por|substituíd[oa] p(?:or|el[oa]))"
     r"|super[sc]edes|replaces|obsoletes)(?![^\W_])"
 )
 _STATEMENT = re.compile(
     r"(?i)[\W_]{0,12}(?:(?:note|status|update|warning)[\W_]{1,6})?"
-    r"(?:this (?:adr|record|decision|document) (?:is |was |has been )?)?(?:(?:partially|partly|fully) )?"
+    r"(?:this (?:adr|record|decision|document|proposal) (?:is |was |has been )?)?(?:(?:partially|partly|fully) )?"
     r"(?:super[sc]ee?de[sd]|replaced by)\b"
 )
 _REF = re.compile(
@@ -28,10 +29,13 @@ _REF = re.compile(
     r"|(?<![\w\#./-])(?:(?P<file>[\w./-]+\.mdx?\b|(?:adr[-_]?)?\d[\d-]+[-_][a-z][\w-]*)"
     r"|\d{4}-\d\d-\d\d|(?P<named>(?:m?adr|dr|dec|decision|record)[-_\ ]?\#?\d{1,9}|0\d{2,8})(?!\w)"
     r"|(?P<bare>\d{1,9})(?![\w-]|\.\d))"
-    r"|(?P<stop>[.;](?:\s|$)|\s[—–-]\s|\b(?:see|because|which|since|but|while|amend\w+|extends|related)\b)"
+    r"|(?P<stop>[.;](?:\s|$)|(?<=\)):\s|(?<=-\d\d):\s|\s[—–-]\s|\b(?:see|because|which|since|but|while|amend\w+|extends|related)\b)"
 )
 _PART_NAMED = re.compile(r"(?i)\((?:in part|partially|partly|clause)[:,] *((?:[^()]|\([^()]*\))+)\)")
 _PART_HINT = re.compile(r"(?i)\(([^()]*(?:\b(?:clauses?|only|sections?|parts?|portion)\b|§)[^()]*)\)")
+_SCOPE = re.compile(
+    r"(?i)[\s*_,]*(?:'s |(?=§)|(?=only |where )|for the (?!reasons?|sake)|regarding |with respect to )(.+)"
+)
 _FILLER = re.compile(
     r"(?i)\b(?:this|adr|record|decision|document|is|was|has|have|been|are|were|now|later|then|and|but|status"
     r"|note|update|warning|fully|entirely|completely|subsequently|originally|on|in|as|of|it|the|by)\b|[\W\d_]"
@@ -117,15 +121,17 @@ def _links(text: str, clause: str, line: int) -> Iterator[Supersession]:
 
 def _clause_before(text: str) -> str:
     """`Accepted, the hook clause` names a clause; `Accepted 2024-01-02, later` does not."""
-    words = IN_PART.sub("", STATUS_WORD.sub("", plain(text)))
-    if not _FILLER.sub("", words):
+    words = re.sub(r"^[^\w§]*(?:(?:was|status):\W*)?", "", IN_PART.sub("", plain(text)), flags=re.IGNORECASE)
+    if (status := STATUS_WORD.match(words)) and not re.match(r" [^\W\d]", words[status.end() :]):
+        words = words[status.end() :]
+    if "§" not in words and not _FILLER.sub("", STATUS_WORD.sub("", words)):
         return ""
-    return re.sub(r"(?i)^\W*(?:(?:but|with)\s)?|(?:\s(?:is|are|was|were))?[\s,:(]*$", "", words)
+    lead = r"^[^\w§]*(?:accepted\s)?(?:(?:but|with)\s)?"
+    return re.sub(rf"(?i){lead}|(?:\s(?:is|are|was|were))?[\s,:(]*$", "", words)
 
 
 def _clause_after(text: str) -> str:
-    if part := _PART_NAMED.search(text) or _PART_HINT.search(text) or re.match(r"(?:'s| *(?=§)) *(.+)", text):
-        return part[1].strip()
-    if scope := re.match(r"(?i)[\s*_,]*(?:for|regarding|with respect to) (?:the )?(.+)", text):
-        return plain(scope[1])
+    part = _PART_NAMED.search(text) or _PART_HINT.search(text) or _SCOPE.match(text)
+    if part:
+        return plain(part[1])
     return SOME_PART if IN_PART.search(text[:30]) else ""

@@ -1,0 +1,69 @@
+"""`hdr lint`."""
+
+import enum
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say
+from hdrd.errors import HdrError
+from hdrd.records.collection import load_collection
+from hdrd.records.lint import Finding, lint
+from hdrd.text import counted
+from hdrd.workspace.roots import git_top
+
+
+class Format(enum.StrEnum):
+    TEXT = "text"
+    GITHUB = "github"
+
+
+def command(
+    base: Annotated[str | None, typer.Option(metavar="REF", help="Also judge the changes since REF.")] = None,
+    disable: Annotated[
+        list[str] | None, typer.Option(metavar="RULE", help="Switch a rule off. Repeatable.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    output: Annotated[
+        Format | None, typer.Option("--format", help="Default: github in GitHub Actions.")
+    ] = None,
+    folder: Annotated[Path | None, typer.Option("--dir", help="The folder that holds the records.")] = None,
+    root: RootOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find what is wrong or stale in the records."""
+    top = project_root(root)
+    collection = load_collection(top, folder)
+    if folder and not Path(top, collection.folders[0]).is_dir():
+        raise HdrError(f"--dir {folder}: no such folder.")
+    findings = lint(collection, base, [name for given in disable or [] for name in given.split(",")])
+    errors = sum(finding.severity == "error" for finding in findings)
+    warnings = len(findings) - errors
+    if as_json:
+        print_json(
+            {"findings": findings, "errors": errors, "warnings": warnings, "records": len(collection.records)}
+        )
+    else:
+        annotate = output is Format.GITHUB or (output is None and os.environ.get("GITHUB_ACTIONS") == "true")
+        for each in findings:
+            say(
+                _annotation(top, each)
+                if annotate
+                else f"{each.path}:{each.line}: {each.severity}: {each.message} [{each.rule}]"
+            )
+        say(
+            f"{counted(len(collection.records), 'record')}: {counted(errors, 'error')}, {counted(warnings, 'warning')}"
+        )
+    if errors or (strict and warnings):
+        raise typer.Exit(1)
+
+
+def _annotation(root: str, finding: Finding) -> str:
+    def escaped(text: str, special: str = "") -> str:
+        return "".join(f"%{ord(each):02X}" if each in f"%\r\n{special}" else each for each in text)
+
+    path = os.path.relpath(f"{root}/{finding.path}", git_top(root) or root)
+    place = f"file={escaped(path, ':,')},line={finding.line},title={finding.rule}"
+    return f"::{finding.severity} {place}::{escaped(finding.message)}"

@@ -1,0 +1,62 @@
+"""What git knows about record files. Paths are relative to the root."""
+
+import os
+from typing import NamedTuple
+
+from hdrd.records.config import load_config
+from hdrd.records.discovery import USUAL_FOLDERS
+from hdrd.workspace.git import commit_id, git
+
+
+class Past(NamedTuple):
+    added: dict[str, int]
+    """Every path that any branch ever had, with the time of the commit that first added it."""
+    renamed: dict[str, str]
+    """The next name of each path that was renamed."""
+
+
+def past_of(root: str, folder: str, others: list[str], *, reflog: bool = False) -> Past | None:
+    """The files of `folder`, and of the usual folders it may have moved from. None if git cannot say."""
+    former = [usual for usual in USUAL_FOLDERS if not any(f"{o}/".startswith(f"{usual}/") for o in others)]
+    output = git(
+        root,
+        *("--literal-pathspecs", "log", "--all", *(["--reflog"] if reflog else []), "--full-history", "-m"),
+        *("--no-show-signature", "--root", "--relative", "-M", "--name-status", "--diff-filter=AR", "-z"),
+        *("--format=@%at", "--", folder or ".", *former),
+    )
+    if output is None:
+        return None
+    past = Past({}, {})
+    fields = iter(os.fsdecode(output).split("\0"))
+    time = 0
+    for field in fields:
+        kind = field.strip()
+        if kind.startswith("@"):
+            time = int(kind[1:])
+        elif kind:
+            path = next(fields)
+            if kind.startswith("R"):
+                former_name, path = path, next(fields)
+                past.renamed[former_name] = path
+            past.added[path] = min(time, past.added.get(path, time))
+    return past
+
+
+def main_commits(root: str) -> dict[str, str]:
+    """The tips of the main branch, here and on `origin`, by name."""
+    default = (git(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD") or b"").decode().strip()
+    chosen = load_config(root).records.main_branch or default.removeprefix("origin/")
+    for name in [chosen] if chosen else ["main", "master", "trunk"]:
+        tips = {name: f"refs/heads/{name}", f"origin/{name}": f"refs/remotes/origin/{name}"}
+        if found := {tip: commit for tip, ref in tips.items() if (commit := commit_id(root, ref))}:
+            return found
+    return {}
+
+
+def was_titled(root: str, path: str, title: str) -> bool:
+    """Whether some committed version of a record had this title."""
+    patches = (
+        git(root, "--literal-pathspecs", "log", "-p", "-U0", "--no-color", "--format=", "--", path) or b""
+    )
+    lines = patches.decode(errors="replace").splitlines()
+    return any(line.startswith(("+# ", "+title:")) and line.rstrip("\"' ").endswith(title) for line in lines)

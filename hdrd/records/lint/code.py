@@ -1,0 +1,151 @@
+"""Rules about the code that a record refers to. `file:line` is checked against its `code:` commit."""
+
+import difflib
+import functools
+import posixpath
+import re
+from collections.abc import Iterator
+
+from hdrd.records.front_matter import scalars
+from hdrd.records.lint.context import Context, Fault, Tree
+from hdrd.records.mentions import named_paths
+from hdrd.records.model import CodeReference, Record
+from hdrd.text import some
+from hdrd.view import read_regular
+from hdrd.workspace.git import blob, commit_id, git_paths
+
+_AFFECTED = ("affected_paths", "affected_files", "affects", "paths", "files")
+
+
+class _Commit:
+    def __init__(self, root: str, commit: str) -> None:
+        self.root = root
+        self.id = commit
+        self.tree = Tree(git_paths(root, "ls-tree", "-r", "-z", "--name-only", commit))
+        self._lines: dict[str, list[bytes]] = {}
+
+    def lines(self, path: str) -> list[bytes]:
+        if path not in self._lines:
+            self._lines[path] = (blob(self.root, self.id, path) or b"").splitlines()
+        return self._lines[path]
+
+    def fitting(self, reference: CodeReference, record: Record) -> list[str]:
+        """The files that the reference can mean, and that have its lines."""
+        named = self.tree.named(reference.path, record)
+        return [path for path in named if 0 < reference.first <= reference.last <= len(self.lines(path))]
+
+
+def wrong(context: Context) -> Iterator[Fault]:
+    for record, line, written in _pinned(context.records):
+        commit = _commit(context, written)
+        if commit is None:
+            message = (
+                f"git does not have the code: commit {written}, so the file:line references are unchecked"
+            )
+            yield Fault(record.path, line, message, "warning")
+            continue
+        for reference in record.code_references:
+            if not commit.fitting(reference, record):
+                named = commit.tree.named(reference.path, record)
+                cause = (
+                    f"{named[0]} has {len(commit.lines(named[0]))} lines"
+                    if named
+                    else "there is no such file"
+                )
+                yield Fault(
+                    record.path, reference.line, f"{_spelled(reference)} is wrong: at {written}, {cause}"
+                )
+
+
+def moved(context: Context) -> Iterator[Fault]:
+    for record, _, written in _pinned(context.live):
+        commit = _commit(context, written)
+        for reference in record.code_references if commit else ():
+            paths = commit.fitting(reference, record) if commit else []
+            fates = [_fate(context.root, path, commit.lines(path), reference) for path in paths if commit]
+            if fates and all(fates):
+                message = (
+                    f"{_spelled(reference)} {fates[0]} since {written}; check it, then update it and code:"
+                )
+                yield Fault(record.path, reference.line, message)
+
+
+def changed(context: Context) -> Iterator[Fault]:
+    if context.base is None:
+        return
+    code = {
+        path
+        for path in context.changed
+        if path not in context.collection.by_path and not path.startswith(".hdr/")
+    }
+    everything, touched = Tree(context.files.paths | code), Tree(code)
+    for record in context.live if code else ():
+        if record.path in context.changed:
+            continue
+        hits: dict[str, int] = {}
+        for pattern, line in _referred(record):
+            if touched.matching(pattern, record):
+                hits |= {
+                    path: line
+                    for path in everything.matching(pattern, record)
+                    if path in code and path not in hits
+                }
+        if hits:
+            message = f"refers to {some(sorted(hits))}, which changed while the record did not; check that it still holds"
+            yield Fault(record.path, min(hits.values()), message, "warning")
+
+
+def _pinned(records: list[Record]) -> Iterator[tuple[Record, int, str]]:
+    for record in records:
+        field = record.field("code")
+        if field and (written := re.search(r"\b[0-9a-fA-F]{6,64}\b|^\w[\w./-]*$", field.value)):
+            yield record, field.line, written[0]
+
+
+@functools.lru_cache(maxsize=16)
+def _commit(context: Context, written: str) -> _Commit | None:
+    found = commit_id(context.root, written)
+    return _Commit(context.root, found) if found else None
+
+
+def _spelled(reference: CodeReference) -> str:
+    return f"{reference.path}:{reference.first}" + (
+        f"-{reference.last}" if reference.last != reference.first else ""
+    )
+
+
+def _fate(root: str, path: str, then: list[bytes], reference: CodeReference) -> str:
+    """What became of the lines; empty if they are where they were."""
+    try:
+        now = read_regular(f"{root}/{path}").splitlines()
+    except OSError:
+        return "has been moved or deleted"
+    start, stop = reference.first - 1, reference.last
+    if now[start:stop] == then[start:stop]:
+        return ""
+    for old, new, size in difflib.SequenceMatcher(None, then, now).get_matching_blocks():
+        if old <= start and stop <= old + size:
+            return f"has moved to line {reference.first + new - old}"
+    return "has changed"
+
+
+def _referred(record: Record) -> Iterator[tuple[str, int]]:
+    """Every path or glob that the record names, with a line that names it or its section."""
+    yield from ((reference.path, reference.line) for reference in record.code_references)
+    yield from (
+        (test.value.partition("::")[0], 1 if test.source else test.line) for test in record.guard_tests
+    )
+    for link in record.links:
+        target = link.value.partition("#")[0]
+        if posixpath.splitext(target)[1] not in ("", ".md") and "://" not in target:
+            yield posixpath.normpath(posixpath.join(record.folder, target)).lstrip("/"), link.line
+    for field in record.fields:
+        if field.name in _AFFECTED:
+            values = scalars(field.value if field.data is None else field.data)
+            yield from ((path, field.line) for value in values for path in named_paths(value))
+    if section := record.section(*_AFFECTED):
+        yield from ((path, section.line) for path in named_paths(section.text))
+    for span in record.code_spans:
+        # A folder or a bare glob in prose is too wide to be worth a warning.
+        if re.fullmatch(r"[\w@.+/-]*\w\.[a-z]\w*", span.value):
+            yield span.value, span.line

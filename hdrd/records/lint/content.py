@@ -1,0 +1,100 @@
+"""Rules about what one record holds."""
+
+import re
+from collections.abc import Iterator
+
+from hdrd.records.habits import Habits, parts_of
+from hdrd.records.labels import CORE_SECTIONS
+from hdrd.records.lint.context import Context, Fault
+from hdrd.records.markdown import plain
+from hdrd.records.model import Record, Style
+from hdrd.records.reader import date_field, parse_record
+from hdrd.records.source import Source
+from hdrd.workspace.git import blob, blob_ids
+
+_NO_ANSWER = re.compile(
+    r"(?i)\W*(?:chosen option\W*)?(?:$|tb[dc]\b|todo\b|undecided|to be (?:decided|determined|discussed)"
+    r"|(?:pending|none|open|n/a)\W*$|(?:not|nothing) (?:yet )?(?:decided|chosen)|no (?:decision|choice|option) "
+    r"(?:yet|has been|was)|we have not (?:yet )?(?:decided|chosen)|(?:title of )?option 1[\]}])"
+)
+_ONLY_ACCEPTED_MERGE = re.compile(r"(?is)\bon `?(?:main|master)\b[^.]{0,40}proposed[^.]{0,20}\b(?:bug|error)")
+
+
+def unreadable(context: Context) -> Iterator[Fault]:
+    for record in context.records:
+        for problem in record.problems:
+            yield Fault(record.path, problem.line, problem.value)
+        if (field := date_field(record)) and record.date is None:
+            message = f"the date {field.value!r} is ambiguous or invalid; write it as YYYY-MM-DD"
+            yield Fault(record.path, field.line, message, "warning")
+
+
+def missing_field(context: Context) -> Iterator[Fault]:
+    for record, part, source in _missing(context):
+        if part not in CORE_SECTIONS:
+            yield Fault(record.path, record.title_line, f"has no {part} field, which {source}; add it")
+
+
+def missing_section(context: Context) -> Iterator[Fault]:
+    for record, part, source in _missing(context):
+        if part in CORE_SECTIONS:
+            name = "Options or Alternatives" if part == "options" else part.capitalize()
+            yield Fault(record.path, record.title_line, f"has no {name} section, which {source}; add it")
+
+
+def no_choice(context: Context) -> Iterator[Fault]:
+    """A proposal may still be open, unless the convention says that every record chooses."""
+    for habits in context.habits:
+        for record in habits.records:
+            options, decision = record.section("options"), record.section("decision")
+            is_open = record.status in ("proposed", "other") and not _merges_only_accepted(habits, record)
+            if not options or not _said(options.text) or is_open or not record.is_live:
+                continue
+            if _NO_ANSWER.match(_said(decision.text)) if decision else "decision" not in parts_of(record):
+                line = (decision or options).line
+                yield Fault(
+                    record.path, line, "lists options but chooses none; state the choice under Decision"
+                )
+
+
+def proposed_on_main(context: Context) -> Iterator[Fault]:
+    everywhere = "proposed-on-main" in context.enabled
+    proposed = {
+        record.path: record
+        for habits in context.habits
+        for record in habits.records
+        if record.status == "proposed" and (everywhere or _merges_only_accepted(habits, record))
+    }
+    for branch, commit in context.main.items() if proposed else ():
+        for path in blob_ids(context.root, commit, list(proposed)):
+            if parse_record(path, Source(blob(context.root, commit, path) or b"").lines).status == "proposed":
+                record = proposed.pop(path)
+                field = record.field("status")
+                step = f"`hdr record status {record.label} accepted`"
+                message = f"is on {branch} and still says proposed; accept it with {step}, or reject it"
+                yield Fault(path, field.line if field else 1, message)
+
+
+def _missing(context: Context) -> Iterator[tuple[Record, str, str]]:
+    for habits in context.habits:
+        template = habits.documented_template
+        prescribed = parts_of(template) if template else set()
+        for record in habits.records:
+            present = parts_of(record)
+            for part in habits.expected_of(record) if record.title_line or record.body else ():
+                if part not in present:
+                    in_template = template and part in prescribed
+                    source = (
+                        f"the template in {template.path} has"
+                        if template and in_template
+                        else "its neighbours have"
+                    )
+                    yield record, part, source
+
+
+def _merges_only_accepted(habits: Habits, record: Record) -> bool:
+    return record.style is Style.FENCED or bool(_ONLY_ACCEPTED_MERGE.search(habits.documentation))
+
+
+def _said(text: str) -> str:
+    return plain(re.sub(r"(?sm)<!--.*?(?:-->|\Z)|^#+ (?:Consequences|Confirmation)\b.*", "", text))

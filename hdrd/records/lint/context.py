@@ -1,0 +1,117 @@
+"""What the lint rules share. Whatever costs a call to git is fetched on first use."""
+
+import functools
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from hdrd.decisions.log import Log, load_log
+from hdrd.errors import HdrError
+from hdrd.globs import compile_glob
+from hdrd.records.collection import Collection
+from hdrd.records.habits import Habits
+from hdrd.records.history import main_commits
+from hdrd.records.model import Record
+from hdrd.workspace.git import commit_id, git, git_paths
+
+Severity = Literal["error", "warning"]
+
+
+class Fault(NamedTuple):
+    path: str
+    line: int
+    message: str
+    severity: Severity = "error"
+
+
+class Tree:
+    """A set of paths, to look up the way records name them."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.paths = set(paths)
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in sorted(self.paths):
+            self._by_name[path.rpartition("/")[2]].append(path)
+
+    def named(self, written: str, record: Record) -> list[str]:
+        """The file at `written`, seen from a folder above the record; else those whose paths end that way."""
+        for base in bases(record):
+            if (path := posixpath.normpath(posixpath.join(base, written))) in self.paths:
+                return [path]
+        ending = [
+            path for path in self._by_name.get(written.rpartition("/")[2], []) if path.endswith(f"/{written}")
+        ]
+        for base in reversed(bases(record)):
+            if near := [path for path in ending if path.startswith(base)]:
+                return near
+        return []
+
+    def matching(self, pattern: str, record: Record) -> list[str]:
+        """Like `named`, for a file, a folder or a glob."""
+        if exact := self.named(pattern, record):
+            return exact
+        for base in (*bases(record), *["**/"] * ("/" not in pattern)):
+            try:
+                glob = compile_glob(base + pattern)
+            except ValueError:
+                return []
+            if found := sorted(
+                path for path in self.paths if path.startswith(glob.base) and glob.matches(path)
+            ):
+                return found
+        return []
+
+
+def bases(record: Record) -> list[str]:
+    """The root and each folder down to the record's: in a monorepo, paths start at the package."""
+    parts = record.path.split("/")[:-1]
+    return ["".join(f"{part}/" for part in parts[:depth]) for depth in range(len(parts) + 1)]
+
+
+class Context:
+    def __init__(self, collection: Collection, base: str | None, enabled: list[str]) -> None:
+        self.collection = collection
+        self.root = collection.root
+        self.records = collection.records
+        self.live = [record for record in self.records if record.is_live]
+        self.enabled = enabled
+        """Rules to apply even where their convention is not in use."""
+        self.habits = [Habits(collection, home) for home in collection.folders]
+        self.base = None if base is None else self._merge_base(base)
+
+    def _merge_base(self, ref: str) -> str:
+        commit = commit_id(self.root, ref)
+        if commit is None:
+            raise HdrError(
+                f"--base {ref}: git knows no such commit here.\nFetch it; in CI, check out the full history."
+            )
+        return (git(self.root, "merge-base", commit, "HEAD") or commit.encode()).decode().strip()
+
+    @functools.cached_property
+    def files(self) -> Tree:
+        """The files that exist now, without those that git ignores."""
+        listed = git_paths(self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        if listed:
+            return Tree(set(listed).difference(git_paths(self.root, "ls-files", "-z", "--deleted")))
+        found = []
+        for folder, children, names in os.walk(self.root):
+            children[:] = [child for child in children if child not in (".git", "node_modules", ".venv")]
+            found += [os.path.relpath(f"{folder}/{name}", self.root) for name in names]
+        return Tree(found)
+
+    @functools.cached_property
+    def changed(self) -> set[str]:
+        """What differs from the base or, without one, from the last commit."""
+        differing = ("diff", "-z", "--name-only", "--no-renames", "--relative", self.base or "HEAD", "--")
+        untracked = ("ls-files", "-z", "--others", "--exclude-standard")
+        return {*git_paths(self.root, *differing), *git_paths(self.root, *untracked)}
+
+    @functools.cached_property
+    def main(self) -> dict[str, str]:
+        return main_commits(self.root)
+
+    @functools.cached_property
+    def log(self) -> Log:
+        return load_log(self.root)

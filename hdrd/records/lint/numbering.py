@@ -1,0 +1,102 @@
+"""Rules about numbers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from hdrd.records import names
+from hdrd.records.habits import Habits
+from hdrd.records.history import Past, past_of
+from hdrd.records.lint.context import Context, Fault
+from hdrd.records.model import Record
+from hdrd.records.source import Source
+from hdrd.text import some
+from hdrd.workspace.git import blob
+
+
+def duplicate(context: Context) -> Iterator[Fault]:
+    for habits in context.habits:
+        sharing = defaultdict(list)
+        for record in habits.records:
+            if record.number is not None:
+                sharing[_series(habits, record.path), record.number].append(record)
+        for group in sharing.values():
+            for record in group if len(group) > 1 else ():
+                others = some([other.path for other in group[:7] if other is not record])
+                step = f"`hdr record renumber {record.label}` moves the newer one"
+                yield Fault(
+                    record.path, record.title_line, f"shares number {record.label} with {others}; {step}"
+                )
+
+
+def reused(context: Context) -> Iterator[Fault]:
+    """The number was another record's first: one that was deleted, or that is on another branch."""
+    for habits in context.habits:
+        others = [folder for folder in context.collection.folders if folder != habits.home]
+        past = past_of(context.root, habits.home, others)
+        vanished = _vanished(context, habits, past) if past else {}
+        for record in habits.records:
+            for path in vanished.get((_series(habits, record.path), record.number), []):
+                if (
+                    past
+                    and _came_first(path, record, past)
+                    and not _is_being_renamed(context, path, record, past)
+                ):
+                    step = f"give this one a new number with `hdr record renumber {record.slug}`"
+                    yield Fault(
+                        record.path,
+                        record.title_line,
+                        f"reuses number {record.label}, which was {path}; {step}",
+                    )
+
+
+def mismatch(context: Context) -> Iterator[Fault]:
+    for record in context.records:
+        field = record.field("number")
+        stated = [(field.line, field.value)] if field else []
+        stated += [(record.title_line, record.title_prefix)]
+        for line, text in stated:
+            digits = re.search(r"[0-9]{1,9}", text)
+            if digits and record.number is not None and int(digits[0]) != record.number:
+                yield Fault(
+                    record.path, line, f"calls itself {digits[0]}, but its file is number {record.label}"
+                )
+
+
+def _series(habits: Habits, path: str) -> tuple[str, str]:
+    """Numbers are unique within a prefix (`ADR-1` and `RFC-1`), and perhaps only within a subfolder."""
+    slug = names.slug_of(path)
+    prefix = re.sub("[^a-z]|adr", "", names.parse_name(slug).prefix.lower())
+    return prefix, path.rpartition(slug)[0] if habits.numbers_by_subfolder else ""
+
+
+def _vanished(
+    context: Context, habits: Habits, past: Past
+) -> dict[tuple[tuple[str, str], int | None], list[str]]:
+    """The numbered records that git knows and the work tree does not have under any name."""
+    present = {names.parse_name(record.slug).words for record in habits.records}
+    found = defaultdict(list)
+    for path in past.added:
+        slug = names.slug_of(path)
+        name = names.parse_name(slug)
+        is_record = path.lower().endswith(names.EXTENSIONS) and name.digits and not names.is_page(slug)
+        if (
+            is_record
+            and name.words not in present
+            and path not in past.renamed
+            and path not in context.files.paths
+        ):
+            found[_series(habits, path), name.number].append(path)
+    return found
+
+
+def _came_first(path: str, record: Record, past: Past) -> bool:
+    return record.path not in past.added or past.added[path] <= past.added[record.path]
+
+
+def _is_being_renamed(context: Context, path: str, record: Record, past: Past) -> bool:
+    """Before the commit, git cannot tell a rename from a deletion; most lines in common can."""
+    before = None if record.path in past.added else blob(context.root, "HEAD", path)
+    lines = [line for line in Source(before or b"").lines if line.strip() and not line.startswith("#")]
+    kept = sum(len(line) for line in lines if line in record.body)
+    return kept * 2 > sum(map(len, lines))

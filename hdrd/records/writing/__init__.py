@@ -1,0 +1,1 @@
+"""Creating and changing records, touching only the lines that have to change."""

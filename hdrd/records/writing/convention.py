@@ -1,0 +1,167 @@
+"""The name and the head of a new record, modelled on a neighbour."""
+
+import enum
+import re
+import unicodedata
+from collections import Counter
+from typing import NamedTuple
+
+from hdrd.errors import HdrError
+from hdrd.records import names
+from hdrd.records.discovery import join
+from hdrd.records.fields import DATE_FIELDS
+from hdrd.records.front_matter import front_matter_span
+from hdrd.records.model import Field, Record, Style
+from hdrd.records.reader import date_field, parse_page, parse_record
+from hdrd.records.source import Source
+from hdrd.records.writing.editor import NUMBER_FIELDS
+
+_RECENT = 9
+_MAX_NAME_BYTES = 100
+
+
+class Preset(enum.StrEnum):
+    LIST = "list"
+    MADR = "madr"
+    DATED = "dated"
+    FENCED = "fenced"
+    TABLE = "table"
+    NYGARD = "nygard"
+
+
+_OTHER_NAMES = {"bold-list": Preset.LIST, "front-matter": Preset.MADR, "adr-tools": Preset.NYGARD}
+_EXAMPLES = {
+    Preset.LIST: "# ADR-0001: Title\n\n- **Status:** Accepted\n- **Date:** 2000-01-01\n",
+    Preset.MADR: "---\nstatus: accepted\ndate: 2000-01-01\n---\n\n# Title\n",
+    Preset.DATED: "---\ntitle: Title\nstatus: accepted\ndate: 2000-01-01\n---\n\n# Title\n",
+    Preset.FENCED: "# 0001 — Title\n\n```\nnumber:   0001\nstatus:   accepted\ndate:     2000-01-01\n"
+    "issues:\ncode:\n```\n",
+    Preset.TABLE: "# ADR-0001: Title\n\n| Field | Value |\n|---|---|\n| Status | Accepted |\n| Date | 2000-01-01 |\n",
+    Preset.NYGARD: "# 1. Title\n\nDate: 2000-01-01\n\n## Status\n\nAccepted\n",
+}
+
+
+class Model(NamedTuple):
+    """The record that a new one takes after."""
+
+    record: Record
+    source: Source
+    peers: list[Record]
+    """The recent records in the same style."""
+
+    @property
+    def is_numbered(self) -> bool:
+        return self.record.number is not None
+
+    def path(self, folder: str, title: str, number: int | None, date: str) -> str:
+        name = names.parse_name(self.record.slug)
+        underscored = "_" in name.words and "-" not in name.words
+        words = _slug_words(title).replace("-", "_" if underscored else "-")
+        slug = words
+        if name.date:
+            slug = (
+                f"{name.prefix}{date.replace('-', name.date[4].strip('0123456789'))}{name.separator}{words}"
+            )
+        elif name.digits and number is not None:
+            width = min(len(names.parse_name(peer.slug).digits or name.digits) for peer in self.peers)
+            slug = f"{name.prefix}{number:0{width}}{name.separator}{words if name.words else ''}"
+        elif names.is_page(slug) or names.is_serial(slug):
+            slug = f"on-{slug}-choice"  # It must not read as a front page or as a number.
+        after_slug = self.record.path.rpartition(self.record.slug)[2]
+        return join(folder, slug + after_slug)
+
+    def head(self) -> list[str]:
+        """The model's title and usual fields, without its prose. The caller fills in the values."""
+        record, lines = self.record, self.source.lines
+        page = parse_page(lines)
+        kept = [field for field in record.fields if self._is_usual(field)]
+        wanted = {line for field in kept for line in range(field.line, field.end_line + 1)}
+        for heading, following in zip(page.headings, [*page.headings[1:], None], strict=False):
+            below = range(heading.line, following.line if following else len(lines) + 1)
+            if heading.line == record.title_line or any(field.line in below for field in kept):
+                wanted.update(range(heading.line, heading.end_line + 1))
+        for block in (*page.fences, *page.tables):
+            if any(block.line <= field.line <= block.end_line for field in kept):
+                wanted.update((block.line, block.line + 1 if block in page.tables else block.end_line))
+        if page.skip:
+            wanted.update(front_matter_span(lines) or ())
+        head: list[str] = []
+        previous = 0
+        for line in sorted(wanted):
+            if previous and not all(text.strip() for text in lines[previous : line - 1]):
+                head.append("")
+            head.append(lines[line - 1])
+            previous = line
+        return head if record.title_line or record.field("title") else [*head, *[""] * bool(head), "# Title"]
+
+    def is_constant(self, field: Field) -> bool:
+        """Front matter such as `layout: adr`, which every record repeats for a site generator."""
+        values = {other.value if (other := peer.field(field.name)) else None for peer in self.peers}
+        is_for_site = field.name in (
+            "parent",
+            "grand_parent",
+            "layout",
+            "type",
+            "kind",
+            "template",
+            "category",
+        )
+        return field.style is Style.FRONT_MATTER and is_for_site and values == {field.value}
+
+    def _is_usual(self, field: Field) -> bool:
+        if field.name in NUMBER_FIELDS:
+            return bool(re.search(rf"(?<!\d)0*{self.record.number}$", field.value))
+        if field.name in ("title", "status", "code") or field is date_field(self.record):
+            return field.style is not Style.PLAIN and field is self.record.field(field.name)
+        in_block = field.style in (Style.FENCED, Style.TABLE) and field.style is self.record.style
+        is_everywhere = all(peer.field(field.name) for peer in self.peers)
+        is_own = field.name in (
+            *DATE_FIELDS,
+            "supersedes",
+            "superseded_by",
+            "depth",
+            "invalidated_at",
+            "invalid_since",
+        )
+        return self.is_constant(field) or (in_block and is_everywhere and not is_own)
+
+
+def preset_named(name: str) -> Preset:
+    try:
+        return _OTHER_NAMES.get(name.lower()) or Preset(name.lower())
+    except ValueError:
+        raise HdrError(f"--style {name}: no such style.\nUse one of {', '.join(Preset)}.") from None
+
+
+def preset_model(preset: Preset) -> Model:
+    source = Source(_EXAMPLES[preset].encode())
+    record = parse_record("2000-01-01-title.md" if preset is Preset.DATED else "0001-title.md", source.lines)
+    return Model(record, source, [record])
+
+
+def neighbour_model(root: str, neighbours: list[Record]) -> Model | None:
+    """The latest record of the kind that most recent records are."""
+
+    def kind(record: Record) -> tuple[Style, bool, bool]:
+        name = names.parse_name(record.slug)
+        return record.style, bool(name.digits), bool(name.date)
+
+    readable = [record for record in neighbours if record.title_line or record.fields]
+    recent = sorted(readable, key=lambda record: (record.number or 0, record.date or ""))[-_RECENT:]
+    if not recent:
+        return None
+    usual = Counter(map(kind, reversed(recent))).most_common(1)[0][0]
+    peers = [record for record in recent if kind(record) == usual]
+    return Model(peers[-1], Source.read(f"{root}/{peers[-1].path}"), peers)
+
+
+def _slug_words(title: str) -> str:
+    """Latin letters lose their accents; other scripts stay as they are."""
+    bare = re.sub(r"(?<=[a-z])[\u0300-\u036f]+|['’]", "", unicodedata.normalize("NFKD", title.casefold()))
+    letters = (
+        each if unicodedata.category(each)[0] in "LMN" else " " for each in unicodedata.normalize("NFC", bare)
+    )
+    slug = "-".join("".join(letters).split()) or "untitled"
+    if len(slug.encode()) > _MAX_NAME_BYTES:
+        slug = slug.encode()[:_MAX_NAME_BYTES].decode(errors="ignore").rsplit("-", 1)[0]
+    return f"{slug}-choice" if names.is_template(f"1-{slug}") else slug

@@ -1,0 +1,215 @@
+"""Writing a new record."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct, field
+
+from hdrd.errors import HdrError
+from hdrd.records.collection import Collection, load_collection
+from hdrd.records.config import load_config
+from hdrd.records.dates import parse_date, today
+from hdrd.records.discovery import USUAL_FOLDERS, Override, record_folders
+from hdrd.records.front_matter import yaml_text
+from hdrd.records.habits import Habits
+from hdrd.records.model import Record, Style
+from hdrd.records.names import slug_of
+from hdrd.records.reader import date_field
+from hdrd.records.statuses import STATUSES
+from hdrd.records.writing import numbers
+from hdrd.records.writing.convention import Model, Preset, neighbour_model, preset_model, preset_named
+from hdrd.records.writing.draft import Draft, complete, parse_draft
+from hdrd.records.writing.editor import NUMBER_FIELDS, Editor
+from hdrd.records.writing.session import Session
+from hdrd.records.writing.supersede import find_predecessor, mark_predecessor, mark_successor
+from hdrd.records.writing.wording import require_line, require_status, spell_status, statuses_of
+from hdrd.view import is_within
+from hdrd.workspace.git import git
+
+_SET_BY_HDR = ("title", "status", "date", "supersedes", *NUMBER_FIELDS[:3])
+
+
+class Request(Struct, kw_only=True):
+    title: str
+    draft: Draft
+    status: str = "proposed"
+    date: str | None = None
+    supersedes: Sequence[str] = ()
+    clause: str = ""
+    reason: str = ""
+    preset: Preset | None = None
+    number: int | None = None
+    fields: dict[str, Any] = field(default_factory=dict)
+
+
+class Receipt(Struct):
+    record: Record
+    superseded: list[tuple[Record, str]]
+    unfilled: list[str]
+    """The sections that the folder expects and the body lacked."""
+    changed: list[str]
+
+
+def make_request(
+    title: str,
+    body: str,
+    status: str | None,
+    supersedes: list[str],
+    clause: str,
+    reason: str,
+    style: str | None,
+) -> Request:
+    """Check a command's input. An option wins over the same field in the body."""
+    draft = parse_draft(body)
+    in_body = [f"{link.ref}:{link.clause}".rstrip(":") for link in draft.record.supersedes]
+    if (clause or reason) and not (supersedes or in_body):
+        raise HdrError(
+            "--clause and --reason describe what is superseded.\nName the record with --supersedes."
+        )
+    stated = draft.record.status if draft.record.status in STATUSES else None
+    return Request(
+        title=require_line("--title", title),
+        draft=draft,
+        status=require_status(status) if status is not None else stated or "proposed",
+        supersedes=supersedes or in_body,
+        clause=clause,
+        reason=reason and require_line("--reason", reason, 1000),
+        preset=None if style is None else preset_named(style),
+    )
+
+
+def destination(root: str, override: Override) -> tuple[Collection, str | None]:
+    """The records that a new one joins, and its folder if that is chosen. A subfolder joins its parent's."""
+    if override is None:
+        return load_collection(root), None
+    (folder,) = record_folders(root, override)
+    enclosing = (home for home in record_folders(root) if home and is_within(folder, home))
+    return load_collection(root, os.path.join(root, next(enclosing, folder))), folder
+
+
+def default_folder(collection: Collection) -> str:
+    """The folder nearest to the current one; of equally near ones, the fullest at the top."""
+    if not collection.folders or load_config(collection.root).records.dir:
+        return next(iter(collection.folders), USUAL_FOLDERS[0])
+    here = os.path.relpath(os.getcwd(), collection.root).split("/")
+
+    def rank(folder: str) -> tuple[int, bool, bool, int]:
+        size = len(collection.below(folder))
+        shared = len(os.path.commonprefix([here, folder.split("/")]))
+        return shared, size > 0, folder in USUAL_FOLDERS, size
+
+    return max(collection.folders, key=rank)
+
+
+def decide(collection: Collection, folder: str | None, request: Request) -> Receipt:
+    """The caller holds `numbers.one_writer`."""
+    predecessors = _predecessors(collection, request)
+    if folder is None:
+        folder = collection.home(predecessors[0][0]) if predecessors else default_folder(collection)
+    home = next((home for home in collection.folders if home and is_within(folder, home)), folder)
+    habits = Habits(collection, home)
+    model = (
+        None
+        if request.preset
+        else neighbour_model(collection.root, collection.below(folder) or habits.records)
+    )
+    model = model or preset_model(request.preset or Preset.LIST)
+    number = None
+    if model.is_numbered:
+        number = numbers.choose_number(numbers.used_numbers(collection, home), request.number)
+    elif request.number is not None:
+        raise HdrError(f"--number: the records in {folder} have no numbers.\nLeave the option out.")
+    date = request.date or _date(request.draft)
+    session = Session(collection)
+    path = _free_path(collection.root, model, folder, request.title, number, date)
+    editor = session.create(path, "".join(line + model.source.newline for line in model.head()).encode())
+    _fill_head(collection.root, editor, model, request, number, date)
+    unfilled = _fill_body(editor, request, habits)
+    for old, clause in predecessors:
+        mark_successor(collection, editor, old, clause)
+        mark_predecessor(collection, session.edit(old), editor.record, clause, request.reason)
+    changed = session.commit()
+    if number is not None:
+        numbers.remember(collection.root, home, number)
+    return Receipt(editor.record, predecessors, unfilled, changed)
+
+
+def _predecessors(collection: Collection, request: Request) -> list[tuple[Record, str]]:
+    found: dict[tuple[str, str], tuple[Record, str]] = {}
+    for given in request.supersedes:
+        old, clause = find_predecessor(collection, given, request.clause)
+        successors = [link.path for link in old.superseded_by if link.path and not link.clause]
+        if successors:
+            latest = [record.path for record in collection.successors(old)] or successors
+            raise HdrError(
+                f"{old.path} is already superseded by {successors[0]}.\nSupersede {latest[0]} instead."
+            )
+        if request.status == "rejected":
+            raise HdrError(f"A rejected record cannot supersede {old.path}.\nLeave out --supersedes.")
+        found[old.path, clause] = (old, clause)
+    return [pair for (path, clause), pair in found.items() if not clause or (path, "") not in found]
+
+
+def _date(draft: Draft) -> str:
+    given = next((field.value for field in draft.fields if field.name == "date"), "")
+    date = parse_date(given) if any(map(str.isdigit, given)) else today()
+    if date is None:
+        raise HdrError(
+            f"the body gives the date {given!r}, which is ambiguous or invalid.\nWrite YYYY-MM-DD."
+        )
+    return date
+
+
+def _free_path(root: str, model: Model, folder: str, title: str, number: int | None, date: str) -> str:
+    path, attempt = model.path(folder, title, number, date), 1
+    while os.path.lexists(f"{root}/{path}"):
+        attempt += 1
+        first = model.path(folder, title, number, date)
+        before, slug, after = first.rpartition(slug_of(first))
+        path = f"{before}{slug}-{attempt}{after}"
+    return path
+
+
+def _fill_head(
+    root: str, editor: Editor, model: Model, request: Request, number: int | None, date: str
+) -> None:
+    dated = date_field(model.record)
+    for each in reversed(editor.record.fields):
+        if each.name == "code":
+            editor.replace(each, (git(root, "rev-parse", "--short", "HEAD") or b"").decode().strip())
+        elif each.name not in ("title", "status", *NUMBER_FIELDS) and not model.is_constant(each):
+            editor.replace(each, date if dated and each.name == dated.name else "")
+    editor.set_title(
+        request.title, model.record.title if model.record.title_line or model.record.field("title") else None
+    )
+    if number is not None and model.record.number is not None:
+        editor.set_number(model.record.number, number, request.title)
+    editor.set("status", spell_status(request.status, statuses_of(model.peers)))
+    if not date_field(editor.record):
+        editor.add("date", date)
+
+
+def _fill_body(editor: Editor, request: Request, habits: Habits) -> list[str]:
+    """Add the draft. Returns the headings of the sections that were added for the author to fill in."""
+    given = {
+        each.name: each.value if each.data is None else each.data
+        for each in request.draft.fields
+        if each.name not in _SET_BY_HDR
+    }
+    structured = {}
+    for name, value in (given | request.fields).items():
+        if isinstance(value, str) or editor.record.style is Style.FRONT_MATTER:
+            editor.set(name, value)
+        else:
+            structured[name] = value
+    lead, sections, unfilled = complete(request.draft, habits)
+    status = editor.record.section("status")
+    if lead:
+        editor.source.insert_paragraph(editor.source.last_filled(status.line - 1 if status else None), lead)
+    if sections:
+        editor.append(sections)
+    if structured:
+        entries = [f"{name}: {yaml_text(value)}" for name, value in structured.items()]
+        editor.append(["## Metadata", "", "```yaml", *entries, "```"])
+    return unfilled

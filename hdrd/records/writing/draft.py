@@ -1,0 +1,112 @@
+"""The body that an author hands in, taken apart so that it fits the folder's convention."""
+
+import re
+from typing import NamedTuple
+
+from hdrd.errors import HdrError
+from hdrd.records.habits import Habits, parts_of
+from hdrd.records.labels import CORE_SECTIONS
+from hdrd.records.model import Field, Record, Style
+from hdrd.records.reader import parse_page, parse_record
+from hdrd.records.source import Source
+
+_HEAD_FIELDS = (
+    "status",
+    "date",
+    "number",
+    "title",
+    "supersedes",
+    "superseded_by",
+    "deciders",
+    "code",
+    "issues",
+)
+_DEFAULT_SECTIONS = {
+    "context": ("Context", "The forces: what problem, what constraints, what was true at the time."),
+    "decision": ("Decision", "What we chose, stated as a present-tense rule."),
+    "options": ("Alternatives considered", "Each real option that lost, and why."),
+    "consequences": ("Consequences", "What this makes easy, what it costs, and what has to follow."),
+}
+
+
+class Draft(NamedTuple):
+    record: Record
+    fields: list[Field]
+    """What it gave as metadata, which moves to the new record's head."""
+    lead: list[str]
+    """The prose before its first section."""
+    sections: list[str]
+
+
+def parse_draft(text: str) -> Draft:
+    lines = Source(text.encode()).lines
+    record = parse_record("draft.md", lines)
+    if record.problems:
+        problem = record.problems[0]
+        raise HdrError(f"the body, line {problem.line}: {problem.value}.\nQuote the value, or mend the line.")
+    page = parse_page(lines)
+    first_section = record.sections[0].line if record.sections else len(lines) + 1
+    blocks = (Style.FRONT_MATTER, Style.FENCED, Style.TABLE)
+    fields = [
+        field
+        for field in record.fields
+        if (field.name in _HEAD_FIELDS and field.style is not Style.PLAIN)
+        or (field.style in blocks and field.line < first_section)
+    ]
+    dropped = {
+        *range(1, page.skip + 1),
+        *(line for each in fields for line in range(each.line, each.end_line + 1)),
+    }
+    for block in (*page.fences, *page.tables):
+        if any(block.line <= field.line <= block.end_line for field in fields):
+            dropped.update(range(block.line, block.end_line + 1))
+    for heading in page.headings:
+        is_title = heading.line == record.title_line and heading.level == 1
+        section = next((each for each in record.sections if each.line == heading.line), None)
+        if is_title or (
+            section and section.name in _HEAD_FIELDS and any(each.name == section.name for each in fields)
+        ):
+            dropped.update(range(heading.line, heading.end_line + 1))
+    start = next((heading.line for heading in page.headings if heading.line not in dropped), len(lines) + 1)
+    kept = [(line, text) for line, text in enumerate(lines, 1) if line not in dropped]
+    lead = _trimmed([text for line, text in kept if line < start])
+    return Draft(record, fields, lead, _trimmed([text for line, text in kept if line >= start]))
+
+
+def complete(draft: Draft, habits: Habits) -> tuple[list[str], list[str], list[str]]:
+    """The lead, the sections with a prompt for each one that the folder expects, and those prompts' headings."""
+    outline = _outline(habits)
+    if not draft.lead and not draft.sections:
+        return [], _trimmed([line for each in outline.values() for line in _prompt(*each)]), []
+    lead, sections, present = draft.lead, draft.sections, parts_of(draft.record)
+    if not sections and "decision" not in present:
+        lead, sections, present = [], [f"## {outline['decision'][0]}", "", *lead], present | {"decision"}
+    lacking = [name for name in habits.expected_of(None) if name in CORE_SECTIONS and name not in present]
+    opening = _prompt(*outline["context"]) if "context" in lacking else []
+    closing = [line for name in lacking if name != "context" for line in _prompt(*outline[name])]
+    return lead, _trimmed([*opening, *sections, "", *closing]), [outline[name][0] for name in lacking]
+
+
+def _outline(habits: Habits) -> dict[str, tuple[str, str]]:
+    """Each section's heading and prompt, in the folder's own words where it has any."""
+    outline = {}
+    for section in habits.usual_sections():
+        if section.name not in _HEAD_FIELDS:
+            own = section.text if habits.template else ""
+            prompt = re.sub(r"(?s)<!--.*?-->|-->", "", own).strip()
+            outline[section.name] = (
+                section.heading,
+                prompt or _DEFAULT_SECTIONS.get(section.name, ("", ""))[1],
+            )
+    if "context" not in outline:
+        outline = {"context": _DEFAULT_SECTIONS["context"], **outline}
+    return outline | {name: default for name, default in _DEFAULT_SECTIONS.items() if name not in outline}
+
+
+def _prompt(heading: str, prompt: str) -> list[str]:
+    return [f"## {heading}", "", *([*f"<!-- {prompt} -->".split("\n"), ""] if prompt else [])]
+
+
+def _trimmed(lines: list[str]) -> list[str]:
+    filled = [at for at, line in enumerate(lines) if line.strip()]
+    return lines[filled[0] : filled[-1] + 1] if filled else []

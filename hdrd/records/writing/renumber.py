@@ -1,0 +1,150 @@
+"""Giving a record another number, and mending what refers to it."""
+
+import math
+import os
+import re
+from collections.abc import Iterator
+
+from hdrd.errors import HdrError
+from hdrd.records import names
+from hdrd.records.collection import Collection
+from hdrd.records.history import main_commits, past_of
+from hdrd.records.model import Record
+from hdrd.records.source import MAX_RECORD_BYTES
+from hdrd.records.writing import numbers
+from hdrd.records.writing.changes import Changes
+from hdrd.records.writing.editor import Editor
+from hdrd.workspace.git import blob_ids, git_paths
+
+_LINK = re.compile(r"\[(?P<text>(?:[^\[\]\\]|\\.)*)\](?=\((?P<target>[^()]*)\))")
+
+
+def newcomer(collection: Collection, ref: str) -> Record:
+    """The record that `ref` names. Of several with one number, the last to arrive."""
+    found = collection.matches(ref)
+    homes = {collection.home(record) for record in found}
+    if len(found) < 2 or len(homes) > 1:
+        return collection.find(ref)
+    root, paths = collection.root, [record.path for record in found]
+    on_main = [blob_ids(root, commit, paths) for commit in main_commits(root).values()]
+    past = past_of(root, homes.pop(), [])
+
+    def arrival(record: Record) -> tuple[int, float, str]:
+        added = past.added.get(record.path, math.inf) if past else 0
+        return -sum(record.path in blobs for blobs in on_main), added, record.date or ""
+
+    *_, earlier, last = sorted(found, key=arrival)
+    return last if arrival(last) != arrival(earlier) else collection.find(ref)
+
+
+def renumber(collection: Collection, record: Record, wanted: int | None) -> tuple[str, list[str]]:
+    """Returns the new path, and the other files that were mended."""
+    name = names.parse_name(record.slug)
+    if record.number is None or not name.digits:
+        raise HdrError(f"{record.path} has no number in its name, so there is none to change.")
+    home = collection.home(record)
+    number = numbers.choose_number(numbers.used_numbers(collection, home), wanted)
+    slug = name.prefix + names.spelled(number, name.digits) + record.slug[len(name.prefix + name.digits) :]
+    changes = Changes(collection.root)
+    mender = _Mender(collection, record, number, slug)
+    for path, line in mender.lines_with_bare_number():
+        lines = changes.edit(path).lines
+        lines[line - 1] = mender.with_number(lines[line - 1])
+    for path in _files_naming(collection, record):
+        source = changes.edit(path)
+        source.lines[:] = [
+            mender.with_slug(path, line) if record.slug in line else line for line in source.lines
+        ]
+    Editor(record.path, changes.edit(record.path)).set_number(record.number, number, record.title)
+    before, _, after = record.path.rpartition(record.slug)
+    tail = "" if after.startswith("/") else after  # A record with a folder of its own takes it along.
+    changes.move(before + record.slug + tail, before + slug + tail)
+    changed = changes.commit()
+    numbers.remember(collection.root, home, number)
+    return before + slug + after, [path for path in changed if path != record.path]
+
+
+class _Mender:
+    def __init__(self, collection: Collection, record: Record, number: int, slug: str) -> None:
+        self.collection = collection
+        self.record = record
+        self.number = number
+        self.slug = slug
+        # A name that is only a number could be any number, unless it ends like a file's.
+        ending = r"(?![\w-])" if names.parse_name(record.slug).words else r"(?=\.md|/)"
+        self._named = re.compile(rf"(?<![\w./-])(?P<folder>(?:[\w.-]*/)*){re.escape(record.slug)}{ending}")
+
+    def lines_with_bare_number(self) -> set[tuple[str, int]]:
+        """Supersession notes and index rows that give only the number, and are known to mean this record."""
+        places = {
+            (other.path, link.line)
+            for other in self.collection.records
+            for link in (*other.supersedes, *other.superseded_by)
+            if link.line and link.path == self.record.path and self.record.slug not in link.ref
+        }
+        related = {link.path for link in (*self.record.supersedes, *self.record.superseded_by)}
+        for other in map(self.collection.by_path.get, related):
+            if other and (status := other.field("status")):
+                places.add((other.path, status.line))
+        for index in self.collection.indexes:
+            for row in (row for listing in index.listings for row in listing.rows):
+                text = index.lines[row.line - 1]
+                is_own = row.path == self.record.path or (not row.path and self.record.title in text)
+                if is_own or (row.path and row.path in related):
+                    places.add((index.path, row.line))
+        return places
+
+    def with_number(self, text: str) -> str:
+        """Links, dates, issue numbers and names of files keep their digits."""
+        digits = re.escape(self.record.label) if self.record.label.startswith("0") else "(?!)"
+        introduced = (
+            rf"(?:(?<=ADR[- ])|(?<=by )|(?<=des )|(?<=des: )|(?<=by: )|(?<=^\| ))0*{self.record.number}"
+        )
+        pattern = rf"(?i)\[[^\[\]]*\]\([^()]*\)|(?<![\w#./])(?P<digits>{digits}|{introduced})(?![\w-]|\.\d)"
+        return re.sub(pattern, lambda found: self._spelled(found) if found["digits"] else found[0], text)
+
+    def with_slug(self, path: str, line: str) -> str:
+        folder = os.path.dirname(path)
+
+        def means_record(found: re.Match[str]) -> bool:
+            matches = self.collection.matches(found["folder"] + self.record.slug, folder)
+            return matches == [self.record] and not found["folder"].startswith("//")
+
+        def relabel(link: re.Match[str]) -> str:
+            if (
+                not any(map(means_record, self._named.finditer(link["target"])))
+                or self.record.slug in link["text"]
+            ):
+                return link[0]
+            return re.sub(
+                rf"^(\[\D{{0,12}})(0*{self.record.number})(?!\d)",
+                lambda found: found[1] + names.spelled(self.number, found[2]),
+                link[0],
+            )
+
+        relabelled = _LINK.sub(relabel, line)
+        return self._named.sub(
+            lambda found: found["folder"] + self.slug if means_record(found) else found[0], relabelled
+        )
+
+    def _spelled(self, found: re.Match[str]) -> str:
+        return names.spelled(self.number, found[0])
+
+
+def _files_naming(collection: Collection, record: Record) -> Iterator[str]:
+    """The records and indexes, and every other text file that holds the name. `.hdr` is append-only."""
+    root = collection.root
+    found = git_paths(root, "grep", "-lIzF", "--untracked", "-e", record.slug)
+    found = found or git_paths(root, "grep", "-lIzF", "--no-index", "--exclude-standard", "-e", record.slug)
+    known = [
+        *(each.path for each in collection.records if not each.problems),
+        *(each.path for each in collection.indexes),
+    ]
+    for path in dict.fromkeys([*known, *found]):
+        absolute = f"{root}/{path}"
+        if (
+            not path.startswith(".hdr/")
+            and not os.path.islink(absolute)
+            and os.path.getsize(absolute) <= MAX_RECORD_BYTES
+        ):
+            yield path

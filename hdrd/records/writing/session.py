@@ -1,0 +1,36 @@
+"""One command's changes to records, with the indexes kept in step."""
+
+import contextlib
+from collections.abc import Iterator
+
+from hdrd.records.collection import Collection, load_collection
+from hdrd.records.discovery import Override
+from hdrd.records.model import Record
+from hdrd.records.writing.changes import Changes
+from hdrd.records.writing.editor import Editor
+from hdrd.records.writing.indexing import refresh_indexes
+from hdrd.records.writing.numbers import one_writer
+
+
+class Session:
+    def __init__(self, collection: Collection) -> None:
+        self.collection = collection
+        self.changes = Changes(collection.root)
+        self._editors: dict[str, Editor] = {}
+
+    def edit(self, record: Record) -> Editor:
+        return self._editors.setdefault(record.path, Editor(record.path, self.changes.edit(record.path)))
+
+    def create(self, path: str, content: bytes) -> Editor:
+        return self._editors.setdefault(path, Editor(path, self.changes.create(path, content)))
+
+    def commit(self) -> list[str]:
+        after = self.collection.with_records(editor.record for editor in self._editors.values())
+        refresh_indexes(after, self.changes, only=self._editors)
+        return self.changes.commit()
+
+
+@contextlib.contextmanager
+def open_session(root: str, override: Override) -> Iterator[Session]:
+    with one_writer(root):
+        yield Session(load_collection(root, override))
