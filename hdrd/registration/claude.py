@@ -9,7 +9,7 @@ from hdrd.view import View
 
 class ClaudeSettings(hook_table.HookSettings):
     title = "Claude Code"
-    events = (*EVENTS, "PostToolUseFailure", "ConfigChange")
+    events: tuple[str, ...] = (*EVENTS, "PostToolUseFailure", "ConfigChange")
     next_step = "Start a new Claude Code session."
 
     def user(self, places: Places) -> Scope:

@@ -13,7 +13,7 @@ from hdrd.view import View
 
 class CodexSettings(hook_table.HookSettings):
     title = "Codex"
-    events = EVENTS
+    events: tuple[str, ...] = EVENTS
     next_step = "In Codex, trust the project, then trust hdr's hooks with /hooks: it skips them until then."
 
     def user(self, places: Places) -> Scope:

@@ -1,0 +1,33 @@
+"""`hdr doctor`."""
+
+import typer
+
+from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say
+from hdrd.cli.setup import required_harnesses
+from hdrd.decisions.log import load_log
+from hdrd.doctor.hooks import examine_harnesses
+from hdrd.doctor.machine import examine_machine
+from hdrd.guard.findings import exit_code, run_checks
+from hdrd.places import Places
+from hdrd.text import counted
+from hdrd.workspace.roots import has_hdr
+
+
+def command(root: RootOption = None, as_json: JsonOption = False) -> None:
+    """Run the checks, examine the installation, and say how to repair what is wrong."""
+    folder, places = project_root(root), Places.of()
+    required = {name for rule in load_log(folder).rules for name in required_harnesses(rule.check)}
+    findings = run_checks(folder, places) if has_hdr(folder) else []
+    findings += examine_harnesses(folder, places, required) + examine_machine(folder)
+    if as_json:
+        print_json({"root": folder, "findings": findings})
+    else:
+        for finding in findings:
+            say(f"{finding.status} {finding.id}: {finding.message}")
+            if finding.status != "PASS":
+                say(f"     Repair: {finding.repair}")
+        if not has_hdr(folder):
+            say(f"{folder} has no rules to check: `hdr init` starts a decision log.")
+        problems = sum(finding.status != "PASS" for finding in findings)
+        say(f"{counted(problems, 'problem')}." if problems else "No problems.")
+    raise typer.Exit(exit_code(findings))

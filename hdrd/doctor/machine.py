@@ -1,0 +1,117 @@
+"""Whether an event gets a right and quick answer on this machine."""
+
+import contextlib
+import json
+import os
+import shlex
+import shutil
+import stat
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+
+from hdrd import atomic
+from hdrd.daemon import control
+from hdrd.daemon.address import log_path, socket_path
+from hdrd.decisions.model import DECISIONS_FOLDER, Ruling, ToolDenied
+from hdrd.decisions.parse import render_decision
+from hdrd.doctor.diagnosis import Fault, findings
+from hdrd.errors import reason
+from hdrd.guard.findings import Finding
+from hdrd.registration.commands import CLIENT, HOW_TO_INSTALL
+from hdrd.registration.hook_table import TIMEOUT_SECONDS
+from hdrd.text import one_line
+from hdrd.workspace.barrier import open_barrier
+
+_PROBE_RULE = Ruling(title="A trial rule", rationale="hdr doctor made it.", check=ToolDenied(("WebFetch",)))
+
+
+def examine_machine(root: str) -> list[Finding]:
+    # The socket comes first: a daemon that the round trip starts would mend its permissions unseen.
+    found = findings("SOCKET", list(_socket_faults()), f"Only you can reach {socket_path()}.")
+    client = control.client_info()
+    if (on_path := shutil.which(CLIENT)) is None:
+        folder = shlex.quote(os.path.dirname(client.path))
+        repair = f"Add {folder} to the PATH that your harness starts with." if client.path else HOW_TO_INSTALL
+        found += findings("CLIENT", [Fault(f"{CLIENT} is not on the PATH.", repair)], "")
+    else:
+        found += findings(
+            "CLIENT", list(_client_faults(on_path, client)), f"{on_path} is the {client.kind} client."
+        )
+        faults = list(_round_trip_faults(on_path))
+        found += findings(
+            "ROUND-TRIP", faults, "The daemon passed an allowed call and denied a forbidden one."
+        )
+    return found + _examine_watches(root)
+
+
+def _client_faults(on_path: str, client: control.ClientInfo) -> Iterator[Fault]:
+    if not os.path.samefile(on_path, client.path):
+        message = f"Harnesses run {on_path}, from another installation than this one's {client.path}."
+        yield Fault(message, "Remove one of the two, or put this one first on the PATH.")
+
+
+def _socket_faults() -> Iterator[Fault]:
+    folder = os.path.dirname(socket_path())
+    try:
+        status = os.lstat(folder)
+    except OSError:
+        return  # The daemon makes it, and the round trip shows whether it can.
+    if status.st_uid != os.getuid() or not stat.S_ISDIR(status.st_mode):
+        yield Fault(f"{folder} is not a folder of yours.", "Set XDG_RUNTIME_DIR to a folder of your own.")
+    elif status.st_mode & 0o077:
+        yield Fault(f"Other users can enter {folder}.", f"Run `chmod 700 {shlex.quote(folder)}`.")
+
+
+def _round_trip_faults(client: str) -> Iterator[Fault]:
+    """Tried in a folder of its own, so that the repository's sessions and log are left as they are."""
+    repair = f"Run `hdr daemon restart`. If that does not help, see {log_path()}."
+    try:
+        with tempfile.TemporaryDirectory(prefix="hdr-doctor-") as folder:
+            atomic.create(
+                f"{folder}/{DECISIONS_FOLDER}/HDR-001.json", render_decision("HDR-001", (_PROBE_RULE,))
+            )
+            allowed, forbidden = _answer(client, folder, "Read"), _answer(client, folder, "WebFetch")
+    except OSError as error:
+        yield Fault(
+            f"The trial could not run: {error.filename}: {reason(error)}.", "Correct that and try again."
+        )
+        return
+    except subprocess.TimeoutExpired:
+        yield Fault(f"{client} gave no answer in {TIMEOUT_SECONDS} seconds.", repair)
+        return
+    if not allowed.startswith("{") or '"deny"' in allowed:
+        yield Fault(f"An allowed call got the answer: {one_line(allowed, 400)}", repair)
+    elif '"deny"' not in forbidden or _PROBE_RULE.title not in forbidden:
+        yield Fault(f"A forbidden call got the answer: {one_line(forbidden, 400)}", repair)
+    elif control.probe() is None:
+        message = "Verdicts are right, but no daemon answers, so each event starts Python."
+        yield Fault(message, f"{repair} An agent's sandbox may hide the socket: try from your own terminal.")
+
+
+def _answer(client: str, folder: str, tool: str) -> str:
+    event = {"hook_event_name": "PreToolUse", "session_id": "doctor", "cwd": folder, "tool_name": tool}
+    done = subprocess.run(
+        [client, "claude", "PreToolUse"],
+        input=json.dumps(event).encode(),
+        cwd=folder,
+        env={name: value for name, value in os.environ.items() if name != "CLAUDE_PROJECT_DIR"},
+        capture_output=True,
+        timeout=TIMEOUT_SECONDS,
+    )
+    said = done.stdout if done.returncode == 0 else b"exit %d: %b" % (done.returncode, done.stderr)
+    return said.decode(errors="replace")
+
+
+def _examine_watches(root: str) -> list[Finding]:
+    if sys.platform != "linux" or os.environ.get("HDR_WATCH") == "poll":
+        return findings("WATCHES", [], "Files are compared at each event, without inotify.")
+    with contextlib.closing(open_barrier()) as barrier:
+        limit = "max_user_watches=1048576" if barrier.is_exact else "max_user_instances=1024"
+        barrier.watch_folder(root)
+        fault = Fault(
+            "Your inotify limit is used up, so each event compares every checked file, which is slower.",
+            f"Run `sudo sysctl fs.inotify.{limit}`, then `hdr daemon restart`.",
+        )
+        return findings("WATCHES", [] if barrier.is_exact else [fault], "inotify has room for more watches.")

@@ -1,0 +1,46 @@
+import json
+
+from tests.cli.test_install import files
+
+
+def check_of(repo, decision_id):
+    return json.loads(repo.read(f".hdr/decisions/{decision_id}.json"))["history"][0]["check"]
+
+
+def test_a_new_repository_passes_its_own_rules(repo):
+    repo.hdr("init")
+    assert check_of(repo, "HDR-001") == {"kind": "append_only", "path": ".hdr/decisions"}
+    assert check_of(repo, "HDR-002") == {
+        "kind": "hdr_hooks",
+        "harnesses": ["claude", "codex"],
+        "events": ["SessionStart", "PreToolUse", "PostToolUse", "Stop"],
+    }
+    assert repo.read(".hdr/.gitignore") == "runs/\n"
+    assert {finding["status"] for finding in repo.hdr_json("check")["findings"]} == {"PASS"}
+
+
+def test_a_second_run_keeps_the_chosen_harnesses_and_options(repo):
+    repo.hdr("init", "--harness", "pi", "--harness", "claude", "--harness", "pi", "--optional")
+    assert check_of(repo, "HDR-002")["harnesses"] == ["pi", "claude"]
+    before = files(repo.path)
+    repo.hdr("init")
+    assert files(repo.path) == before
+
+
+def test_existing_decisions_are_kept_and_the_starters_take_free_ids(repo):
+    before = files(repo.stock() / ".hdr")
+    repo.hdr("init")
+    assert files(repo / ".hdr").items() > before.items()
+    assert check_of(repo, "HDR-007")["kind"] == "hdr_hooks"
+
+
+def test_a_later_harness_is_registered_and_named_as_unguarded(repo):
+    repo.hdr("init")
+    done = repo.hdr("init", "--harness", "opencode")
+    assert (repo / ".opencode/plugins/hdr.ts").exists() and "hdr revise" in done.stderr
+
+
+def test_one_bad_settings_file_stops_everything(repo):
+    repo.write(".codex/hooks.json", "{")
+    assert "hooks.json" in repo.hdr("init", code=2).stderr
+    assert not (repo / ".hdr").exists() and not (repo / ".claude").exists()

@@ -1,0 +1,183 @@
+"""Runs each real harness against the scripted model, and spells its tool calls."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from tests.e2e.model import Call, ScriptedModel
+
+PROGRAMS = Path(__file__).parent / "node_modules" / ".bin"
+_KEPT_VARIABLES = ("PATH", "HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "GIT_CONFIG_NOSYSTEM")
+
+
+class Session(NamedTuple):
+    turns: list[str]
+    """Everything that the model had been told, at each of its turns."""
+    output: str
+
+    def news(self, turn, text):
+        """Whether `text` reached the model between the turn before and this one."""
+        return self.turns[turn].count(text) > (self.turns[turn - 1].count(text) if turn else 0)
+
+
+def require(name):
+    if not (PROGRAMS / name).exists() or not shutil.which("node"):
+        reason = f"{name} is not installed: run `npm install --prefix tests/e2e`"
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+class Driver:
+    name: str
+
+    def __init__(self, repo):
+        require(self.name)
+        self.repo = repo
+        self.home = Path(os.environ["HOME"])
+
+    def run(self, *script):
+        with ScriptedModel(script) as model:
+            arguments, variables = self.prepare(model.url)
+            done = subprocess.run(
+                [PROGRAMS / self.name, *arguments],
+                cwd=self.repo.path,
+                env={name: os.environ[name] for name in _KEPT_VARIABLES} | variables,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                timeout=180,
+            )
+        assert done.returncode == 0, done.stdout
+        assert model.turns and not model.script, done.stdout
+        return Session(model.turns, done.stdout)
+
+    def configure(self, relative, content):
+        path = self.home / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+class Claude(Driver):
+    name = "claude"
+
+    def prepare(self, url):
+        arguments = ["-p", "go", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Edit,Write"]
+        return arguments, {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+
+    def shell(self, command):
+        return Call("Bash", {"command": command})
+
+    def read(self, path):
+        return Call("Read", {"file_path": str(self.repo / path)})
+
+    def write(self, path, line):
+        return Call("Write", {"file_path": str(self.repo / path), "content": f"{line}\n"})
+
+    def edit(self, path, old_line, new_line):
+        return Call(
+            "Edit", {"file_path": str(self.repo / path), "old_string": old_line, "new_string": new_line}
+        )
+
+
+class Codex(Driver):
+    name = "codex"
+
+    def prepare(self, url):
+        self.configure(
+            ".codex/config.toml",
+            f"""
+            model = "gpt-5.5"
+            model_provider = "scripted"
+            check_for_update_on_startup = false
+            analytics.enabled = false
+            features.plugins = false
+            model_providers.scripted = {{ name = "scripted", base_url = "{url}/v1", wire_api = "responses" }}
+            projects."{self.repo.root}".trust_level = "trusted"
+            # The test's HOME is under the temporary folder, which the sandbox would leave writable.
+            sandbox_workspace_write.exclude_slash_tmp = true
+            """,
+        )
+        return ["exec", "-s", "workspace-write", "--dangerously-bypass-hook-trust", "go"], {}
+
+    def shell(self, command):
+        # A login shell would reset the PATH.
+        return Call("exec_command", {"cmd": command, "login": False, "yield_time_ms": 30_000})
+
+    def read(self, path):
+        return self.shell(f"cat {path}")
+
+    def write(self, path, line):
+        return self._patch(f"*** Add File: {path}\n+{line}")
+
+    def edit(self, path, old_line, new_line):
+        return self._patch(f"*** Update File: {path}\n@@\n-{old_line}\n+{new_line}")
+
+    def _patch(self, body):
+        return Call("apply_patch", f"*** Begin Patch\n{body}\n*** End Patch\n")
+
+
+class Opencode(Driver):
+    name = "opencode"
+
+    def prepare(self, url):
+        provider = {
+            "npm": "@ai-sdk/anthropic",
+            "options": {"baseURL": f"{url}/v1", "apiKey": "dummy"},
+            "models": {"model": {}},
+        }
+        settings = {"model": "scripted/model", "provider": {"scripted": provider}, "share": "disabled"}
+        self.configure(".config/opencode/opencode.json", settings)
+        switched_off = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        variables = {f"OPENCODE_DISABLE_{what}": "1" for what in switched_off}
+        # At every start opencode tries to install its plugin types, which hdr's plugin does not need.
+        return ["run", "go"], variables | {"npm_config_offline": "true"}
+
+    def shell(self, command):
+        return Call("bash", {"command": command, "description": "Run it"})
+
+    def read(self, path):
+        return Call("read", {"filePath": str(self.repo / path)})
+
+    def write(self, path, line):
+        return Call("write", {"filePath": str(self.repo / path), "content": f"{line}\n"})
+
+    def edit(self, path, old_line, new_line):
+        return Call("edit", {"filePath": str(self.repo / path), "oldString": old_line, "newString": new_line})
+
+
+class Pi(Driver):
+    name = "pi"
+
+    def prepare(self, url):
+        provider = {
+            "baseUrl": url,
+            "api": "anthropic-messages",
+            "apiKey": "dummy",
+            "models": [{"id": "model"}],
+        }
+        self.configure(".pi/agent/models.json", {"providers": {"scripted": provider}})
+        return ["--provider", "scripted", "--model", "model", "--print", "go"], {"PI_OFFLINE": "1"}
+
+    def shell(self, command):
+        return Call("bash", {"command": command})
+
+    def read(self, path):
+        return Call("read", {"path": path})
+
+    def write(self, path, line):
+        return Call("write", {"path": path, "content": f"{line}\n"})
+
+    def edit(self, path, old_line, new_line):
+        return Call("edit", {"path": path, "edits": [{"oldText": old_line, "newText": new_line}]})
+
+
+DRIVERS = {driver.name: driver for driver in (Claude, Codex, Opencode, Pi)}

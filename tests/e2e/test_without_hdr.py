@@ -1,0 +1,26 @@
+"""A teammate clones the repository, with its committed settings, and has no hdr."""
+
+import os
+import shutil
+
+
+def remove_hdr_from_the_path(monkeypatch):
+    folders = [folder for folder in os.get_exec_path() if not shutil.which("hdr-hook", path=folder)]
+    monkeypatch.setenv("PATH", os.pathsep.join(folders))
+
+
+def test_they_are_told_how_to_install_it_and_calls_are_blocked(agent, repo, monkeypatch):
+    remove_hdr_from_the_path(monkeypatch)
+    session = agent.run(agent.shell("touch ran"))
+    assert session.news(0, "uv tool install")
+    assert not (repo / "ran").exists()
+    assert len(session.turns) == 2
+
+
+def test_an_optional_registration_leaves_calls_unblocked(agent, repo, monkeypatch):
+    repo.hdr("install", agent.name, "--project", "--optional")
+    remove_hdr_from_the_path(monkeypatch)
+    session = agent.run(agent.shell("touch ran"))
+    assert session.news(0, "uv tool install")
+    assert (repo / "ran").exists()
+    assert len(session.turns) == 2
