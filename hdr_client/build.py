@@ -1,5 +1,6 @@
 """The hatch build hook that puts `hdr-hook` in the wheel: compiled if possible, else the Python twin."""
 
+import importlib.resources
 import os
 import re
 import shlex
@@ -66,7 +67,12 @@ def _compile_for_release(output: Path, stamp: str, target: str) -> None:
     if target not in RELEASE_TAGS:
         raise ValueError(f"HDR_TARGET={target}: choose one of {', '.join(RELEASE_TAGS)}")
     zig = [sys.executable, "-m", "ziglang", "cc", "-target", target]
-    compile_client(output, stamp, BARE if "linux" in target else (), zig)
+    flags = []
+    if "linux" in target:
+        # With -nostdlib, zig also forgets where its musl headers are.
+        headers = importlib.resources.files("ziglang") / "lib/libc/include"
+        flags = [*BARE, f"-isystem{headers}/{target}", f"-isystem{headers}/generic-musl"]
+    compile_client(output, stamp, flags, zig)
 
 
 class ClientBuildHook(BuildHookInterface):  # type: ignore[type-arg]
