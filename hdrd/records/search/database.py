@@ -5,6 +5,7 @@ import hashlib
 import os
 import sqlite3
 import stat
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from typing import TypeVar
@@ -54,13 +55,15 @@ def _run(path: str, work: Callable[[sqlite3.Connection], Answer]) -> Answer:
 
 
 def _usable_folders(root: str) -> Iterator[str]:
-    temporary = [os.environ.get("TMPDIR", ""), "/tmp"]
-    for folder in (
-        f"{state_folder()}/search",
-        *(f"{base}/hdr-search-{os.getuid()}" for base in temporary if base),
-    ):
+    for folder in _folders():
         if os.path.isabs(folder) and not is_within(os.path.realpath(folder), root) and _make_private(folder):
             yield folder
+
+
+def _folders() -> Iterator[str]:
+    yield f"{state_folder()}/search"
+    with contextlib.suppress(FileNotFoundError):
+        yield f"{tempfile.gettempdir()}/hdr-search-{os.getuid()}"
 
 
 def _make_private(folder: str) -> bool:
