@@ -51,3 +51,6 @@ class Verdict(Struct):
     """For the agent, without blocking anything."""
     notices: list[str] = field(default_factory=list)
     """For the person."""
+    decisions: list[str] = field(default_factory=list)
+    """The ids behind it."""
+    paths: list[str] = field(default_factory=list)

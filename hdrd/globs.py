@@ -5,6 +5,7 @@ leading dot is not special. A glob that matches a folder covers everything in it
 """
 
 import functools
+import math
 import re
 
 import re2
@@ -24,6 +25,8 @@ class Glob:
         fixed = next((at for at, part in enumerate(self.parts) if _WILD.search(part)), len(self.parts))
         self.base = "/".join(self.parts[:fixed])
         """The leading part without wildcards: every match is this path or lies below it."""
+        self.depth = math.inf if "**" in self.text else len(self.parts) - fixed
+        """How many levels below `base` the topmost match can lie."""
         self.is_literal = bool(self.parts) and fixed == len(self.parts)
         if not self.is_literal:
             try:

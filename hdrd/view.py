@@ -191,12 +191,15 @@ class Overlay:
         return sorted(names)
 
 
-def resolve(view: View, path: str, *, follow: bool = True, links: list[str] | None = None) -> str:
+def resolve(
+    view: View, path: str, *, follow: bool = True, links: list[str] | None = None, start: str = ""
+) -> str:
     """An absolute path with its symlinks and `..` resolved; the last component's only if `follow`.
 
-    The symlinks passed on the way are appended to `links`. Raises OSError on a loop.
+    A relative path starts at the real folder `start`. The symlinks passed on the way are appended to
+    `links`. Raises OSError on a loop.
     """
-    real = ""
+    real = "" if path.startswith("/") else start
     pending = path.split("/")[::-1]
     followed = 0
     while pending:
@@ -224,3 +227,8 @@ def resolve(view: View, path: str, *, follow: bool = True, links: list[str] | No
 
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def relative_to(path: str, folder: str) -> str:
+    """`path` from `folder`, or as it is if it lies outside."""
+    return "." if path == folder else path.removeprefix(folder + "/")

@@ -65,7 +65,7 @@ def escapes(decision: Decision, root: str, view: View = DISK) -> Iterator[Proble
     for number, entry in enumerate(decision.history):
         for path in named_paths(entry.check) if isinstance(entry, Ruling) else ():
             try:
-                real = resolve(view, f"{root}/{path}")
+                real = resolve(view, path, start=root)
             except OSError:
                 continue  # A loop leads nowhere; the check itself reports it.
             if not is_within(real, root):

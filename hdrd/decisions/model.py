@@ -2,7 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
+import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
+
+from hdrd.decisions.strict_json import same_value
 
 DECISIONS_FOLDER = ".hdr/decisions"
 ID_PATTERN = "^HDR-[0-9]{3,}$"
@@ -148,6 +151,20 @@ class Decision(Struct, frozen=True):
     @property
     def last_ruling(self) -> Ruling:
         return next(entry for entry in reversed(self.history) if isinstance(entry, Ruling))
+
+    def extends(self, earlier: "Decision") -> bool:
+        """Whether the earlier history is this one's beginning, as it must be after an append."""
+        old, new = earlier.history, self.history[: len(earlier.history)]
+        if earlier.schema_version == 1:
+            # Rewritten as schema 2, the first entry may gain a date.
+            new = (msgspec.structs.replace(new[0], date=None),)
+        if self.schema_version == 1 and self.supersedes != earlier.supersedes:
+            return False
+        return same_value(msgspec.to_builtins(old), msgspec.to_builtins(new))
+
+    def says_the_same(self, other: "Decision") -> bool:
+        """Whether the two differ at most in id, file and layout."""
+        return self.schema_version == other.schema_version and self.extends(other) and other.extends(self)
 
 
 class Rule(Struct, frozen=True):

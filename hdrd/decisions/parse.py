@@ -57,7 +57,7 @@ def parse_decision(content: bytes, source: str) -> Decision:
     return decision
 
 
-def render_decision(decision_id: str, history: tuple[Entry, ...]) -> bytes:
+def render_decision(decision_id: str, history: tuple[Entry | dict[str, Any], ...]) -> bytes:
     document = {"schema_version": 2, "id": decision_id, "history": msgspec.to_builtins(history)}
     return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
 
