@@ -14,8 +14,7 @@ from typing import Protocol
 
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED, _CREATE, _DELETE = 0x2, 0x4, 0x8, 0xC0, 0x100, 0x200
 _DELETE_SELF, _MOVE_SELF, _UNMOUNT, _OVERFLOW, _IGNORED = 0x400, 0x800, 0x2000, 0x4000, 0x8000
-_DONT_FOLLOW = 0x2000000
-_FILE_EVENTS = _MODIFY | _ATTRIB | _CLOSE_WRITE | _DONT_FOLLOW
+_FILE_EVENTS = _MODIFY | _ATTRIB | _CLOSE_WRITE
 _FOLDER_EVENTS = _FILE_EVENTS | _MOVED | _CREATE | _DELETE | _DELETE_SELF | _MOVE_SELF
 _HEADER = struct.Struct("iIII")
 # A write through a hard link elsewhere shows only on the file's own watch. Watches are shared with the

@@ -1,0 +1,108 @@
+"""What git did in a work tree between two looks, read from its own logs."""
+
+import contextlib
+import os
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from hdrd.view import open_regular, read_regular
+from hdrd.workspace.git import git
+from hdrd.workspace.roots import git_top
+from hdrd.workspace.stamps import stamp_at
+
+_BRINGING = ("checkout", "pull", "merge", "rebase", "clone")
+_OPERATIONS = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD")
+
+
+class GitMark(Struct, frozen=True):
+    reflog_size: int = 0
+    last_entry: str = ""
+    stashes: tuple[str, ...] = ()
+    in_operation: bool = False
+    """A merge, a rebase or a cherry-pick is unfinished."""
+
+
+class Move(NamedTuple):
+    """One step of HEAD."""
+
+    old: str
+    new: str
+    action: str
+
+    @property
+    def brings(self) -> bool:
+        """Whether it brings in other commits' content, as a switch or a merge does and a reset does not."""
+        return self.action.startswith(_BRINGING)
+
+
+class Reflog:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.git_folder = ""
+        self._common = ""
+        self._stamps: object = None
+
+    def since(self, mark: GitMark) -> tuple[GitMark, list[Move]]:
+        """The mark of this moment, and the steps that HEAD took after `mark`."""
+        if not (self.git_folder and os.access(self.git_folder, os.F_OK)) and not self._locate():
+            return mark, []
+        in_operation = any(os.access(f"{self.git_folder}/{name}", os.F_OK) for name in _OPERATIONS)
+        stamps = (mark, in_operation, *(stamp_at(log) for log in self._logs if os.access(log, os.F_OK)))
+        if stamps == self._stamps:
+            return mark, []
+        log, stashes = self._read_tables() if self._has_tables else self._read_files()
+        known = mark.last_entry.encode("latin-1")
+        # `git gc` drops old entries, which shifts the rest.
+        start = (
+            mark.reflog_size if log.endswith(known, 0, mark.reflog_size) else log.rfind(known) + len(known)
+        )
+        fresh = log[start:] if known in log else log
+        last = log[log.rfind(b"\n", 0, -1) + 1 :].decode("latin-1")
+        now = GitMark(len(log), last, stashes, in_operation)
+        self._stamps = (now, *stamps[1:])
+        return now, [move for line in fresh.split(b"\n") if (move := _parse(line))]
+
+    def _locate(self) -> bool:
+        if (top := git_top(self.root)) is None:
+            self.git_folder = ""
+            return False
+        self.git_folder = _follow(top, ".git", "gitdir: ") or f"{top}/.git"
+        self._common = _follow(self.git_folder, "commondir", "") or self.git_folder
+        self._has_tables = os.path.isdir(f"{self._common}/reftable")
+        names = ("reftable/tables.list",) * 2 if self._has_tables else ("logs/HEAD", "logs/refs/stash")
+        self._logs = (f"{self.git_folder}/{names[0]}", f"{self._common}/{names[1]}")
+        return True
+
+    def _read_files(self) -> tuple[bytes, tuple[str, ...]]:
+        head, stash = (_whole_lines(log) for log in self._logs)
+        return head, tuple(move.new for line in stash.split(b"\n") if (move := _parse(line)))
+
+    def _read_tables(self) -> tuple[bytes, tuple[str, ...]]:
+        """The reftable format is binary, so git spells its logs out."""
+        entries = (git(self.root, "log", "-g", "--format=%H \t%gs", "HEAD") or b"").splitlines()[::-1]
+        olds = [b"0", *(entry.split()[0] for entry in entries)]
+        log = b"".join(b"%s %s\n" % pair for pair in zip(olds, entries, strict=False))
+        return log, tuple((git(self.root, "stash", "list", "--format=%H") or b"").decode().split()[::-1])
+
+
+def _follow(folder: str, name: str, prefix: str) -> str | None:
+    try:
+        return os.path.join(
+            folder, os.fsdecode(read_regular(f"{folder}/{name}")).strip().removeprefix(prefix)
+        )
+    except OSError:
+        return None
+
+
+def _whole_lines(path: str) -> bytes:
+    with contextlib.suppress(OSError), open_regular(path) as file:
+        content = file.readall()
+        return content[: content.rfind(b"\n") + 1]
+    return b""
+
+
+def _parse(line: bytes) -> Move | None:
+    header, _, message = line.decode("latin-1").partition("\t")
+    fields = header.split(" ", 2)
+    return Move(fields[0], fields[1], message.partition(":")[0]) if len(fields) == 3 else None

@@ -1,0 +1,138 @@
+"""From a path to the scopes that hold it, at a cost that depends on the path's depth alone."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hdrd.decisions.log import is_decision_name
+from hdrd.decisions.model import DECISIONS_FOLDER
+from hdrd.globs import Glob, compile_glob
+from hdrd.scope import Reach, Scope
+from hdrd.view import View, is_within, resolve
+from hdrd.workspace.ignores import Ignores
+
+_LOG = Scope(Reach.FOLDER, DECISIONS_FOLDER + "/*.json")
+
+
+class Anchor(NamedTuple):
+    """A scope tied to the real path where it starts."""
+
+    path: str
+    scope: Scope
+
+
+class ScopeMap:
+    def __init__(self, root: str, scopes: Iterable[Scope], view: View, ignores: Ignores) -> None:
+        self.root = root
+        self.ignores = ignores
+        self.anchors: set[Anchor] = set()
+        self.outside: set[str] = set()
+        """Paths beyond the root, which no watch covers."""
+        self.steps: dict[str, set[str]] = {root: set()}
+        """For each folder above an anchor, its entries that lead to one."""
+        self._starts: dict[Scope, list[str]] = {}
+        self._exact: dict[str, list[Scope]] = {}
+        self._below: dict[str, list[tuple[Scope, Glob | None]]] = {}
+        self._entered: dict[tuple[Scope, str], bool] = {}
+        self.log_folder = f"{root}/{DECISIONS_FOLDER}"
+        self._anchor(Anchor(self.log_folder, _LOG))
+        for scope in scopes:
+            self._add(scope, view)
+
+    def at(self, path: str, is_folder: bool = False) -> list[Scope]:
+        found = list(self._exact.get(path, ()))
+        if self.is_decision(path):
+            found.append(_LOG)
+        base = path
+        while len(base) >= len(self.root):
+            for scope, glob in self._below.get(base, ()):
+                if is_folder and scope.reach is not Reach.TOPMOST:
+                    continue
+                if glob is None or self._matches(scope, glob, base, path):
+                    found.append(scope)
+            base = base.rpartition("/")[0]
+        return found
+
+    def starts(self, scope: Scope) -> list[str]:
+        return self._starts.get(scope, [])
+
+    def is_decision(self, path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        return folder == self.log_folder and is_decision_name(name)
+
+    def is_in_log(self, path: str) -> bool:
+        """Whether the path is read through symlinks, as the decision log is."""
+        return self.is_decision(path) or (path != self.root and is_within(self.log_folder, path))
+
+    def is_on_the_way(self, path: str) -> bool:
+        """Whether a symlink here would change where a scope starts."""
+        return path in self.steps or path in self._exact or path in self._below
+
+    def lists(self, folder: str) -> bool:
+        """Whether any entry of the folder could be in a scope."""
+        if folder == self.log_folder:
+            return True
+        base = folder
+        while len(base) >= len(self.root) and not folder.endswith("/.git"):
+            for scope, glob in self._below.get(base, ()):
+                if glob is None or self._enters(scope, glob, base, folder):
+                    return True
+            base = base.rpartition("/")[0]
+        return False
+
+    def _add(self, scope: Scope, view: View) -> None:
+        glob = None if scope.reach in (Reach.PATH, Reach.FOLDER) else compile_glob(scope.path)
+        is_absence = glob is not None and glob.is_literal and scope.reach is Reach.TOPMOST
+        links: list[str] = []
+        try:
+            start = glob.base if glob else scope.path
+            real = resolve(view, start, follow=not is_absence, links=links, start=self.root)
+        except OSError:
+            real = links[0]
+        for path in {*links, real}:
+            self._anchor(Anchor(path, scope))
+            if path != real or scope.reach is Reach.PATH or is_absence:
+                self._exact.setdefault(path, []).append(scope)
+            elif is_within(path, self.root):
+                self._below.setdefault(path, []).append((scope, glob))
+
+    def _anchor(self, anchor: Anchor) -> None:
+        self.anchors.add(anchor)
+        self._starts.setdefault(anchor.scope, []).append(anchor.path)
+        path = anchor.path
+        if not is_within(path, self.root):
+            self.outside.add(path)
+            return
+        while path != self.root:
+            folder = path.rpartition("/")[0]
+            self.steps.setdefault(folder, set()).add(path)
+            path = folder
+
+    def _matches(self, scope: Scope, glob: Glob, base: str, path: str) -> bool:
+        if not _glob_matches(glob, base, path):
+            return False
+        return path == base or self._enters(scope, glob, base, path.rpartition("/")[0])
+
+    def _enters(self, scope: Scope, glob: Glob, base: str, folder: str) -> bool:
+        if (key := (scope, folder)) not in self._entered:
+            self._entered[key] = self._may_match_inside(scope, glob, base, folder)
+        return self._entered[key]
+
+    def _may_match_inside(self, scope: Scope, glob: Glob, base: str, folder: str) -> bool:
+        if scope.reach is not Reach.UNIGNORED_FILES and _glob_matches(glob, base, folder):
+            return scope.reach is not Reach.TOPMOST
+        names = folder[len(base) :].split("/")[1:]
+        if ".git" in names or (len(names) >= glob.depth and not _glob_matches(glob, base, folder)):
+            return False
+        step = base
+        for name in names:
+            step = f"{step}/{name}"
+            # node_modules and its like are left out, unless the glob asks for the folder by name.
+            if self.ignores.skips_folder(step):
+                is_asked_for = name in glob.parts or (base != self.root and self.ignores.skips_folder(base))
+                return is_asked_for and scope.reach is not Reach.UNIGNORED_FILES
+        return True
+
+
+def _glob_matches(glob: Glob, base: str, path: str) -> bool:
+    relative = (glob.base + path[len(base) :]).lstrip("/")
+    return bool(relative) and glob.matches(relative)

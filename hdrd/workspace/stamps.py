@@ -1,0 +1,24 @@
+"""Telling from `stat` that a file is unchanged."""
+
+import os
+import time
+
+UNTRUSTED = 0
+_SECOND = 10**9
+
+
+def stamp(status: os.stat_result) -> int:
+    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)) or 1
+
+
+def trusted_stamp(status: os.stat_result) -> int:
+    """UNTRUSTED while the file is so fresh that another write could leave the same timestamps."""
+    tick = _SECOND // 20 if status.st_ctime_ns % _SECOND else 2 * _SECOND
+    return stamp(status) if time.time_ns() - status.st_ctime_ns > tick else UNTRUSTED
+
+
+def stamp_at(path: str) -> int | None:
+    try:
+        return stamp(os.stat(path))
+    except OSError:
+        return None
