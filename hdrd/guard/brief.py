@@ -1,0 +1,30 @@
+"""What an agent is told when a session starts."""
+
+from hdrd.checks import kind_of
+from hdrd.guard.tree import Tree
+from hdrd.text import counted, one_line
+
+RULES_BUDGET = 3500
+DUE_BUDGET = 1200
+_GUIDANCE = (
+    "You may add a decision with `hdr add`; only a person may revise or retire one. "
+    "`hdr why -- COMMAND` gives a verdict without running anything.\n"
+    "Grain: one decision is one outcome that a person would state and defend in a sentence, with one "
+    "rationale. Group checks that share a rationale, split what could change independently, title the "
+    "outcome rather than the mechanism, and prefer the coarser decision, because histories only grow."
+)
+
+
+def brief(tree: Tree) -> str:
+    rules = tree.book.log.rules
+    lines, room = list[str](), RULES_BUDGET
+    for rule in rules:
+        summary = one_line(kind_of(rule.check).summary(rule.check), 160)
+        line = f"- {rule.id} {one_line(rule.title, 120)} ({summary})"
+        room -= len(line) + 1
+        if room < 0:
+            lines.append(f"- and {len(rules) - len(lines)} more: see `hdr list`")
+            break
+        lines.append(line)
+    heading = f"hdr enforces {counted(len(rules), 'decision')} in this repository; `hdr show ID` says why."
+    return "\n".join([heading, *lines, _GUIDANCE])

@@ -1,0 +1,177 @@
+"""One event in, one verdict out. The daemon and the one-shot hook both run this."""
+
+import contextlib
+import os
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+
+from hdrd.decisions.model import DECISIONS_FOLDER
+from hdrd.effects.command_patterns import PatternSet
+from hdrd.effects.model import Effects, Shell
+from hdrd.effects.predict import predict
+from hdrd.events import Event, Moment, Verdict
+from hdrd.guard import messages
+from hdrd.guard.trees import Trees
+from hdrd.guard.turn import AFTER, Turn
+from hdrd.places import state_folder
+from hdrd.store.audit import LogEntry, Outcome
+from hdrd.view import DISK, Touched, is_within, resolve
+
+_FOR_PEOPLE = PatternSet(f"hdr {name}" for name in ("revise", "retire", "confirm", "uninstall"))
+_OBJECTING: dict[Moment, Outcome] = {
+    Moment.BEFORE_TOOL: "deny",
+    Moment.STOP: "block",
+    Moment.CONFIG_CHANGE: "block",
+}
+_MAX_RECENT = 1024
+_MAX_VISITED = 6
+_MAX_LOGGED_NAMES = 20
+
+
+class Guard:
+    def __init__(self, *, read_only: bool = False) -> None:
+        """A `read_only` guard gives the same verdicts and remembers nothing."""
+        self._trees = Trees(read_only=read_only)
+        self._state = os.path.realpath(state_folder())
+        self._recent: OrderedDict[tuple[str, ...], tuple[str, ...]] = OrderedDict()
+        self._recent_lock = threading.Lock()
+
+    def handle(self, event: Event, respond: Callable[[Verdict], None]) -> None:
+        """Call `respond` once, or raise before that."""
+        effects = self._effects(event)
+        roots = self._roots(event, effects)
+        verdict = Verdict(self._refusals(event, effects) if roots else [])
+        slots = [self._trees.slot(root) for root in sorted(roots)]
+        with contextlib.ExitStack() as stack:
+            turns = []
+            for slot in slots:
+                tree, advice = stack.enter_context(slot.turn(event.places))
+                turns.append(Turn(tree, advice, event, effects, governs=roots[slot.root]))
+            for turn in turns:
+                turn.play()
+            is_denied = bool(verdict.objections) or any(turn.verdict.objections for turn in turns)
+            for turn in turns:
+                if event.moment is Moment.BEFORE_TOOL and not is_denied:
+                    turn.keep_call_open()
+                _collect(verdict, turn)
+            respond(verdict)
+            # Codex runs a hook twice when the user's and the project's settings both have it.
+            key = (event.session, event.call.id, event.moment) if event.call and event.call.id else None
+            is_repeat = key is not None and self._remember(key, ()) is not None
+            for turn in turns:
+                if not is_repeat and (turn.governs or turn.verdict.decisions):
+                    turn.ledger.log(_log_entry(event, turn.verdict, bool(verdict.objections)))
+
+    def roots(self) -> list[str]:
+        return [slot.root for slot in self._trees.loaded()]
+
+    def warm(self, root: str) -> None:
+        """Read and parse changed files ahead of the next event. Whose they are is that event's question."""
+        for slot in self._trees.loaded():
+            if slot.root == root:
+                with slot.lock, contextlib.suppress(OSError):
+                    if slot.loaded:
+                        slot.loaded[0].tracker.sync()
+                        slot.loaded[0].parse_changed()
+
+    def maintain(self) -> None:
+        self._trees.maintain()
+
+    def close(self) -> None:
+        for slot in self._trees.loaded():
+            with slot.lock:
+                slot.unload()
+
+    def _effects(self, event: Event) -> Effects:
+        call = event.call
+        if call is None or (
+            event.moment in AFTER and (event.session, call.id, Moment.BEFORE_TOOL) in self._recent
+        ):
+            return Effects()
+        if event.moment in AFTER and isinstance(call.action, Shell):
+            # The files that a prediction starts from are gone.
+            return Effects(opaque=True)
+        return predict(call.action, event.cwd, DISK, event.places.home)
+
+    def _roots(self, event: Event, effects: Effects) -> dict[str, bool]:
+        """The trees that hear of the event, each with whether it governs the call."""
+        at_home = self._trees.roots_above(_real(event.cwd))
+        in_project = (
+            self._trees.roots_above(_real(event.project)) if event.project not in ("", event.cwd) else []
+        )
+        visited = self._recent.get((event.session,), ())
+        roots = {root: False for root in (*visited, *in_project) if root in at_home or os.path.isdir(root)}
+        touched = {path.rpartition("/")[0] for path in (*effects.changes, *effects.reads)} | {
+            *effects.folders
+        }
+        for above in (at_home or in_project, *map(self._trees.roots_above, touched - {event.cwd})):
+            for root in above:
+                roots[root] = roots.pop(root, False) or root == _governor(above)
+        if roots:
+            self._remember((event.session,), tuple(roots)[-_MAX_VISITED:])
+        return roots
+
+    def _refusals(self, event: Event, effects: Effects) -> list[str]:
+        """What no repository's rules need to forbid."""
+        if event.moment is not Moment.BEFORE_TOOL:
+            return []
+        found = [
+            messages.for_people_only(pattern)
+            for command in effects.commands
+            for pattern in _FOR_PEOPLE.matching(command)
+            if "--help" not in command
+        ]
+        if any(
+            is_within(path, self._state) and not isinstance(how, Touched)
+            for path, how in effects.changes.items()
+        ):
+            found.append(messages.STATE_IS_OFF_LIMITS)
+        return found[:1]
+
+    def _remember(self, key: tuple[str, ...], value: tuple[str, ...]) -> tuple[str, ...] | None:
+        """Returns what the key held before."""
+        with self._recent_lock:
+            earlier = self._recent.pop(key, None)
+            self._recent[key] = value
+            if len(self._recent) > _MAX_RECENT:
+                self._recent.popitem(last=False)
+        return earlier
+
+
+def _real(folder: str) -> str:
+    try:
+        return resolve(DISK, folder)
+    except OSError:
+        return os.path.normpath(folder)
+
+
+def _governor(nested: list[str]) -> str:
+    """The nearest root, but an empty `.hdr` does not shadow the rules around it."""
+    return next((root for root in nested[:-1] if DISK.names(f"{root}/{DECISIONS_FOLDER}")), nested[-1])
+
+
+def _collect(verdict: Verdict, turn: Turn) -> None:
+    if turn.ledger.has_unsaved_violations:
+        # A crash after the reply must not forget what the reply said.
+        turn.ledger.save()
+    turn.verdict.notices += turn.ledger.take_troubles()
+    verdict.objections += turn.verdict.objections
+    verdict.context += turn.verdict.context
+    verdict.notices += turn.verdict.notices
+    verdict.decisions += turn.verdict.decisions
+    verdict.paths += turn.verdict.paths
+
+
+def _log_entry(event: Event, own: Verdict, is_objected_to: bool) -> LogEntry:
+    outcome: Outcome = "report" if own.decisions else "notice" if own.notices else "pass"
+    if is_objected_to:
+        outcome = _OBJECTING.get(event.moment, outcome)
+    tool = event.call.name[:200] if event.call else ""
+    decisions, paths = (
+        tuple(dict.fromkeys(names))[:_MAX_LOGGED_NAMES] for names in (own.decisions, own.paths)
+    )
+    return LogEntry(
+        time.time(), outcome, event.moment, event.harness, event.session[:200], tool, decisions, paths
+    )

@@ -1,0 +1,152 @@
+"""What hdr says. An objection names the decision, why it was made, and what to do instead."""
+
+from collections.abc import Mapping, Sequence
+
+from hdrd.checks import kind_of
+from hdrd.decisions.model import DECISIONS_FOLDER, Problem, Rule, TextAbsent
+from hdrd.guard.rulebook import Rulebook
+from hdrd.store.facts import Blamed
+from hdrd.text import counted, one_line, some
+
+Breaches = Mapping[str, Mapping[str, str]]
+"""By path, then by rule id."""
+MAX_RULES_NAMED = 5
+LOG_EMPTIED = (
+    "hdr: every decision file is gone, but the rules stay in force. Run `hdr restore` to bring them back; "
+    "if the removal is meant, commit it or run `hdr confirm`."
+)
+STATE_IS_OFF_LIMITS = (
+    "hdr denied this call: it changes hdr's own state, which remembers open violations.\n"
+    "Instead: run `hdr status`, and tell the person if something is wrong."
+)
+_LOG_REMEDY = (
+    "Agents may add a valid decision with one entry and a free id (`hdr add` writes one). "
+    "Only a person may revise or retire one: tell them what should change."
+)
+_HOW_IT_CAME: dict[Blamed, str] = {
+    "call": "This changed while an agent's call ran. If your call did it, {repair}",
+    "job": "This changed while an agent's background job may have been running. If your job did it, {repair}",
+    "git": "Git brought back a change that an agent made earlier. Unless the person wants it, {repair}",
+}
+
+
+def by_rule(breaches: Breaches) -> dict[str, list[str]]:
+    grouped: dict[str, dict[str, None]] = {}
+    for _, found in sorted(breaches.items()):
+        for rule_id, text in found.items():
+            grouped.setdefault(rule_id, {})[text] = None
+    return {rule_id: list(texts) for rule_id, texts in grouped.items()}
+
+
+def named(rule: Rule) -> str:
+    return f'{rule.id} "{one_line(rule.title)}"'
+
+
+def remedy(rule: Rule, is_about_log: bool = False) -> str:
+    return _LOG_REMEDY if is_about_log else one_line(kind_of(rule.check).remedy(rule.check), 400)
+
+
+def denial(rule: Rule, whats: list[str], records: Sequence[str], is_about_log: bool) -> str:
+    lines = [
+        f"hdr denied this call. It would break {named(rule)}: {_listed(whats)}.",
+        *_why(rule, records),
+        f"Instead: {remedy(rule, is_about_log)}",
+    ]
+    if rule.source and not is_about_log:
+        lines.append(f"If the decision is wrong, say so: a person can run `hdr revise {rule.id}`.")
+    return "\n".join(lines)
+
+
+def report(rule: Rule, whats: list[str], by: Blamed, records: Sequence[str], is_about_log: bool) -> str:
+    restore = "run `hdr restore` to put the files back (it keeps what it displaces)"
+    repair = f"remove the text, or {restore}" if isinstance(rule.check, TextAbsent) else restore
+    return "\n".join(
+        [
+            f"hdr: {named(rule)} is broken: {_listed(whats)}.",
+            *_why(rule, records),
+            _HOW_IT_CAME[by].format(repair=repair)
+            + "; otherwise tell the person, who can accept it with `hdr confirm`.",
+            f"Instead: {remedy(rule, is_about_log)}",
+        ]
+    )
+
+
+def for_people_only(command: str) -> str:
+    return (
+        f"hdr denied this call: `{command}` is for people, because it changes what binds agents.\n"
+        "Instead: tell the person what you propose; they can run it in a terminal of their own."
+    )
+
+
+def invalid_log(problems: list[Problem]) -> str:
+    return f"the decision log is invalid:\n{_lines([one_line(str(problem), 400) for problem in problems])}"
+
+
+def lockdown(problems: list[Problem]) -> str:
+    return (
+        f"hdr denied this call (LOG-INTEGRITY), because {invalid_log(problems)}\n"
+        "Why: a rule that cannot be read cannot be enforced, so changes wait until it is valid.\n"
+        f"Instead: repair the file in {DECISIONS_FOLDER}, keeping its history, or run `hdr restore` for its "
+        "last valid content. Reading, `hdr validate`, and aborting or continuing a merge still work."
+    )
+
+
+def left_open(book: Rulebook, breaches: Breaches) -> str:
+    return (
+        f"hdr: an agent may have broken these decisions, and the change is still there:\n"
+        f"{_summary(book, breaches)}\n"
+        "Run `hdr restore` to put the files back, or `hdr confirm` if the change is yours."
+    )
+
+
+def persons_changes(book: Rulebook, rewritten: Breaches, failing: Breaches) -> list[str]:
+    notices = []
+    if any(rewritten.values()):
+        notices.append(
+            f"hdr: something append-only was rewritten outside any agent's call:\n"
+            f"{_summary(book, rewritten)}\n"
+            "Commit it if that is meant, or run `hdr restore PATH`."
+        )
+    if any(failing.values()):
+        notices.append(
+            f"hdr: after a change outside any agent's call, these fail:\n{_summary(book, failing)}"
+        )
+    return notices
+
+
+def rule_changes(old: Rulebook, new: Rulebook, draft_sources: set[str]) -> list[str]:
+    settled = [rule for rule in old.log.rules if rule.source not in draft_sources]
+    lost = [named(rule) for rule in settled if rule.id not in new.by_id]
+    revised = [named(new.by_id[rule.id]) for rule in settled if new.by_id.get(rule.id, rule) != rule]
+    return [
+        f"hdr: {heading}: {some(rules)}."
+        for heading, rules in (("no longer in force", lost), ("revised, and in force now", revised))
+        if rules
+    ]
+
+
+def more_rules(count: int) -> list[str]:
+    rest = count - MAX_RULES_NAMED
+    return [f"hdr: {counted(rest, 'more decision')} too; `hdr status` lists them."] if rest > 0 else []
+
+
+def _why(rule: Rule, records: Sequence[str]) -> list[str]:
+    return [f"Why: {one_line(rule.rationale, 600)}", *([f"Record: {some(list(records))}"] if records else [])]
+
+
+def _listed(whats: list[str]) -> str:
+    return some([one_line(what, 500) for what in whats[:5]] + whats[5:])
+
+
+def _summary(book: Rulebook, breaches: Breaches) -> str:
+    return _lines(
+        [
+            f"{named(book.by_id[rule_id]) if rule_id in book.by_id else rule_id}: {_listed(whats)}"
+            for rule_id, whats in by_rule(breaches).items()
+        ]
+    )
+
+
+def _lines(items: list[str]) -> str:
+    rest = [f"and {len(items) - MAX_RULES_NAMED} more"] if len(items) > MAX_RULES_NAMED else []
+    return "\n".join(f"- {item}" for item in (*items[:MAX_RULES_NAMED], *rest))

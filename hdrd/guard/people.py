@@ -1,0 +1,69 @@
+"""A work tree's state as commands see it, without the daemon."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterable, Iterator
+
+from hdrd.guard.attribution import settle
+from hdrd.guard.tree import Tree
+from hdrd.places import Places
+from hdrd.store.audit import LogEntry, Outcome
+from hdrd.store.folders import is_known, known_roots
+
+
+@contextlib.contextmanager
+def opened(root: str, *, read_only: bool = True, places: Places | None = None) -> Iterator[Tree]:
+    """The tree with every change so far attributed. Unless `read_only`, events wait until it is closed."""
+    tree = Tree(root, read_only=read_only or not is_known(root))
+    try:
+        tree.begin(places or Places.of())
+        settle(tree)
+        yield tree
+        tree.ledger.end()
+    finally:
+        tree.close()
+
+
+def vouch(tree: Tree, paths: Iterable[str]) -> None:
+    """A person says that these paths are as they want them."""
+    paths = set(paths)
+    settle(tree, vouched=paths)
+    for path in paths:
+        tree.ledger.taints.put(path, None)
+        tree.ledger.drafts.put(path, None)
+
+
+def confirm(tree: Tree, paths: list[str]) -> None:
+    log_command(tree, "confirm", paths)
+    vouch(tree, paths)
+
+
+def end_background_jobs(tree: Tree) -> None:
+    for name, session in list(tree.ledger.sessions.items()):
+        session.jobs = []
+        tree.ledger.sessions.put(name, session)
+
+
+def accept_everywhere(paths: Iterable[str]) -> None:
+    """A person's command changed these files, which several work trees may depend on."""
+    real = {os.path.realpath(path) for path in paths}
+    for root in filter(os.path.isdir, known_roots()):
+        with opened(root, read_only=False) as tree:
+            vouch(tree, [path for path in real if tree.tracker.scopes.at(path)])
+
+
+def open_breaches(tree: Tree) -> dict[str, dict[str, str]]:
+    """Agents' violations and people's uncommitted rewrites, by path and then by rule id."""
+    rewrites = {path: found.breaches for path, found in tree.ledger.rewrites.items()}
+    return rewrites | {path: found.breaches for path, found in tree.ledger.violations.items()}
+
+
+def log_command(tree: Tree, outcome: Outcome, paths: list[str]) -> None:
+    breaches = open_breaches(tree)
+    decisions = sorted({rule for path in paths for rule in breaches.get(path, ())})
+    if paths:
+        names = tuple(map(tree.name, paths[:20]))
+        tree.ledger.log(
+            LogEntry(time.time(), outcome, f"hdr {outcome}", decisions=tuple(decisions), paths=names)
+        )

@@ -1,0 +1,90 @@
+"""Putting files back to their baseline, and keeping what that displaces."""
+
+import hashlib
+import os
+import shutil
+import time
+
+from msgspec import Struct
+
+from hdrd import atomic
+from hdrd.errors import reason
+from hdrd.guard.runs import runs_folder
+from hdrd.guard.tree import Tree
+from hdrd.store.facts import Accepted
+from hdrd.view import DISK, Kind, is_within
+from hdrd.workspace import git
+from hdrd.workspace.tracker import LINK
+
+
+class Restored(Struct):
+    path: str
+    displaced: str | None = None
+    """Where what stood there is kept."""
+    was_removed: bool = False
+    error: str | None = None
+
+
+def restorable(tree: Tree, *, rewrites: bool) -> dict[str, Accepted | None]:
+    """What each path would go back to; none means that it should not exist."""
+    ledger = tree.ledger
+    targets = {path: ledger.accepted.find(path) for path in ledger.violations}
+    targets |= {path: ledger.accepted[path] for path in ledger.broken if path in ledger.accepted}
+    if rewrites:
+        targets |= {path: rewrite.original for path, rewrite in ledger.rewrites.items()}
+    return targets
+
+
+def restore(tree: Tree, targets: dict[str, Accepted | None]) -> list[Restored]:
+    shelf = f"displaced/{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+    results = []
+    for path, accepted in sorted(targets.items()):
+        result = Restored(tree.name(path), was_removed=accepted is None)
+        try:
+            _put_back(tree, path, accepted, shelf, result)
+        except OSError as error:
+            result.error = reason(error)
+        results.append(result)
+    return results
+
+
+def _put_back(tree: Tree, path: str, accepted: Accepted | None, shelf: str, result: Restored) -> None:
+    is_link = accepted is not None and accepted.state.startswith(LINK)
+    content = _content(tree, path, accepted) if accepted and not is_link else None
+    if accepted and not is_link and content is None:
+        result.error = "hdr has no copy (a folder, or past the size limit); take it from git or a backup"
+        return
+    for obstacle in _obstacles(tree, path):
+        kept = f"{runs_folder(tree.root)}/{shelf}/{tree.name(obstacle).lstrip('/')}"
+        os.makedirs(os.path.dirname(kept), exist_ok=True)
+        if obstacle == path and content is not None and DISK.kind(path) is Kind.FILE:
+            # Copied, not moved: the harness must never find its settings missing.
+            shutil.copy2(path, kept)
+        else:
+            shutil.move(obstacle, kept)
+        result.displaced = tree.name(kept)
+    if accepted and content is not None:
+        atomic.write(path, content, accepted.mode)
+    elif accepted:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        os.symlink(accepted.state.removeprefix(LINK), path)
+
+
+def _obstacles(tree: Tree, path: str) -> list[str]:
+    """What stands at the path, or a file or symlink that took the place of a folder above it."""
+    step = tree.root
+    for name in tree.name(path).split("/")[:-1] if is_within(path, tree.root) else ():
+        step = f"{step}/{name}"
+        if DISK.kind(step) not in (Kind.FOLDER, None) and step not in tree.tracker.followed:
+            return [step]
+    return [path] if DISK.kind(path) else []
+
+
+def _content(tree: Tree, path: str, accepted: Accepted) -> bytes | None:
+    if (kept := tree.ledger.content(accepted)) is not None:
+        return kept
+    for revision in ("HEAD", "", "HEAD@{1}"):
+        found = git.blob(tree.root, revision, tree.name(path))
+        if found is not None and hashlib.sha256(found).hexdigest() == accepted.state:
+            return found
+    return None

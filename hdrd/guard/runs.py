@@ -1,0 +1,81 @@
+"""Saved runs of `hdr check`. They hold findings, never tool inputs, file contents or environment values."""
+
+import contextlib
+import datetime
+import os
+import re
+
+import msgspec
+from msgspec import Struct
+
+from hdrd import atomic
+from hdrd.checks.base import Status
+from hdrd.errors import HdrError
+from hdrd.store.table import decode, encode
+from hdrd.view import DISK
+from hdrd.workspace.git import commit_id
+
+MAX_RUNS = 200
+_RUN_FILE = re.compile(r"[0-9]{8}T[0-9]{6}\.[0-9]{6}Z\.json")
+
+
+class Finding(Struct):
+    id: str
+    status: Status
+    message: str
+    source: str
+    paths: list[str]
+    repair: str = ""
+    hook_time: bool = False
+
+    @property
+    def label(self) -> str:
+        return "HOOK-TIME" if self.hook_time and self.status == "PASS" else self.status
+
+
+class Run(Struct):
+    run_id: str
+    time: str
+    head: str | None
+    findings: list[Finding]
+    format: int = 1
+
+
+def runs_folder(root: str) -> str:
+    """The folder for what hdr writes in a repository and git should not see."""
+    folder = f"{root}/.hdr/runs"
+    with contextlib.suppress(FileExistsError):
+        atomic.create(f"{folder}/.gitignore", b"*\n")
+    return folder
+
+
+def save_run(root: str, findings: list[Finding]) -> Run:
+    now = datetime.datetime.now(datetime.UTC)
+    run = Run(f"{now:%Y%m%dT%H%M%S.%f}Z", now.isoformat(timespec="seconds"), commit_id(root), findings)
+    folder = runs_folder(root)
+    atomic.write(f"{folder}/{run.run_id}.json", encode(run))
+    for old in run_ids(root)[:-MAX_RUNS]:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(f"{folder}/{old}.json")
+    return run
+
+
+def run_ids(root: str) -> list[str]:
+    return sorted(
+        name.removesuffix(".json") for name in DISK.names(f"{root}/.hdr/runs") if _RUN_FILE.fullmatch(name)
+    )
+
+
+def load_run(root: str, run_id: str) -> Run:
+    known = run_ids(root)
+    matches = known[-1:] if run_id == "latest" else [found for found in known if found.startswith(run_id)]
+    if len(matches) != 1:
+        hint = (
+            f"The newest is {known[-1]}; `latest` names it too." if known else "Run `hdr check` to save one."
+        )
+        raise HdrError(f".hdr/runs: {'several runs begin with' if matches else 'no run'} {run_id}.\n{hint}")
+    try:
+        run: Run = decode(DISK.read(f"{root}/.hdr/runs/{matches[0]}.json"), Run)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise HdrError(f".hdr/runs/{matches[0]}.json: not a saved run: {error}") from None
+    return run

@@ -1,0 +1,123 @@
+"""What a branch did to the rules and their files since a base, for CI and pre-commit."""
+
+import errno
+import hashlib
+import os
+
+from hdrd.checks import FILE_KINDS
+from hdrd.checks.base import Files
+from hdrd.decisions.model import AppendOnly, Decision, Rule, TextAbsent
+from hdrd.errors import HdrError
+from hdrd.guard.tree import Tree
+from hdrd.view import Kind
+from hdrd.workspace.git import blob, commit_id, git, git_paths
+
+_KINDS = {"120000": Kind.LINK, "160000": Kind.FOLDER}
+
+
+def breaches_since(tree: Tree, base: str) -> dict[str, dict[str, str]]:
+    """By path, then by rule id. What only the base gained after the fork is not this branch's doing."""
+    tip = commit_id(tree.root, base)
+    if tip is None:
+        if base == "HEAD" and tree.reflog.git_folder:
+            return {}  # The first commit has nothing to differ from.
+        raise HdrError(
+            f"--base {base}: no such commit.\nFetch it first; a CI checkout needs the full history."
+        )
+    # While a merge is being committed, what it brings is already part of this branch.
+    merging = filter(None, [commit_id(tree.root, "MERGE_HEAD")])
+    fork = (git(tree.root, "merge-base", tip, "HEAD", *merging) or tip.encode()).decode().strip()
+    old = _Commit(tree.root, fork)
+    changed = _changes(tree.root, fork)
+    before, after = Files(tree.root, old, tree.places), tree.files()
+    found: dict[str, dict[str, str]] = {}
+    for path, origin in changed.items():
+        for rule in _rules_for(tree, path):
+            # A moved file is compared with what it was, so its old occurrences stay old.
+            old.renamed = {path: origin} if isinstance(rule.check, TextAbsent) and origin else {}
+            if breach := FILE_KINDS[type(rule.check)].breach(rule.check, path, before, after):
+                found.setdefault(path, {})[rule.id] = breach
+    at_fork = old.decisions(tree)
+    for path, fault in _log_faults(
+        tree, at_fork, at_fork if tip == fork else _Commit(tree.root, tip).decisions(tree)
+    ):
+        found.setdefault(path, {})[tree.book.log_rule.id] = fault
+    return found
+
+
+def _rules_for(tree: Tree, path: str) -> list[Rule]:
+    if tree.is_decision(path):
+        return []
+    is_ignored = tree.tracker.scopes.ignores.skips_file
+    return [
+        rule
+        for rule in tree.rules_at(path)
+        if isinstance(rule.check, AppendOnly) or (isinstance(rule.check, TextAbsent) and not is_ignored(path))
+    ]
+
+
+def _log_faults(tree: Tree, at_fork: list[Decision], at_tip: list[Decision]) -> list[tuple[str, str]]:
+    ours = {decision.id: decision for decision in tree.decisions.values()}
+    faults = []
+    for old in at_fork:
+        if old.id not in ours:
+            faults.append((old.source, f"{old.id} is removed"))
+        elif not ours[old.id].extends(old):
+            faults.append((ours[old.id].source, f"the history of {old.id} is rewritten"))
+    shared = {decision.id for decision in at_fork}
+    for theirs in at_tip:
+        mine = ours.get(theirs.id)
+        if mine and theirs.id not in shared and not (mine.extends(theirs) or theirs.extends(mine)):
+            free_id = tree.book.log.free_id(decision.id for decision in at_tip)
+            faults.append((mine.source, f"both branches took {mine.id} ({free_id} is free)"))
+    return [(f"{tree.root}/{source}", fault) for source, fault in faults]
+
+
+def _changes(root: str, commit: str) -> dict[str, str]:
+    """Each path that differs from the commit, with the path it was moved from, if any."""
+    fields = iter(git_paths(root, "diff", "-z", "--name-status", "--relative", "-M", commit, "--"))
+    changed = {f"{root}/{name}": "" for name in git_paths(root, "ls-files", "-z", "-o", "--exclude-standard")}
+    for status in fields:
+        path = f"{root}/{next(fields)}"
+        changed.setdefault(path, "")
+        if status.startswith("R"):
+            changed[f"{root}/{next(fields)}"] = path
+    return changed
+
+
+class _Commit:
+    """A view of the files that a commit holds."""
+
+    def __init__(self, root: str, commit: str) -> None:
+        self.renamed: dict[str, str] = {}
+        self._root = root
+        self._commit = commit
+        entries = (entry.partition("\t") for entry in git_paths(root, "ls-tree", "-r", "-z", commit))
+        self._kinds = {f"{root}/{name}": _KINDS.get(info[:6], Kind.FILE) for info, _, name in entries}
+
+    def decisions(self, tree: Tree) -> list[Decision]:
+        paths = list(filter(tree.is_decision, self._kinds))
+        differing = _changes(self._root, self._commit)
+        parsed = [
+            tree.parse(path, self.read(path)) if path in differing else tree.decisions.get(path)
+            for path in paths
+        ]
+        return [found for found in parsed if isinstance(found, Decision)]
+
+    def kind(self, path: str) -> Kind | None:
+        return self._kinds.get(self.renamed.get(path, path))
+
+    def read(self, path: str) -> bytes:
+        content = blob(self._root, self._commit, os.path.relpath(self.renamed.get(path, path), self._root))
+        if content is None:
+            raise OSError(errno.ENOENT, f"Not in {self._commit}", path)
+        return content
+
+    def digest(self, path: str) -> str:
+        return hashlib.sha256(self.read(path)).hexdigest()
+
+    def target(self, path: str) -> str:
+        return os.fsdecode(self.read(path))
+
+    def names(self, path: str) -> list[str]:
+        return [os.path.basename(inner) for inner in self._kinds if os.path.dirname(inner) == path]
