@@ -1,0 +1,15 @@
+from hdrd.cli.common import JsonOption, RootOption, hdr_root, print_json, say, warn
+from hdrd.cli.rules import describe, valid_log
+from hdrd.text import one_line
+
+
+def command(root: RootOption = None, as_json: JsonOption = False) -> None:
+    log = valid_log(hdr_root(root))
+    described = [describe(log, decision) for decision in log.decisions]
+    if as_json:
+        print_json({"decisions": described, "warnings": log.warnings})
+        return
+    for row in described:
+        say(f"{row['id']}  {row['status']:<10}  {one_line(row['title'])} ({one_line(row['summary'])})")
+    for warning in log.warnings:
+        warn(warning)

@@ -1,0 +1,89 @@
+"""One repository's state, gathered for `hdr status`."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from hdrd.cli.log import entry_json, read_log
+from hdrd.cli.rules import describe
+from hdrd.decisions.log import strays
+from hdrd.errors import HdrError
+from hdrd.guard.findings import findings_of
+from hdrd.guard.people import opened
+from hdrd.guard.tree import Tree
+from hdrd.registration import SETTINGS
+from hdrd.trust.overview import Assessment, assess_all
+
+_RECENT_DENIALS = 5
+
+
+class OpenChange(Struct):
+    path: str
+    by: str
+    breaches: dict[str, str]
+
+
+class Overview(Struct):
+    root: str
+    harnesses: dict[str, dict[str, Any]]
+    decisions: list[dict[str, Any]]
+    records: list[Assessment]
+    open: list[OpenChange]
+    problems: list[str]
+    warnings: list[str]
+    recent_denials: list[dict[str, Any]]
+
+
+def overview(root: str) -> Overview:
+    warnings = strays(root)
+    try:
+        assessments = assess_all(root)
+    except HdrError as error:
+        assessments = []
+        warnings.append(str(error))
+    denials = [entry for _, entry in read_log(root, passes=False) if entry.verdict == "deny"]
+    with opened(root) as tree:
+        return Overview(
+            root,
+            {name: _harness(tree, name) for name in SETTINGS},
+            _decisions(tree, {found.id: found for found in assessments if found.kind == "rule"}),
+            [found for found in assessments if found.kind == "record"],
+            _open_changes(tree),
+            [str(problem) for problem in tree.problems()],
+            warnings + tree.ledger.take_troubles(),
+            list(map(entry_json, denials[-_RECENT_DENIALS:])),
+        )
+
+
+def _harness(tree: Tree, name: str) -> dict[str, Any]:
+    found = SETTINGS[name].registration(tree.files().view, tree.root, tree.places[0])
+    return {
+        "registered": bool(found.events),
+        "events": sorted(found.events),
+        "files": list(map(tree.name, found.sources)),
+        "disabled_by": tree.name(found.disabled_by) or None,
+        "fails_closed": found.fails_closed,
+        "problems": found.problems,
+    }
+
+
+def _decisions(tree: Tree, trust: dict[str, Assessment]) -> list[dict[str, Any]]:
+    findings = {finding.id: finding for finding in findings_of(tree)}
+    rows = [describe(tree.book.log, decision) for decision in tree.book.log.decisions]
+    for row in rows:
+        finding, assessed = findings.get(row["id"]), trust.get(row["id"])
+        row["state"] = finding.label if finding else "ERROR" if row["status"] == "active" else row["status"]
+        row["message"] = finding and finding.message
+        row["r_eff"] = assessed and assessed.r_eff
+        row["trust"] = assessed and assessed.state
+    return rows
+
+
+def _open_changes(tree: Tree) -> list[OpenChange]:
+    ledger = tree.ledger
+    changes = [
+        OpenChange(tree.name(path), held.by, held.breaches) for path, held in ledger.violations.items()
+    ]
+    return changes + [
+        OpenChange(tree.name(path), "person", held.breaches) for path, held in ledger.rewrites.items()
+    ]

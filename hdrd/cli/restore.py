@@ -1,0 +1,35 @@
+import typer
+
+from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, run_by_agent, say
+from hdrd.cli.held import Targets, choose
+from hdrd.guard.attribution import settle
+from hdrd.guard.people import log_command, opened
+from hdrd.guard.restoring import Restored, restorable, restore
+
+
+def command(targets: Targets = None, root: RootOption = None, as_json: JsonOption = False) -> None:
+    """Put back what an open violation changed. What stood there is kept under .hdr/runs/displaced."""
+    with opened(project_root(root), read_only=False) as tree:
+        # A person's own rewrite is undone by an agent only when it is asked for by name.
+        held = restorable(tree, rewrites=bool(targets) or not run_by_agent())
+        paths = choose(tree, held, targets)
+        log_command(tree, "restore", paths)
+        results = restore(tree, {path: held[path] for path in paths})
+        settle(tree)
+        problems = [str(problem) for problem in tree.problems()]
+    if as_json:
+        print_json({"restored": results, "problems": problems})
+    else:
+        for line in [*map(_describe, results)] or ["Nothing to restore."]:
+            say(line)
+        for problem in problems:
+            say(f"Still invalid, and to be repaired by hand: {problem}")
+    if problems or any(result.error for result in results):
+        raise typer.Exit(1)
+
+
+def _describe(result: Restored) -> str:
+    if result.error:
+        return f"Could not restore {result.path}: {result.error}"
+    kept = f" (what was there is kept in {result.displaced})" if result.displaced else ""
+    return f"{'Removed' if result.was_removed else 'Restored'} {result.path}{kept}"

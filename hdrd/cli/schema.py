@@ -1,0 +1,6 @@
+from hdrd.cli.common import JsonOption, print_json
+from hdrd.decisions.schema import decision_schema
+
+
+def command(as_json: JsonOption = True) -> None:
+    print_json(decision_schema())

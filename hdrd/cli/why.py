@@ -1,0 +1,116 @@
+import os
+import shlex
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from hdrd.checks import kind_of
+from hdrd.cli import common
+from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say
+from hdrd.decisions.model import Rule
+from hdrd.effects.model import Action, Shell
+from hdrd.effects.predict import predict
+from hdrd.events import Event, Moment, ToolCall, Verdict
+from hdrd.guard import messages
+from hdrd.guard.engine import Guard
+from hdrd.guard.people import opened
+from hdrd.places import Places
+from hdrd.trust.advice import Advice
+from hdrd.view import DISK, is_within
+from hdrd.workspace.roots import find_root
+
+
+def command(
+    words: Annotated[list[str], typer.Argument(metavar="PATH | -- COMMAND")],
+    root: RootOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Give the verdict on a command or a path without running anything. Exits 1 for a denial.
+
+    Quote a command that holds a redirection, a pipe or a list: hdr why -- 'echo x > LICENSE'
+    """
+    top = project_root(root)
+    here = os.getcwd() if is_within(os.getcwd(), top) or not (root or common.default_root) else top
+    is_command = "--" in sys.argv or len(words) > 1
+    if is_command:
+        is_denied = _command(here, words[0] if len(words) == 1 else shlex.join(words), as_json)
+    else:
+        is_denied = _path(top, here, os.path.realpath(os.path.join(here, words[0])), as_json)
+    raise typer.Exit(int(is_denied))
+
+
+def _command(here: str, line: str, as_json: bool) -> bool:
+    verdict = _rehearse(here, Shell(line))
+    is_opaque = predict(Shell(line), here, DISK, Places.of().home).opaque
+    if as_json:
+        print_json(_as_json(verdict) | {"checked_afterwards": is_opaque})
+    elif verdict.objections:
+        say("DENY\n" + "\n\n".join(verdict.objections))
+    else:
+        after = (
+            " Not all that it does can be foreseen, so the files are checked afterwards." if is_opaque else ""
+        )
+        say(f"PASS: no objection.{after}")
+    return bool(verdict.objections)
+
+
+def _path(top: str, here: str, path: str, as_json: bool) -> bool:
+    """A path has no one verdict, so this gives those of the plain things that could be done to it."""
+    top = find_root(path) or top
+    quoted = shlex.quote(path)
+    is_folder = os.path.isdir(path)
+    lines = {"add a file": f"date > {quoted}/new-file"} if is_folder else {"change": f"date >> {quoted}"}
+    if not os.path.lexists(path):
+        lines = {"create": f"mkdir -p {shlex.quote(os.path.dirname(path))} && date > {quoted}"}
+    else:
+        lines["remove"] = f"rm -rf {quoted}"
+    verdicts = {deed: _rehearse(here, Shell(line), tool="") for deed, line in lines.items()}
+    with opened(top) as tree:
+        inside = [path, f"{path}/new-file", *tree.tracker.below(path)] if is_folder else [path]
+        found = [rule for inner in inside for rule in tree.rules_at(inner)]
+        found += [tree.book.log_rule] if any(map(tree.is_decision, inside)) else []
+    rules = list({rule.id: rule for rule in found}.values())
+    advice = Advice(top)
+    records = [text for _, text in advice.governing([tree.name(path)])]
+    advice.close()
+    is_denied = any(verdict.objections for verdict in verdicts.values())
+    if as_json:
+        deeds = {deed: _as_json(verdict) for deed, verdict in verdicts.items()}
+        outcome = "deny" if is_denied else "pass"
+        print_json(
+            {"path": tree.name(path), "verdict": outcome, "deeds": deeds, "rules": rules, "records": records}
+        )
+        return is_denied
+    for deed, verdict in verdicts.items():
+        say(f"{deed}: {'DENY, by ' + ', '.join(verdict.decisions) if verdict.objections else 'PASS'}")
+    for text in [*map(_describe, rules), *records] or [f"No decision concerns {tree.name(path)}."]:
+        say(f"\n{text}")
+    return is_denied
+
+
+def _rehearse(here: str, action: Action, tool: str = "Bash") -> Verdict:
+    verdicts: list[Verdict] = []
+    guard = Guard(read_only=True)
+    try:
+        guard.handle(
+            Event("", Moment.BEFORE_TOOL, "", here, Places.of(), ToolCall(tool, "", action)), verdicts.append
+        )
+    finally:
+        guard.close()
+    return verdicts[0]
+
+
+def _as_json(verdict: Verdict) -> dict[str, Any]:
+    outcome = "deny" if verdict.objections else "pass"
+    return {
+        "verdict": outcome,
+        "decisions": verdict.decisions,
+        "paths": verdict.paths,
+        "reasons": verdict.objections,
+    }
+
+
+def _describe(rule: Rule) -> str:
+    summary = kind_of(rule.check).summary(rule.check)
+    return f"{messages.named(rule)}: {summary}\nWhy: {rule.rationale}"
