@@ -70,7 +70,7 @@ def _record_facts(repository: Repository, subject: Subject) -> dict[str, Any]:
 
 def _fact_lines(facts: dict[str, Any]) -> Iterator[str]:
     for name, value in facts.items():
-        label = name.replace("_", " ").capitalize()
+        label = name.replace("post_", "post-").replace("_", " ").capitalize()
         if not value or name in ("source", "number"):
             continue
         if name == "history":

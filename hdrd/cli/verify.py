@@ -1,5 +1,7 @@
 """`hdr verify`."""
 
+import itertools
+
 import typer
 
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say, warn
@@ -7,7 +9,7 @@ from hdrd.cli.trust_common import open_repository
 from hdrd.text import counted
 from hdrd.trust import notes
 from hdrd.trust.overview import Repository
-from hdrd.trust.scan import unreadable
+from hdrd.trust.scan import Concern, unreadable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False)
 
@@ -22,13 +24,8 @@ def scan(root: RootOption = None, as_json: JsonOption = False) -> None:
         raise typer.Exit(1 if concerns else 0)
     for line in repository.orphan_warnings():
         warn(line)
-    for concern in concerns:
-        if concern.id:
-            r_eff = "unassessed" if concern.r_eff is None else f"R_eff {concern.r_eff}, {concern.state}"
-            say(f"{concern.id}  {concern.title} ({r_eff})")
-        else:
-            say("Unreadable file")
-        say(f"  {concern.message}\n  {concern.next_step}")
+    for heading, group in itertools.groupby(concerns, _heading):
+        say("\n".join([heading, *(f"  {each.message}\n    {each.next_step}" for each in group)]))
     live = counted(sum(subject.is_live for subject in repository.subjects), "live decision")
     say(f"{counted(len(concerns), 'finding')} in {live}." if concerns else f"Nothing to verify in {live}.")
     raise typer.Exit(1 if concerns else 0)
@@ -50,3 +47,8 @@ def reconcile(root: RootOption = None, as_json: JsonOption = False) -> None:
             say(f"  If it adds nothing, run `hdr note --retire {note.id}`.")
         say(f"{counted(len(found), 'overlap')} in {counted(len(active), 'note')}.")
     raise typer.Exit(1 if any(overlap.level == "duplicate" for _, overlap in found) else 0)
+
+
+def _heading(concern: Concern) -> str:
+    r_eff = "unassessed" if concern.r_eff is None else f"R_eff {concern.r_eff}, {concern.state}"
+    return f"{concern.id}  {concern.title} ({r_eff})" if concern.id else "Unreadable files"

@@ -65,14 +65,16 @@ _ECHO = re.compile(
     r"|(which )?low.probability,? high.impact failure( modes|s could happen)"
     r"|what is the weakest link|is the stated weakest link actually the weakest|genuine,? not a strawman"
 )
-_PLACEHOLDER = re.compile(r"<[^<>:]*>|\{+[^{}]*\}+|\[[^\[\]]*\](?!\()")
+_PLACEHOLDER = re.compile(r"<[^<>:]*>|\{[^{}]*\}|\[[^\[\]]*\](?!\()")
 _FILLER = re.compile(
     r"(todo|tbd|tbc|tba|fixme|lorem ipsum|fill (this |me )?in|to be (done|determined|decided|written))\b.*"
     r"|(there (is|are) )?(no|none|nothing|not any)( really| known| identified| found| yet| at all| so far)*"
     r"( (real |good |strong )?(counter ?arguments?|arguments? against( it| this)?|objections?|risks?"
     r"|tail failures?|weakest link))?"
-    r"|((n a|na|x+|wip|placeholder|unknown|not applicable|see above|later|yes|ok|because|good|bad|that|text"
-    r"|your|answer|here|goes|first|second|third|consequence|thing|item|one|two|three|foo|bar|blah|\d+) ?)*"
+)
+_FILLER_WORD = re.compile(
+    r"n|a|na|x+|wip|placeholder|unknown|not|applicable|see|above|later|yes|ok|because|good|bad|that|text|your"
+    r"|answer|here|goes|first|second|third|consequence|thing|item|one|two|three|foo|bar|blah|\d+"
 )
 _CLAUSE_END = re.compile(r"[.;!](?:\s+|$)|[。；]|\(\w\)|\b\d\)")
 
@@ -134,14 +136,19 @@ def _answers(question: Question, written: list[str]) -> set[str]:
             listed = [clause for item in listed for clause in _clauses(item)]
         for item in listed:
             said = words(_PLACEHOLDER.sub(" ", _ECHO.sub(" ", item)))
-            is_plain_answer = question is _SELF_EVIDENCE and said in (["yes"], ["no"])
-            is_real = len(set(said)) >= question.least_words and not _FILLER.fullmatch(" ".join(said))
-            if is_plain_answer or is_real:
+            if _is_answer(question, said):
                 answers.add(" ".join(said))
     return answers
 
 
+def _is_answer(question: Question, said: list[str]) -> bool:
+    if question is _SELF_EVIDENCE and said in (["yes"], ["no"]):
+        return True
+    is_filler = _FILLER.fullmatch(" ".join(said)) or all(map(_FILLER_WORD.fullmatch, said))
+    return len(set(said)) >= question.least_words and not is_filler
+
+
 def _clauses(item: str) -> list[str]:
     clauses = [clause for clause in _CLAUSE_END.split(item) if clause.strip()]
-    is_series = len(clauses) == 1 and re.search(r",.*,.*\band\b", item[:1000])
+    is_series = len(clauses) == 1 and item.count(",") > 1 and " and " in item
     return item.split(",") if is_series else clauses

@@ -99,8 +99,12 @@ def _faults(item: Weighed) -> list[tuple[Kind, str, str]]:
         faults.append(("drift", f"drift ({item.drift})", "Check it against the changed files, then run"))
     if not faults and item.score and item.score.value < DEGRADED_BELOW:
         cause = f"weak evidence ({evidence.verdict}, CL{evidence.level})"
-        advice = "Take a baseline" if evidence.is_measurement else "Check it in the decision's own setting"
-        faults.append(("weak", cause, f"{advice}, then run"))
+        where = (
+            "against a baseline (`hdr baseline`)"
+            if evidence.is_measurement
+            else "in the decision's own setting"
+        )
+        faults.append(("weak", cause, f"Check it {where}, then run"))
     return faults
 
 

@@ -15,7 +15,6 @@ from hdrd.errors import reason
 from hdrd.places import state_folder
 from hdrd.records.discovery import Found
 from hdrd.records.model import Record
-from hdrd.records.names import parse_name
 from hdrd.records.source import Source
 from hdrd.trust.subjects import Structure, Subject, record_subject
 from hdrd.view import read_regular
@@ -40,6 +39,7 @@ class _Outline(Struct, array_like=True):
     stamp: int
     record: Record
     """Without its text."""
+    label: str
     structure: Structure
 
 
@@ -56,17 +56,12 @@ class Shelf:
 
         self._refresh(found.paths)
         collection = Collection(self._root, found.folders, (each.record for each in self._outlines.values()))
-        labels = Counter(record.number or record.slug for record in collection.records)
-        subjects = [
-            record_subject(
-                self._root,
-                record,
-                self._outlines[record.path].structure,
-                record.label if labels[record.number or record.slug] == 1 else record.path,
-                parse_name(record.slug).words,
-            )
-            for record in collection.records
-        ]
+        labels = Counter(each.label.lstrip("0") for each in self._outlines.values())
+        subjects = []
+        for record in collection.records:
+            outline = self._outlines[record.path]
+            name = outline.label if labels[outline.label.lstrip("0")] == 1 else record.path
+            subjects.append(record_subject(self._root, record, outline.structure, name))
         return collection, subjects
 
     def _refresh(self, paths: list[str]) -> None:
@@ -97,7 +92,8 @@ def _outline(root: str, path: str, stamp: int) -> _Outline:
     try:
         lines = Source.read(f"{root}/{path}").lines
     except OSError as error:
-        return _Outline(stamp, parse_record(path, [""]), Structure(problems=(reason(error),)))
+        record = parse_record(path, [""])
+        return _Outline(stamp, record, record.label, Structure(problems=(reason(error),)))
     record = parse_record(path, lines)
     bare = replace(record, fields=(), sections=(), body="", links=(), wikilinks=(), problems=())
-    return _Outline(stamp, bare, read_structure(record, lines))
+    return _Outline(stamp, bare, record.label, read_structure(record, lines))

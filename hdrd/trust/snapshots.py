@@ -76,7 +76,9 @@ class Files:
         for pattern in patterns:
             if pattern not in self._matches:
                 self._check_time()
-                self._matches[pattern] = list(filter(pattern.matches, self._below(pattern.base)))
+                fragment = pattern.fragment
+                near = [path for path in self._below(pattern.base) if fragment in path]
+                self._matches[pattern] = list(filter(pattern.matches, near))
             found.update(self._matches[pattern])
         return sorted(path for path in found if not path.startswith(_OWN_OUTPUT))
 

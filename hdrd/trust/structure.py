@@ -1,6 +1,7 @@
 """The parts of a record that say what must hold: from front matter, fields or sections."""
 
 import datetime
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -74,8 +75,9 @@ def _written(record: Record, lines: list[str]) -> dict[str, list[Any]]:
             written[topic].append(field.data)
         elif topic and field.style is Style.FRONT_MATTER:
             # Block text, or a list that YAML rejects, such as `- **/*.py`, keeps its lines.
-            below = "\n".join(lines[field.line : field.end_line])
-            written[topic].append(below if field.value.startswith("- ") and below else field.value)
+            rest = lines[field.line : page.skip - 1]
+            below = "\n".join(itertools.takewhile(lambda line: line[:1] in " \t-#", rest))
+            written[topic].append(below if below.lstrip().startswith("- ") else field.value)
         elif topic and (field.style is Style.TABLE or not topic_of(field.label, _TOPICS)):
             written[topic].append(field.value)
     body = (line for at, line in enumerate(lines, 1) if at > page.skip and at != record.title_line)
@@ -127,7 +129,9 @@ def _globs(value: Any) -> Iterator[str]:
             continue
         if head.startswith("[") and head.endswith("]"):
             head = head[1:-1]
-        for listed in re.split(r"[;,](?![^{}]*\})|<br ?/?>", head if _PATH_LIKE.search(head) else text):
+        for listed in re.split(
+            r"[;,](?![^{}]{0,200}+\})|<br ?/?>", head if _PATH_LIKE.search(head) else text
+        ):
             words = [_unquoted(word.rstrip(".")) for word in listed.split()]
             paths = words if len(words) == 1 and text[-1] != ":" else filter(_PATH_LIKE.search, words)
             yield from (path for path in paths if not _NOTHING.fullmatch(path))

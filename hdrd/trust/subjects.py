@@ -13,6 +13,7 @@ from hdrd.decisions.log import Log
 from hdrd.decisions.model import Check
 from hdrd.decisions.parse import named_paths
 from hdrd.records.model import Record
+from hdrd.records.names import parse_name
 from hdrd.trust.entries import RecordName, RuleName, SubjectName
 from hdrd.trust.scope import Pattern
 
@@ -82,8 +83,7 @@ def rule_subjects(log: Log) -> Iterator[Subject]:
         yield Subject(decision.id, "rule", decision.source, ruling.title, status, is_live, name, structure)
 
 
-def record_subject(root: str, record: Record, structure: Structure, label: str, words: str) -> Subject:
-    """`words` is the file name without its number or date."""
+def record_subject(root: str, record: Record, structure: Structure, label: str) -> Subject:
     digest = hashlib.sha256(structure.decision.encode()).hexdigest()[:16] if structure.decision else ""
     number = (record.date or "") if record.number is None else str(record.number)
     referenced = dict.fromkeys(reference.path.removeprefix("./") for reference in record.code_references)
@@ -95,7 +95,7 @@ def record_subject(root: str, record: Record, structure: Structure, label: str, 
         title=record.title,
         status="superseded" if is_replaced else record.status or "",
         is_live=record.is_live,
-        name=RecordName(record.path, number, words, record.title, digest),
+        name=RecordName(record.path, number, parse_name(record.slug).words, record.title, digest),
         structure=structure,
         guard_tests=tuple(_guard_tests(record)),
         code_references=tuple(

@@ -142,3 +142,8 @@ def test_an_empty_part_does_not_borrow_the_next_one():
 def test_an_unknown_depth_lists_the_known_ones():
     with pytest.raises(HdrError, match="tactical, standard, deep"):
         template_sections("quick")
+
+
+@pytest.mark.parametrize("junk", ["{" * 100_000, "1" * 100 + "z", "x" * 100 + "z"])
+def test_long_runs_of_one_character_are_refused_like_any_filler(junk):
+    assert len(refusal("tactical", f"## Counter-argument\n{junk}")) == 1
