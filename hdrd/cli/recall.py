@@ -19,7 +19,9 @@ def command(
     as_json: JsonOption = False,
     root: RootOption = None,
 ) -> None:
-    found = recall(project_root(root), folder, " ".join(query), limit)
+    # In an ASCII locale, the bytes of other characters arrive undecoded.
+    text = " ".join(query).encode(errors="surrogateescape").decode(errors="replace")
+    found = recall(project_root(root), folder, text, limit)
     if as_json:
         print_json(found)
         return

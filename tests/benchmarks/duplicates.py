@@ -29,24 +29,31 @@ TWINS = [
 ]
 
 
-def trials(corpus, rewordings, scratch):
-    """Yields the kind of trial, the file, the draft's title and the result."""
+def trials(corpus, rewordings, root):
+    """Yields the kind of trial, the files of the decision, the draft's title and the result."""
     expected = json.loads((corpus / "expected.json").read_text())
-    source, folder = corpus / expected["dir"], scratch / "docs/adr"
-    shutil.copytree(source, folder, copy_function=shutil.copyfile)
-    folder.chmod(0o700)
-    for name in (record["file"] for record in expected["records"]):
-        same = next((twins for twins in TWINS if name in twins), {name})
-        for draft in rewordings[name]:
-            yield "reworded", same, draft["title"], check(str(scratch), None, draft["title"], draft["body"])
-        record = read_record(str(source), name)
-        for file in same:
-            (folder / file).unlink()
-        yield "distinct", same, record.title, check(str(scratch), None, record.title, record.body)
-        for draft in rewordings[name]:
-            yield "distinct, reworded", same, draft["title"], check(str(scratch), None, **draft)
-        for file in same:
+    source, folder = corpus / expected["dir"], root / "docs/adr"
+    names = [record["file"] for record in expected["records"]]
+    templates = {path.name for path in source.glob("*template.md")}
+
+    def against(files, kind, same, drafts):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        for file in {*files} | templates:
             shutil.copyfile(source / file, folder / file)
+        for draft in drafts:
+            yield kind, same, draft["title"], check(str(root), None, **draft)
+
+    for at, name in enumerate(names):
+        same = next((twins for twins in TWINS if name in twins), {name})
+        others = [other for other in names[at:] + names[:at] if other not in same]
+        record = read_record(str(source), name)
+        itself = [{"title": record.title, "body": record.body}]
+        yield from against(names, "reworded", same, rewordings[name])
+        yield from against(others, "distinct", same, itself)
+        yield from against(others, "distinct, reworded", same, rewordings[name])
+        yield from against([name], "reworded, one record", same, rewordings[name])
+        yield from against(others[:1], "distinct, one record", same, itself)
 
 
 def measure(corpus, show_misses):
@@ -56,34 +63,28 @@ def measure(corpus, show_misses):
         os.environ["XDG_STATE_HOME"] = f"{scratch}/state"
         for kind, files, title, result in trials(corpus, rewordings, Path(scratch, "repo")):
             nearest = result.candidates[0]
-            counts[kind].update(["all", result.recommendation])
-            counts[kind]["first"] += Path(nearest.path).name in files
-            if show_misses and (result.recommendation == "clear") == (kind == "reworded"):
+            right = (result.recommendation == "clear") == kind.startswith("distinct")
+            first = Path(nearest.path).name in files
+            counts[kind].update(all=1, right=right, first=first, block=result.recommendation == "block")
+            if show_misses and not right:
                 print(f"  {kind}: {title!r} got {result.recommendation}, {nearest.score} for {nearest.slug}")
     return counts
 
 
 def report(name, counts):
-    def share(count, kind):
-        return f"{count}/{counts[kind]['all']} ({count / counts[kind]['all']:.0%})"
-
-    reworded = counts["reworded"]
-    cells = [
-        f"rewordings flagged {share(reworded['all'] - reworded['clear'], 'reworded')}",
-        f"original first {share(reworded['first'], 'reworded')}",
-        *(
-            f"{kind} clear {share(counts[kind]['clear'], kind)}, blocked {counts[kind]['block']}"
-            for kind in ("distinct", "distinct, reworded")
-        ),
-    ]
-    print(f"{name:22}", "; ".join(cells))
+    print(name)
+    for kind, count in counts.items():
+        wanted = "clear" if kind.startswith("distinct") else "warn or block"
+        share = f"{count['right']}/{count['all']} ({count['right'] / count['all']:.0%})"
+        first = f", original first {count['first']:d}" if kind == "reworded" else ""
+        print(f"  {kind:22}{share:16}{wanted}; blocked {count['block']:d}{first}")
 
 
 def meets_bars(counts):
     reworded, distinct = counts["reworded"], counts["distinct"]
     return (
-        1 - reworded["clear"] / reworded["all"] >= 0.9
-        and distinct["clear"] / distinct["all"] >= 0.8
+        reworded["right"] / reworded["all"] >= 0.9
+        and distinct["right"] / distinct["all"] >= 0.8
         and distinct["block"] / distinct["all"] <= 0.02
     )
 
@@ -100,7 +101,7 @@ def main():
             places = (folder / name for folder in (*options.corpora, SHARED / "adr-corpora"))
             corpus = next(filter(Path.is_dir, places), None)
             if corpus is None:
-                print(f"{name:22} not found; docs/recall.md says where it comes from")
+                print(f"{name}: not found; docs/recall.md says where it comes from")
                 continue
             counts = measure(corpus, options.misses)
             report(name, counts)

@@ -168,6 +168,12 @@ def test_the_command_searches_a_folder_outside_the_repository(repo, tmp_path):
     assert [hit["slug"] for hit in found["results"]] == ["2026-05-15-use-core-data"]
 
 
+def test_the_command_reads_utf8_in_an_ascii_locale(repo):
+    write_record(repo, "0001-a", "Хранение данных")
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert [hit["number"] for hit in repo.hdr_json("recall", "данных", env=ascii_locale)["results"]] == [1]
+
+
 def test_the_command_names_what_it_could_not_search(repo):
     stock_records(repo).write(".hdr/decisions/HDR-001.json", "{")
     repo.write("docs/adr/0003-binary.md", b"\0\0")
