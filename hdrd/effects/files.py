@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
@@ -18,11 +18,11 @@ from hdrd.view import (
     UnknownContent,
     View,
     Written,
+    is_within,
     resolve,
 )
 
 MAX_CHANGES = 10_000
-MAX_COPIED_ENTRIES = 2_000
 MAX_LISTED_ENTRIES = 20_000
 MAX_TRACKED_BYTES = 128 << 20
 MAX_READ_BYTES = 16 << 20
@@ -212,9 +212,12 @@ class Files(Overlay):
         if self.kind(path) is not Kind.OTHER:
             self.put(path, Touched())
 
-    def doubt_changes(self) -> None:
-        """Something may have undone what the call has changed so far."""
-        self.reset(dict.fromkeys(self.changes, Touched()))
+    def doubt_changes(self, top: str = "/", *, only_new: bool = False) -> None:
+        """Something may have undone what the call has changed so far, in or around `top`."""
+        self.charge(len(self.changes) * 64)
+        related = (path for path in self.changes if is_within(path, top) or is_within(top, path))
+        doubted = [path for path in related if not (only_new and self.base.kind(path))]
+        self.reset(self.changes | dict.fromkeys(doubted, Touched()))
 
     def listing(self, folder: str) -> list[str]:
         """Sorted names; none once the call has listed too much."""
@@ -227,14 +230,16 @@ class Files(Overlay):
         self.incomplete = True
         return []
 
-    def walk(self, folder: str) -> Iterator[tuple[str, Kind | None]]:
+    def walk(
+        self, folder: str, skips: Callable[[str], bool] | None = None
+    ) -> Iterator[tuple[str, Kind | None]]:
         """Everything below a folder, relative to it, parents first. Symlinks are not followed."""
         pending = [""]
         for prefix in pending:
             for name in self.listing(child_of(folder, prefix).rstrip("/") or "/"):
                 kind = self.kind(child_of(folder, prefix + name))
                 yield prefix + name, kind
-                if kind is Kind.FOLDER:
+                if kind is Kind.FOLDER and not (skips and skips(name)):
                     pending.append(f"{prefix}{name}/")
 
     def outcome(self) -> dict[str, Change]:

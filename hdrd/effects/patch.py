@@ -136,7 +136,7 @@ def _updated(files: Files, content: Data, chunks: list[_Chunk]) -> Data:
             start = finder.find(old, position, chunk.ends_file)
         replacements.append((start, len(old), new))
         position = start + len(old)
-    for start, length, new in reversed(sorted(replacements, key=lambda replacement: replacement[0])):
+    for start, length, new in sorted(replacements, key=lambda replacement: replacement[0])[::-1]:
         lines[start : start + length] = new
     return encode("\n".join(lines if lines[-1:] == [""] else [*lines, ""]))
 

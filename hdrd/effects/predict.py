@@ -7,6 +7,7 @@ from hdrd.effects.edits import Misfit, edited, edited_notebook
 from hdrd.effects.files import UNKNOWN, Data, Files, OutOfBounds, child_of, encode, parent_of
 from hdrd.effects.model import Action, Edit, Effects, NotebookEdit, Patch, Read, Replacement, Shell, Write
 from hdrd.effects.patch import apply_patch
+from hdrd.effects.shell.script import run_script
 from hdrd.view import UnknownContent, View
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -32,7 +33,7 @@ def predict(action: Action, cwd: str, view: View, home: str) -> Effects:
                 effects.opaque = not apply_patch(files, cwd, _well_formed(text))
             case Shell(command, background):
                 effects.background = background
-                effects.opaque = True
+                run_script(_well_formed(command), files, effects, cwd, home)
             case _:
                 effects.opaque = True
     except (OutOfBounds, RecursionError, UnknownContent, ValueError):

@@ -61,11 +61,56 @@ VALUE_OPTIONS = _sets(
 """Options whose value may be the next word, by program or by program and subcommand."""
 
 SINGLE_DASH_WORDS = frozenset(
-    ["terraform", "tofu", "terragrunt", "packer", "go", "gofmt", "find", "java", "javac", "gcc", "clang", "xcodebuild", "ffmpeg", "openssl"]
+    [
+        "terraform",
+        "tofu",
+        "terragrunt",
+        "packer",
+        "go",
+        "gofmt",
+        "find",
+        "java",
+        "javac",
+        "gcc",
+        "clang",
+        "xcodebuild",
+        "ffmpeg",
+        "openssl",
+    ]
 )
 """Programs for which `-abc` is one option, not three."""
 
 LISTS_FOLLOW = frozenset(
-    ["make", "gmake", "just", "task", "mvn", "mvnw", "gradle", "gradlew", "rake", "ninja", "rm", "cat", "chmod", "chown", "touch", "kill", "pkill", "killall", "curl", "wget", "pytest", "dd", "install", "uninstall", "add", "remove", "push", "checkout", "restore"]
+    [
+        "make",
+        "gmake",
+        "just",
+        "task",
+        "mvn",
+        "mvnw",
+        "gradle",
+        "gradlew",
+        "rake",
+        "ninja",
+        "rm",
+        "cat",
+        "chmod",
+        "chown",
+        "touch",
+        "kill",
+        "pkill",
+        "killall",
+        "curl",
+        "wget",
+        "pytest",
+        "dd",
+        "install",
+        "uninstall",
+        "add",
+        "remove",
+        "push",
+        "checkout",
+        "restore",
+    ]
 )
 """Programs and subcommands that take a list, in which a pattern's next words may stand anywhere."""

@@ -1,0 +1,143 @@
+"""sed and perl, which may edit files in place."""
+
+import re
+import sys
+from collections.abc import Callable
+
+from hdrd.effects.files import UNKNOWN, Data, Unknown, decode, name_of
+from hdrd.effects.shell.commands import perl_script, sed_script
+from hdrd.effects.shell.commands.filters import gathered
+from hdrd.effects.shell.commands.options import Options
+from hdrd.effects.shell.commands.runners import run_unknown
+from hdrd.effects.shell.process import Command, Process, known
+from hdrd.effects.shell.regexes import Unsupported
+from hdrd.effects.shell.status import FAILED, LIKELY, Status
+from hdrd.view import Kind
+
+_SED_COMMON = (
+    "e|expression= f|file= n|quiet|silent E|r|regexp-extended l|line-length= z|null-data s|separate "
+)
+_GNU_SED = Options(_SED_COMMON + "i|in-place?")
+_SED = Options(_SED_COMMON + "i=") if sys.platform == "darwin" else _GNU_SED
+_PERL = Options("e|E= i? I= M? m? F? C? x?", in_order=True)
+Editor = Callable[[bytes], Data]
+"""Raises Unsupported where it cannot tell."""
+
+
+def _edited(edit: Editor, content: Data) -> Data | None:
+    try:
+        return edit(content) if isinstance(content, bytes) else None
+    except Unsupported:
+        return None
+
+
+def _print_edited(shell: Process, edit: Editor, paths: list[str]) -> Status:
+    shell.note_reads(paths)
+    if not shell.observed:
+        return LIKELY
+    content, status = gathered(shell, paths)
+    result = _edited(edit, content)
+    shell.emit(shell.derived_from(paths) if result is None else result)
+    return status
+
+
+def _edit_in_place(shell: Process, edit: Editor, paths: list[str], backup: str, *, follow: bool) -> Status:
+    files = shell.files
+
+    def rewrite(word: str) -> None:
+        path = shell.path(word, follow=follow)
+        content = files.content(shell.path(word))
+        result = _edited(edit, content)
+        if backup:
+            files.write(shell.path(backup.replace("*", word) if "*" in backup else word + backup), content)
+        is_link = files.kind(path) is Kind.LINK
+        if result is None and not isinstance(content, bytes):
+            # Nothing more is known than before, except that it may differ from what it was like.
+            result = content if content.like or files.is_doubtful(path) else UNKNOWN
+        if result != content or is_link or isinstance(result, Unknown):
+            if is_link or path in files.hard_links:
+                files.remove(path)
+            files.write(path, Unknown(frozenset([name_of(path)])) if result is None else result)
+
+    return shell.each(paths, rewrite) if paths else FAILED
+
+
+def _refuse(content: bytes) -> Data:
+    raise Unsupported
+
+
+def _sed(shell: Process, words: list[str]) -> Status:
+    arguments = (_GNU_SED if name_of(words[0]) == "gsed" else _SED).read(words)
+    scripts, paths = arguments.every("e").copy(), arguments.operands
+    for name in arguments.every("f"):
+        scripts.append(decode(data) if isinstance(data := shell.read(name), bytes) else "\0")
+    if not scripts:
+        scripts, paths = paths[:1], paths[1:]
+    script = "\n".join(scripts)
+
+    def read(word: str) -> bytes:
+        try:
+            data = shell.read(word)
+        except OSError:
+            return b""
+        if not isinstance(data, bytes):
+            raise Unsupported
+        shell.files.charge(len(data))
+        return data
+
+    def edit(content: bytes) -> Data:
+        if "z" in arguments or b"\0" in content:
+            raise Unsupported
+        run = sed_script.Run(shell.files, program, read, extended="E" in arguments, quiet="n" in arguments)
+        result = run.output(content)
+        if b"\0" in result:
+            # An unknown value may be the one that is there already, as when a version is set.
+            return UNKNOWN if _inserts_surely(result, content) else _refuse(content)
+        return result
+
+    editor: Editor = edit
+    try:
+        program = sed_script.read_script(script)
+    except Unsupported:
+        editor = _refuse
+        shell.lose_track()
+    if "i" not in arguments:
+        return _print_edited(shell, editor, paths)
+    return _edit_in_place(shell, editor, paths, arguments.get("i"), follow="follow-symlinks" in arguments)
+
+
+def _inserts_surely(result: bytes, content: bytes) -> bool:
+    """Whether no value for the result's unknown stretches could make it equal the content."""
+    head, *middle, tail = result.split(b"\0")
+    position = len(head)
+    for piece in middle:
+        if (found := content.find(piece, position)) < 0:
+            return True
+        position = found + len(piece)
+    return not (content.startswith(head) and content.endswith(tail, position))
+
+
+def _perl(shell: Process, words: list[str]) -> Status:
+    arguments = _PERL.read(words)
+    whole = arguments.any_of("0 g")
+    if "e" not in arguments or not arguments.any_of("p n"):
+        return run_unknown(shell, words)
+
+    def edit(content: bytes) -> Data:
+        return perl_script.run_script(shell.files, statements, content, whole=whole, prints="p" in arguments)
+
+    editor: Editor = edit
+    try:
+        if not arguments.only("e i p n w 0 7 g") or any(re.match(r"-00\b|-00[a-z]", word) for word in words):
+            raise Unsupported
+        statements = perl_script.read_script(";".join(arguments.every("e")), whole=whole)
+    except Unsupported:
+        editor = _refuse
+        shell.lose_track(arguments.every("e"))
+    if "i" not in arguments:
+        return _print_edited(shell, editor, arguments.operands)
+    status = _edit_in_place(shell, editor, arguments.operands, arguments.get("i"), follow=False)
+    return max(status, LIKELY) if known(*words) else LIKELY
+
+
+COMMANDS: dict[str, Command] = {"sed": _sed, "gsed": _sed, "perl": _perl}

@@ -1,0 +1,222 @@
+"""git: `rm`, `mv` and `clean` are predicted, queries change nothing, and the rest is checked afterwards."""
+
+import contextlib
+import errno
+import posixpath
+from collections.abc import Callable
+from functools import partial
+
+from hdrd.effects.files import UNKNOWN, child_of, encode, failure, parent_of
+from hdrd.effects.shell.commands.copying import for_each_pair, move
+from hdrd.effects.shell.commands.git_state import WorkTree
+from hdrd.effects.shell.commands.options import Options
+from hdrd.effects.shell.commands.runners import run_unknown
+from hdrd.effects.shell.process import Command, Process, UnknownPath, known
+from hdrd.effects.shell.regexes import Unsupported, wildcard
+from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status
+from hdrd.view import Kind, is_within
+
+_GLOBAL = Options("C= c= git-dir= work-tree= namespace= config-env=", in_order=True)
+_RM = Options("r f|force n|dry-run q|quiet")
+_MV = Options("f|force n|dry-run")
+_CLEAN = Options("f|force n|dry-run i|interactive e|exclude= q|quiet")
+_RESTORE = Options("s|source= b|B|c|C= f|force|discard-changes S|staged W|worktree m|message=")
+_KEEP_THE_WORK_TREE = frozenset(
+    "status log diff show add branch tag remote config fetch blame annotate grep describe shortlog reflog help"
+    " version var rev-list ls-tree ls-remote cat-file show-ref show-branch for-each-ref name-rev merge-base"
+    " check-ignore check-attr diff-tree diff-index diff-files count-objects whatchanged cherry range-diff fsck"
+    " verify-commit verify-tag symbolic-ref hash-object update-index notes gc".split()
+)
+_LISTINGS = {"stash": ("list", "show", "drop", "clear"), "worktree": ("list",), "submodule": ("status",)}
+_QUESTIONS = frozenset("--quiet --exit-code --verify --is-ancestor --error-unmatch --get".split())
+_ALWAYS_QUESTIONS = frozenset("grep check-ignore show-ref cat-file rev-parse".split())
+
+
+def _git(shell: Process, words: list[str]) -> Status:
+    arguments = _GLOBAL.read(words)
+    rest = arguments.operands or ["help"]
+    command = _SUBCOMMANDS.get(rest[0], _other)
+    if arguments.any_of("git-dir work-tree") or {"GIT_DIR", "GIT_WORK_TREE"} & shell.scope.exported:
+        command = _other
+    run: Callable[[], Status] = partial(command, shell, rest)
+    for folder in reversed(arguments.every("C")):
+        run = partial(shell.within, folder or ".", run)
+    return run()
+
+
+def _other(shell: Process, words: list[str]) -> Status:
+    name = words[0]
+    is_listing = "".join(words[1:2]) in _LISTINGS.get(name, ())
+    keeps = name in _KEEP_THE_WORK_TREE or name in ("rev-parse", "ls-files")
+    shell.index_changed |= not keeps or name in ("add", "update-index")
+    if any(word.startswith(("--output", "--file", "--open-files")) for word in words) or (
+        name == "config" and "-f" in words
+    ):
+        keeps = False
+    if keeps or is_listing:
+        if name in ("show", "cat-file"):
+            shell.emit_derived(words)
+        elif name != "add":
+            shell.emit(UNKNOWN)
+        return UNKNOWABLE if name in _ALWAYS_QUESTIONS or not _QUESTIONS.isdisjoint(words) else LIKELY
+    shell.emit(UNKNOWN)
+    return shell.lose_track()
+
+
+def _rev_parse(shell: Process, words: list[str]) -> Status:
+    if words[1:] == ["--show-toplevel"]:
+        with contextlib.suppress(Unsupported, UnknownPath):
+            shell.emit_text(WorkTree(shell.files, shell.path(".")).root + "\n")
+            return OK
+    return _other(shell, words)
+
+
+def _pathspec(shell: Process, tree: WorkTree, word: str) -> Callable[[str], bool]:
+    """A test for paths relative to the root."""
+    if word.startswith(":"):
+        raise Unsupported
+    spec = posixpath.relpath(posixpath.normpath(posixpath.join(shell.path("."), word)), tree.root)
+    if not known(spec):
+        raise Unsupported
+    matches = wildcard(spec)
+    return lambda path: spec == "." or is_within(path, spec) or matches(path)
+
+
+def _ls_files(shell: Process, words: list[str]) -> Status:
+    arguments = _RM.read(words)
+    if shell.observed and arguments.only("z") and not shell.index_changed:
+        with contextlib.suppress(Unsupported, UnknownPath):
+            here = shell.path(".")
+            tree = WorkTree(shell.files, here)
+            specs = [_pathspec(shell, tree, word) for word in arguments.operands or ["."]]
+            paths = [child_of(tree.root, path) for path in tree.tracked() if any(it(path) for it in specs)]
+            ending = "\0" if "z" in arguments else "\n"
+            shell.emit(encode("".join(posixpath.relpath(path, here) + ending for path in paths)))
+            return OK
+    return _other(shell, words)
+
+
+def _candidates(shell: Process, tree: WorkTree, operands: list[str]) -> list[str]:
+    """What git tracks; or, where the index cannot say, whatever the operands name."""
+    if not shell.index_changed:
+        with contextlib.suppress(Unsupported):
+            return tree.tracked()
+    paths = []
+    for word in operands:
+        top = shell.path(word, follow=False)
+        if shell.files.kind(top) is None:
+            shell.lose_track()
+        elif shell.files.kind(top) is not Kind.FOLDER:
+            paths.append(top)
+        else:
+            inner = shell.files.walk(top, lambda name: name == ".git")
+            paths += [child_of(top, name) for name, kind in inner if kind is not Kind.FOLDER]
+    return [posixpath.relpath(path, tree.root) for path in paths]
+
+
+def _rm(shell: Process, words: list[str]) -> Status:
+    arguments = _RM.read(words)
+    if arguments.any_of("cached n"):
+        shell.index_changed = True
+        return LIKELY
+    if "pathspec-from-file" in arguments:
+        raise Unsupported
+    files = shell.files
+    tree = WorkTree(files, shell.path("."))
+    tracked = _candidates(shell, tree, arguments.operands)
+    doomed = []
+    for word in arguments.operands:
+        files.charge(len(tracked) * 64)
+        matched = list(filter(_pathspec(shell, tree, word), tracked))
+        needs_recursion = files.kind(shell.path(word, follow=False)) is Kind.FOLDER and "r" not in arguments
+        if needs_recursion or not (matched or "ignore-unmatch" in arguments):
+            return FAILED
+        doomed += [child_of(tree.root, path) for path in matched]
+    for path in doomed:
+        files.remove(path)
+    _remove_emptied(shell, doomed)
+    return LIKELY
+
+
+def _remove_emptied(shell: Process, paths: list[str]) -> None:
+    files, here = shell.files, shell.path(".")
+    for folder in sorted(set(map(parent_of, paths)), reverse=True):
+        while (
+            not is_within(here, folder)
+            and files.kind(folder)
+            and not (files.listing(folder) or files.incomplete)
+        ):
+            files.remove(folder)
+            folder = parent_of(folder)
+
+
+def _mv(shell: Process, words: list[str]) -> Status:
+    arguments = _MV.read(words)
+    if "n" in arguments:
+        return LIKELY
+    tree = WorkTree(shell.files, shell.path("."))
+    tracked = _candidates(shell, tree, arguments.operands[:-1])
+
+    def rename(source: str, target: str) -> None:
+        path = shell.path(target, follow=False)
+        is_taken = shell.files.kind(path) is not None and "f" not in arguments
+        if is_taken or not any(map(_pathspec(shell, tree, source), tracked)):
+            raise failure(errno.EINVAL, source)
+        move(shell.files, shell.path(source, follow=False), path)
+
+    status = for_each_pair(shell, arguments, rename)
+    shell.index_changed = True
+    return LIKELY if "k" in arguments else status
+
+
+def _clean(shell: Process, words: list[str]) -> Status:
+    arguments = _CLEAN.read(words)
+    if "n" in arguments:
+        shell.emit(UNKNOWN)
+        return LIKELY
+    files, home = shell.files, shell.scope.variables.get("HOME")
+    if shell.index_changed or "f" not in arguments or arguments.any_of("i e") or not isinstance(home, str):
+        files.doubt_changes(only_new=True)
+        return run_unknown(shell, words)
+    tree = WorkTree(files, shell.path("."))
+    specs = [_pathspec(shell, tree, word) for word in arguments.operands or ["."]]
+    enters_folders = "d" in arguments or bool(arguments.operands)
+    folders = []
+    for path, ignored, beside_tracked in list(tree.untracked(home)):
+        wanted = "x" in arguments or ignored == ("X" in arguments)
+        reachable = enters_folders or (not path.endswith("/") and (beside_tracked or "X" in arguments))
+        if wanted and reachable and any(matches(path.rstrip("/")) for matches in specs):
+            if path.endswith("/") and not ignored:
+                folders.append(child_of(tree.root, path[:-1]))
+            else:
+                files.remove(child_of(tree.root, path.rstrip("/")))
+    for folder in reversed(folders):
+        if not (files.listing(folder) or files.incomplete):
+            files.remove(folder)
+    shell.effects.opaque |= "X" in arguments or len(arguments.every("f")) > 1
+    return LIKELY
+
+
+def _restore(shell: Process, words: list[str]) -> Status:
+    """These may bring back what the call has changed so far."""
+    arguments = _RESTORE.read(words)
+    if words[0] == "stash" and "".join(words[1:2]) in _LISTINGS["stash"]:
+        return _other(shell, words)
+    if words[0] in ("stash", "revert", "apply", "checkout-index") or arguments.any_of("hard f merge"):
+        shell.files.doubt_changes()
+    elif words[0] in ("checkout", "restore") and ("S" not in arguments or "W" in arguments):
+        for word in arguments.operands:
+            is_plain = known(word, shell.scope.cwd) and not set(word) & set(":*?[")
+            shell.files.doubt_changes(shell.path(word, follow=False) if is_plain else "/")
+    return _other(shell, words)
+
+
+_SUBCOMMANDS: dict[str, Command] = {
+    "rm": _rm,
+    "mv": _mv,
+    "clean": _clean,
+    "ls-files": _ls_files,
+    "rev-parse": _rev_parse,
+    **dict.fromkeys("checkout restore reset stash switch revert apply checkout-index".split(), _restore),
+}
+COMMANDS: dict[str, Command] = {"git": _git}

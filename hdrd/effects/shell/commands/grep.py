@@ -1,0 +1,128 @@
+"""grep and ripgrep."""
+
+from collections.abc import Callable, Iterator
+
+from hdrd.effects.files import UNKNOWN, child_of, encode, name_of
+from hdrd.effects.shell.commands.filters import lines_of
+from hdrd.effects.shell.commands.options import Arguments, Options
+from hdrd.effects.shell.process import Command, Process, UnknownPath, known
+from hdrd.effects.shell.regexes import Unsupported, compiled, escaped, posix_regex, wildcard
+from hdrd.effects.shell.status import FAILED, UNKNOWABLE, Status, status_of
+from hdrd.view import Kind
+
+MAX_SEARCHED_FILES = 500
+MAX_SEARCHED_LINES = 20_000
+_COMMON = (
+    "e|regexp= f|file= m|max-count= A|after-context= B|before-context= C|context= i|ignore-case v|invert-match"
+    " w|word-regexp x|line-regexp F|fixed-strings l|files-with-matches q|quiet|silent c|count "
+)
+_GREP = Options(
+    _COMMON
+    + "r|R|recursive E|extended-regexp L|files-without-match Z|null include= exclude= exclude-dir= d= D="
+)
+_RIPGREP = Options(
+    _COMMON
+    + "g|glob= iglob= t|type= T|type-not= r|replace= j|threads= M|max-columns= d|max-depth= sort= pre="
+    " color= max-filesize= E|encoding="
+)
+_EVALUATED = "e i v w x F E l L q c r s h Z I include exclude exclude-dir color"
+
+
+def _split(arguments: Arguments) -> tuple[list[str], list[str]]:
+    """The patterns and the paths."""
+    if arguments.any_of("e f files"):
+        return arguments.every("e"), arguments.operands
+    return arguments.operands[:1], arguments.operands[1:]
+
+
+def _grep(shell: Process, words: list[str]) -> Status:
+    implied = {"egrep": ["-E"], "fgrep": ["-F"]}.get(name_of(words[0]), [])
+    arguments = _GREP.read([words[0], *implied, *words[1:]])
+    patterns, paths = _split(arguments)
+    shell.note_reads(paths)
+    if not (shell.observed or shell.testing or "errexit" in shell.scope.options):
+        return UNKNOWABLE
+    try:
+        return _search(shell, arguments, _matcher(arguments, patterns), paths)
+    except (Unsupported, UnknownPath):
+        if "q" not in arguments:
+            shell.emit(UNKNOWN if arguments.any_of("n c l L b") else shell.derived_from(paths))
+        return UNKNOWABLE
+
+
+def _matcher(arguments: Arguments, patterns: list[str]) -> Callable[[bytes], bool]:
+    if not patterns or not known(*patterns) or not arguments.only(_EVALUATED):
+        raise Unsupported
+    regex = "|".join(
+        escaped(pattern) if "F" in arguments else posix_regex(pattern, extended="E" in arguments)
+        for pattern in "\n".join(patterns).split("\n")
+    )
+    frame = "^(?:{})$" if "x" in arguments else r"(?:^|\W)(?:{})(?:\W|$)" if "w" in arguments else "{}"
+    search = compiled("(?i)" * ("i" in arguments) + frame.format(regex)).search
+    inverted = "v" in arguments
+    return lambda line: (search(line) is None) == inverted
+
+
+def _files(shell: Process, arguments: Arguments, paths: list[str]) -> Iterator[str]:
+    included, excluded, skipped = (
+        list(map(wildcard, arguments.every(option))) for option in ("include", "exclude", "exclude-dir")
+    )
+    for path in paths or ["." if "r" in arguments else "-"]:
+        if "r" not in arguments or not shell.is_folder(path):
+            yield path
+            continue
+        for inner, kind in shell.files.walk(shell.path(path), lambda name: any(it(name) for it in skipped)):
+            name = name_of(inner)
+            wanted = any(it(name) for it in included) or not included
+            if kind is Kind.FILE and wanted and not any(it(name) for it in excluded):
+                yield child_of(path, inner) if paths else inner
+
+
+def _search(
+    shell: Process, arguments: Arguments, matches: Callable[[bytes], bool], paths: list[str]
+) -> Status:
+    output = []
+    found = failed = False
+    lines_left = MAX_SEARCHED_LINES
+    for count, path in enumerate(_files(shell, arguments, paths)):
+        try:
+            content = shell.read(path)
+        except OSError:
+            failed = True
+            continue
+        if not isinstance(content, bytes) or count > MAX_SEARCHED_FILES:
+            raise Unsupported
+        if (lines_left := lines_left - content.count(b"\n")) < 0:
+            raise Unsupported
+        lines = [line.removesuffix(b"\n") for line in lines_of(content)]
+        shell.files.charge(len(lines) * 512)
+        hits = [] if "I" in arguments and b"\0" in content else list(filter(matches, lines))
+        found |= bool(hits)
+        named = "h" not in arguments and (len(paths) > 1 or ("r" in arguments and [path] != paths))
+        label = encode(path) + b":" if named else b""
+        if arguments.any_of("l L"):
+            if bool(hits) == ("l" in arguments):
+                output.append(encode(path) + (b"\0" if "Z" in arguments else b"\n"))
+        else:
+            output += [label + line + b"\n" for line in ([b"%d" % len(hits)] if "c" in arguments else hits)]
+    if shell.files.incomplete:
+        raise Unsupported
+    if "q" not in arguments:
+        shell.emit(b"".join(output))
+    return FAILED if failed and "q" not in arguments else status_of(found)
+
+
+def _ripgrep(shell: Process, words: list[str]) -> Status:
+    arguments = _RIPGREP.read(words)
+    paths = _split(arguments)[1]
+    shell.note_reads(paths)
+    shell.emit_derived(paths)
+    if "pre" in arguments:
+        shell.lose_track()
+    return UNKNOWABLE
+
+
+COMMANDS: dict[str, Command] = {
+    **dict.fromkeys(["grep", "egrep", "fgrep"], _grep),
+    **dict.fromkeys(["rg", "ag", "ack", "zgrep"], _ripgrep),
+}

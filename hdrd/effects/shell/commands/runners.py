@@ -1,0 +1,128 @@
+"""Programs that run code hdr cannot see. Some name another command, which patterns must see through."""
+
+from hdrd.effects.files import UNKNOWN, name_of
+from hdrd.effects.shell.commands.options import Options
+from hdrd.effects.shell.process import Command, Process
+from hdrd.effects.shell.status import LIKELY, Status
+from hdrd.effects.shell.streams import Source
+
+_FOLDER_OPTIONS = "directory= project= cwd= prefix= C|dir= "
+_RUNNER = Options(
+    _FOLDER_OPTIONS + "p|python|package= with= with-requirements= with-editable= from= spec= extra= group="
+    " env-file= index= index-url= n|name= e|env= w|workspace= F|filter= cache-dir= c|call=",
+    in_order=True,
+)
+_RUNNING_SUBCOMMANDS = {
+    **dict.fromkeys("poetry pipenv pdm hatch rye pipx conda mamba micromamba pixi".split(), ("run",)),
+    **dict.fromkeys("bundle rbenv pyenv asdf composer".split(), ("exec",)),
+    **dict.fromkeys("npm pnpm yarn bun".split(), ("exec", "x", "dlx")),
+    "uv": ("run", "tool run"),
+}
+_PACKAGE_QUERIES = "list ls show freeze view info why outdated tree help root"
+_QUERIES = {
+    name: tuple(queries.replace("+", "\t").split(" "))
+    for names, queries in {
+        "pip": _PACKAGE_QUERIES + " check",
+        "npm pnpm": _PACKAGE_QUERIES.replace(" freeze", "").replace(" tree", "") + " config+get",
+        "uv": "pip+list pip+show pip+freeze pip+tree python+list help",
+        "go": "version doc",
+        "docker podman": "ps images logs inspect version info compose+ps compose+logs",
+        "kubectl": "get describe logs version explain top",
+        "gh": "status search pr+view pr+list pr+diff pr+checks pr+status issue+view issue+list run+view run+list"
+        " repo+view release+view release+list auth+status",
+        "systemctl": "status is-active is-enabled show cat list-units",
+    }.items()
+    for name in names.split()
+}
+_PYTHON = Options("c= m= W= X=", in_order=True)
+_MAKE = Options("C|directory= f|file= I= o= W= j|jobs? l?")
+_DETACHING = frozenset("crontab systemd-run daemonize start-stop-daemon pm2".split())
+
+
+def run_unknown(shell: Process, words: list[str]) -> Status:
+    source = shell.streams.get(0)
+    shell.emit_derived(words[1:])
+    return shell.lose_track([*words[1:], source.text] if isinstance(source, Source) else words[1:])
+
+
+def _python(shell: Process, words: list[str]) -> Status:
+    for at, word in enumerate(words[1:], 1):
+        if word.startswith("-") and not word.startswith(("--", "-W", "-X")) and "m" in word:
+            attached = word.partition("m")[2]
+            module = [attached, *words[at + 1 :]] if attached else words[at + 1 :]
+            if module[:1] == ["json.tool"] and len(_PYTHON.read(module).operands) < 2:
+                shell.effects.commands.append(tuple(module))
+                shell.emit_derived(module)
+                return LIKELY
+            if module and (module[0] in COMMANDS or not shell.follows(module[0])):
+                return shell.run_program(module) if module[0] in COMMANDS else _named_only(shell, module)
+        if word == "-c" or not (word.startswith("-") or words[at - 1] in ("-W", "-X")):
+            break
+    return _report(shell) if words[1:] == ["-V"] else run_unknown(shell, words)
+
+
+def _named_only(shell: Process, words: list[str]) -> Status:
+    shell.effects.commands.append(tuple(words))
+    return run_unknown(shell, words)
+
+
+def _report(shell: Process) -> Status:
+    shell.emit(UNKNOWN)
+    return LIKELY
+
+
+def _after(operands: list[str], subcommand: str) -> list[str] | None:
+    """The words from the subcommand's last one on, if the operands start with it."""
+    names = subcommand.split()
+    return operands[len(names) - 1 :] if operands[: len(names)] == names else None
+
+
+def _tool(shell: Process, words: list[str]) -> Status:
+    name = name_of(words[0]).rstrip("0123456789.")
+    arguments = _RUNNER.read(words)
+    if any(_after(arguments.operands, query) for query in _QUERIES.get(name, ())):
+        return _report(shell)
+    folder = next(filter(None, map(arguments.get, ("directory", "cwd", "C", "prefix"))), ".")
+    if folder != ".":
+        shell.each([folder], lambda word: shell.effects.folders.append(shell.path(word)))
+    for subcommand in _RUNNING_SUBCOMMANDS.get(name, ()):
+        if rest := _after(arguments.operands, subcommand):
+            return _run_named(shell, rest, "." if "prefix" in arguments else folder)
+    if name == "corepack":
+        return _run_named(shell, words)
+    if name in ("docker", "podman") and ("-d" in words or "--detach" in words):
+        shell.effects.background = True
+    return run_unknown(shell, words)
+
+
+def _run_named(shell: Process, words: list[str], folder: str = ".") -> Status:
+    arguments = _RUNNER.read(words)
+    folder = arguments.get("directory", folder)
+    shell.lose_track()
+
+    def run() -> Status:
+        if "c" in arguments:
+            return shell.run_text(arguments.get("c"))
+        return shell.run_program(arguments.operands)
+
+    return shell.subshell(run) if folder == "." else shell.within(folder, run)
+
+
+def _make(shell: Process, words: list[str]) -> Status:
+    folders = _MAKE.read(words).every("C")
+    shell.each(folders[-1:], lambda word: shell.effects.folders.append(shell.path(word)))
+    return run_unknown(shell, words)
+
+
+def _detach(shell: Process, words: list[str]) -> Status:
+    shell.effects.background = True
+    return run_unknown(shell, words)
+
+
+COMMANDS: dict[str, Command] = {
+    **dict.fromkeys([*_RUNNING_SUBCOMMANDS, *_QUERIES, "corepack"], _tool),
+    **dict.fromkeys(["npx", "pnpx", "bunx", "uvx"], _run_named),
+    **dict.fromkeys(["python", "pypy", "py"], _python),
+    **dict.fromkeys(["make", "gmake"], _make),
+    **dict.fromkeys(_DETACHING, _detach),
+}

@@ -1,0 +1,176 @@
+"""Lists, conditionals and loops."""
+
+from functools import partial
+
+from hdrd.effects.model import UNKNOWN_WORD
+from hdrd.effects.shell.expansion import expand, expand_pattern, expand_text
+from hdrd.effects.shell.flow import Branch, Jump
+from hdrd.effects.shell.process import Process, known
+from hdrd.effects.shell.regexes import Unsupported, wildcard
+from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status
+from hdrd.effects.shell.syntax import Case, Chain, For, Garbled, If, Negated, Node, Sequence, While, Word
+
+MAX_ITERATIONS = 1_000
+_MAX_UNCERTAIN_PASSES = 3
+
+
+def tested(shell: Process, node: Node) -> Status:
+    outer, shell.testing = shell.testing, True
+    try:
+        return shell.run(node)
+    finally:
+        shell.testing = outer
+
+
+def _branch(shell: Process, condition: Status, then: Branch, otherwise: Branch) -> Status:
+    if condition is UNKNOWABLE:
+        return shell.one_of(then, otherwise)
+    taken, skipped = (then, otherwise) if condition > 0 else (otherwise, then)
+    if condition in (OK, FAILED):
+        shell.aside(skipped)
+    else:
+        shell.unlikely(skipped)
+    return taken()
+
+
+def run_sequence(shell: Process, node: Sequence) -> Status:
+    status = OK
+    steps = iter(node.steps)
+    try:
+        for step in steps:
+            status = shell.run(step)
+    except Jump:
+        for step in steps:
+            shell.aside(partial(shell.run, step))
+        raise
+    return status
+
+
+def run_chain(shell: Process, node: Chain) -> Status:
+    return _continue_chain(shell, tested(shell, node.first), node.rest)
+
+
+def _continue_chain(shell: Process, status: Status, rest: list[tuple[str, Node]]) -> Status:
+    for at, (operator, step) in enumerate(rest, 1):
+        run = partial(shell.run, step) if at == len(rest) else partial(tested, shell, step)
+        goes_on = status if operator == "&&" else status.negated()
+        if goes_on is UNKNOWABLE:
+            # Each way is followed to the end, since `a && b || c` runs c exactly when a or b fails.
+            stopped = FAILED if operator == "&&" else OK
+            return shell.one_of(
+                partial(_continue_chain, shell, stopped.negated(), rest[at - 1 :]),
+                partial(_skip_chain, shell, stopped, rest[at - 1 :]),
+            )
+        if goes_on > 0:
+            status = run()
+            if goes_on is LIKELY and status is OK:
+                status = LIKELY
+        elif goes_on is FAILED:
+            shell.aside(run)
+        else:
+            shell.unlikely(run)
+    return status
+
+
+def _skip_chain(shell: Process, status: Status, rest: list[tuple[str, Node]]) -> Status:
+    resumes = next((at for at, (operator, _) in enumerate(rest) if operator != rest[0][0]), len(rest))
+    return _continue_chain(shell, status, rest[resumes:])
+
+
+def run_negated(shell: Process, node: Negated) -> Status:
+    return tested(shell, node.body).negated()
+
+
+def run_if(shell: Process, node: If) -> Status:
+    condition = tested(shell, node.condition)
+    return _branch(shell, condition, partial(shell.run, node.then), partial(shell.run, node.otherwise))
+
+
+def run_case(shell: Process, node: Case) -> Status:
+    subject = expand_text(shell, node.subject)
+    possible: list[Branch] = []
+    settled = False
+    for patterns, body in node.arms:
+        match = FAILED if settled else max(_matches(shell, subject, pattern) for pattern in patterns)
+        settled |= match is OK
+        if match is FAILED:
+            shell.aside(partial(shell.run, body))
+        else:
+            possible.append(partial(shell.run, body))
+    if not settled:
+        possible.append(lambda: OK)
+    return possible[0]() if len(possible) == 1 else shell.one_of(*possible)
+
+
+def _matches(shell: Process, subject: str, word: Word) -> Status:
+    pattern = expand_pattern(shell, word)
+    if pattern != "*" and not known(subject, pattern):
+        return UNKNOWABLE
+    try:
+        return OK if wildcard(pattern)(subject) else FAILED
+    except Unsupported:
+        return UNKNOWABLE
+
+
+def run_for(shell: Process, node: For) -> Status:
+    def iteration(value: str) -> Status:
+        shell.scope.variables[node.name] = value
+        return shell.landing(("continue",), partial(shell.run, node.body))
+
+    def loop() -> Status:
+        status = OK
+        for value in values[:MAX_ITERATIONS]:
+            status = iteration(value) if value != UNKNOWN_WORD else _repeat(shell, any_iteration)
+        return _repeat(shell, any_iteration) if len(values) > MAX_ITERATIONS else status
+
+    any_iteration = partial(iteration, UNKNOWN_WORD)
+    values = expand(shell, node.words)
+    if not values:
+        shell.aside(any_iteration)
+    return shell.landing(("break",), loop)
+
+
+def run_while(shell: Process, node: While) -> Status:
+    def body() -> Status:
+        status = shell.landing(("continue",), partial(shell.run, node.body))
+        if node.step:
+            tested(shell, node.step)
+        return status
+
+    def another_round() -> Status:
+        status = body()
+        tested(shell, node.condition)
+        return status
+
+    def loop() -> Status:
+        for count in range(MAX_ITERATIONS):
+            before, escapes = shell.progress(), len(shell.escapes)
+            condition = tested(shell, node.condition)
+            if condition is FAILED:
+                if not count:
+                    shell.aside(body)
+                return OK
+            if condition is OK or (condition is LIKELY and not count):
+                body()
+            if condition is not OK or len(shell.escapes) > escapes or shell.progress() == before:
+                break
+        return _repeat(shell, another_round)
+
+    return shell.landing(("break",), loop)
+
+
+def _repeat(shell: Process, body: Branch) -> Status:
+    """Any number of times: until another pass makes nothing more unknown."""
+    for _ in range(_MAX_UNCERTAIN_PASSES):
+        before = shell.scope.copy()
+        shell.maybe(body)
+        if shell.scope == before:
+            return LIKELY
+    return shell.lose_track()
+
+
+def run_garbled(shell: Process, node: Garbled) -> Status:
+    shell.lose_track()
+    for command in node.commands:
+        shell.unlikely(partial(shell.run, command))
+    return UNKNOWABLE

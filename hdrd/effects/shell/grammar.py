@@ -1,0 +1,168 @@
+"""The structure of a script (lists, pipelines, compound commands), from tree-sitter-bash."""
+
+import threading
+
+import tree_sitter
+import tree_sitter_bash
+
+from hdrd.effects.shell.syntax import (
+    Background,
+    Calculation,
+    Case,
+    Chain,
+    Condition,
+    For,
+    Function,
+    Garbled,
+    If,
+    Negated,
+    Node,
+    Pipeline,
+    Redirect,
+    Redirected,
+    Sequence,
+    Simple,
+    Subshell,
+    While,
+    Word,
+    literal,
+)
+from hdrd.effects.shell.words import BadSyntax
+
+MAX_SKELETON_BYTES = 32_000
+Leaf = Simple | Condition | Calculation | list[Word] | tuple[Calculation, ...]
+_LANGUAGE = tree_sitter.Language(tree_sitter_bash.language())
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.parser = tree_sitter.Parser(_LANGUAGE)
+
+
+_thread = _PerThread()
+
+
+class Skeleton:
+    """Keywords and operators, with `c` for everything between them."""
+
+    def __init__(self) -> None:
+        self._text = bytearray()
+        self._leaves: dict[int, Leaf] = {}
+        self._redirects: dict[int, list[Redirect]] = {}
+
+    def add(self, text: str) -> None:
+        if text != "\n" or (self._text and not self._text.endswith(b"\n")):
+            self._text += text.encode() if text == "\n" else b" " + text.encode()
+
+    def add_leaf(self, leaf: Leaf) -> None:
+        self._text += b" c"
+        self._leaves[len(self._text)] = leaf
+
+    def trailing_redirects(self) -> list[Redirect]:
+        """Those of the compound command that ends here, to be filled in."""
+        return self._redirects.setdefault(len(self._text), [])
+
+    def tree(self) -> Node:
+        if self._text in (b" c", b" c\n") and isinstance(only := self._leaves[2], Simple):
+            return only
+        try:
+            if len(self._text) > MAX_SKELETON_BYTES:
+                raise BadSyntax
+            root = _thread.parser.parse(bytes(self._text) + b"\n").root_node
+            if root.has_error:
+                raise BadSyntax
+            return self._sequence(root.children)
+        except (BadSyntax, RecursionError):
+            return Garbled([leaf for leaf in self._leaves.values() if not isinstance(leaf, list | tuple)])
+
+    def _sequence(self, nodes: list[tree_sitter.Node]) -> Node:
+        steps: list[Node] = []
+        for node in nodes:
+            if node.is_named:
+                steps.append(self._statement(node))
+            elif node.type == "&":
+                steps[-1] = Background(steps[-1])
+        return steps[0] if len(steps) == 1 else Sequence(steps)
+
+    def _statement(self, node: tree_sitter.Node) -> Node:
+        kind = node.type
+        if kind == "list":
+            return self._chain(node)
+        if kind == "pipeline":
+            return self._pipeline(node)
+        if kind == "negated_command":
+            return Negated(self._statement(node.children[1]))
+        if kind == "function_definition":
+            name = self._leaves.get(node.children[0].end_byte)
+            if not isinstance(name, Simple) or len(name.words) != 1:
+                raise BadSyntax
+            return Function(literal(name.words[0]), self._statement(node.children[-1]))
+        body = self._command(node) if kind == "command" else self._compound(kind, node.children)
+        redirects = self._redirects.get(node.end_byte)
+        return Redirected(body, redirects) if redirects else body
+
+    def _command(self, node: tree_sitter.Node) -> Node:
+        leaf = self._leaves.get(node.start_byte + 1)
+        if node.child_count != 1 or leaf is None or isinstance(leaf, list | tuple):
+            raise BadSyntax
+        return leaf
+
+    def _chain(self, node: tree_sitter.Node) -> Node:
+        rest: list[tuple[str, Node]] = []
+        while node.type == "list":
+            node, operator, right = node.children
+            rest.append((operator.type, self._statement(right)))
+        return Chain(self._statement(node), rest[::-1])
+
+    def _pipeline(self, node: tree_sitter.Node) -> Node:
+        stages: list[Node] = []
+        for stage in map(self._statement, node.named_children):
+            stages += stage.stages if isinstance(stage, Pipeline) else [stage]
+        if isinstance(stages[0], Negated):
+            return Negated(Pipeline([stages[0].body, *stages[1:]]))
+        return Pipeline(stages)
+
+    def _compound(self, kind: str, children: list[tree_sitter.Node]) -> Node:
+        if kind == "compound_statement":
+            return self._sequence(children)
+        if kind == "subshell":
+            return Subshell(self._sequence(children))
+        if kind == "if_statement":
+            return self._if(children)
+        if kind == "while_statement":
+            condition = self._sequence(children[:-1])
+            body = self._sequence(children[-1].children)
+            return While(Negated(condition) if children[0].type == "until" else condition, body)
+        if kind == "for_statement":
+            return self._for(self._leaves.get(children[1].end_byte), self._sequence(children[-1].children))
+        if kind == "case_statement":
+            arms = [child.children for child in children if child.type == "case_item"]
+            subject = self._words(children[1])[0]
+            return Case(subject, [(self._words(arm[0]), self._sequence(arm[1:])) for arm in arms])
+        raise BadSyntax
+
+    def _words(self, node: tree_sitter.Node) -> list[Word]:
+        if not isinstance(words := self._leaves.get(node.end_byte), list):
+            raise BadSyntax
+        return words
+
+    def _if(self, children: list[tree_sitter.Node]) -> Node:
+        clauses = [child for child in children if child.type in ("elif_clause", "else_clause")]
+        otherwise: Node = Sequence([])
+        first = [child for child in children if child.type not in ("elif_clause", "else_clause")]
+        for clause in reversed([first, *(clause.children for clause in clauses)]):
+            then = next((at for at, child in enumerate(clause) if child.type == "then"), 0)
+            body = self._sequence(clause[then:])
+            otherwise = If(self._sequence(clause[:then]), body, otherwise) if then else body
+        return otherwise
+
+    @staticmethod
+    def _for(header: Leaf | None, body: Node) -> Node:
+        if isinstance(header, list):
+            return For(literal(header[0]), header[1:], body)
+        if not isinstance(header, tuple) or len(header) != 3:
+            raise BadSyntax
+        start, condition, step = header
+        return Sequence(
+            [Negated(start), While(condition if condition.expression else Sequence([]), body, step)]
+        )

@@ -1,0 +1,228 @@
+"""Walks the tree, and hands each simple command to its entry in the table."""
+
+import contextlib
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from hdrd.effects.files import UNKNOWN, Files, OutOfBounds, joined
+from hdrd.effects.model import UNKNOWN_WORD, Effects
+from hdrd.effects.shell import control, syntax
+from hdrd.effects.shell.arithmetic import calculate
+from hdrd.effects.shell.commands import FOLLOWED, command_for, uses_input
+from hdrd.effects.shell.commands.conditions import run_condition
+from hdrd.effects.shell.expansion import expand, expand_text
+from hdrd.effects.shell.flow import Jump, Scope, Value
+from hdrd.effects.shell.parser import parse
+from hdrd.effects.shell.process import Process, UnknownPath
+from hdrd.effects.shell.redirection import run_redirected
+from hdrd.effects.shell.regexes import Unsupported
+from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status, status_of
+from hdrd.effects.shell.streams import Capture, Source, Stream
+
+MAX_DEPTH = 60
+_CHECKED_BY_ERREXIT = (syntax.Simple, syntax.Pipeline, syntax.Subshell, syntax.Condition, syntax.Calculation)
+
+
+class Interpreter(Process):
+    def __init__(self, files: Files, effects: Effects, scope: Scope) -> None:
+        super().__init__(files, effects, scope)
+        self.written: list[syntax.Simple] = []
+        """Every simple command parsed so far, whether or not it was reached."""
+        self._depth = 0
+        self._in_pipeline = False
+        self._shadowed: list[dict[str, Value]] = []
+        """For each running function, what its local variables hide."""
+
+    def run_text(self, script: str) -> Status:
+        self.files.charge(len(script) * 2)
+        tree, commands = parse(script)
+        self.written += commands
+        return self.run(tree)
+
+    def run(self, node: syntax.Node) -> Status:
+        self.step()
+        if self._depth > MAX_DEPTH:
+            raise OutOfBounds
+        self._depth += 1
+        try:
+            status = self.last_status = _RUNNERS[type(node)](self, node)
+        finally:
+            self._depth -= 1
+        stops_on_error = "errexit" in self.scope.options and not self.testing
+        if stops_on_error and status < LIKELY and isinstance(node, _CHECKED_BY_ERREXIT):
+            if status is UNKNOWABLE:
+                return self.maybe(_abort)
+            _abort()
+        return status
+
+    def follows(self, program: str) -> bool:
+        return program.rpartition("/")[2] in FOLLOWED
+
+    def run_program(self, words: list[str]) -> Status:
+        if not words:
+            return OK
+        self.step(1 + len(words) // 50)
+        if self._depth > MAX_DEPTH:
+            raise OutOfBounds
+        self.effects.commands.append(tuple(words))
+        self._depth += 1
+        try:
+            status = command_for(words)(self, words)
+        except OSError:
+            status = FAILED
+        except (UnknownPath, Unsupported):
+            status = self.lose_track(words)
+        finally:
+            self._depth -= 1
+        if status is not OK:
+            with contextlib.suppress(OSError):
+                self.complain()
+        return status
+
+    def _simple(self, node: syntax.Simple) -> Status:
+        if not self._in_pipeline:
+            self.pipeline_reads = len(self.effects.reads)
+        words = expand(self, node.words)
+        if not node.redirects:
+            return self._command(node, words)
+        body = partial(self._command, node, words)
+        return run_redirected(self, node.redirects, body, keep=words == ["exec"])
+
+    def _command(self, node: syntax.Simple, words: list[str]) -> Status:
+        if not words:
+            self.last_status = OK
+            self._assign(node.assignments)
+            return self.last_status
+        if words[0] in syntax.DECLARERS:
+            return self._declare(node.assignments, words)
+        if not node.assignments:
+            return self._call(words)
+        hidden = self._values([assignment.name for assignment in node.assignments])
+        exported = self.scope.exported
+        self._assign(node.assignments)
+        self.scope.exported = exported.union(hidden)
+        try:
+            return self._call(words)
+        finally:
+            self.scope.variables.update(hidden)
+            self.scope.exported = exported
+
+    def _values(self, names: list[str]) -> dict[str, Value]:
+        return {
+            name: self.scope.variables.get(name, None if name == "IFS" else UNKNOWN_WORD) for name in names
+        }
+
+    def _assign(self, assignments: list[syntax.Assignment]) -> None:
+        for assignment in assignments:
+            name, written = assignment.name, assignment.value
+            value = expand(self, written) if isinstance(written, list) else expand_text(self, written)
+            if name.endswith("[]") or (isinstance(value, list) and any("]=" in each for each in value)):
+                name, value = name.removesuffix("[]"), UNKNOWN_WORD
+            elif assignment.appends:
+                old = self.scope.variables.get(name, UNKNOWN_WORD) or ""
+                self.files.charge(len(old))
+                if isinstance(value, list):
+                    value = [*(old if isinstance(old, list) else [old] * bool(old)), *value]
+                else:
+                    value = old + value if isinstance(old, str) else UNKNOWN_WORD
+            self.scope.variables[name] = value
+
+    def _declare(self, assignments: list[syntax.Assignment], words: list[str]) -> Status:
+        self.effects.commands.append(tuple(words))
+        flags = "".join(word for word in words if word.startswith("-"))
+        others = [word.partition("=") for word in words[1:] if not word.startswith("-")]
+        names = [assignment.name for assignment in assignments] + [name for name, _, _ in others]
+        if self._shadowed and words[0] not in ("export", "readonly") and "g" not in flags:
+            self._shadowed[-1] = self._values(names) | self._shadowed[-1]
+            self.scope.variables.update({name: None for name, _, _ in others})
+        self._assign(assignments)
+        self.scope.variables.update({name: value for name, equals, value in others if equals})
+        if set(flags) & set("Ailnu"):
+            self.scope.variables.update(dict.fromkeys(names, UNKNOWN_WORD))
+        if words[0] == "export" or "x" in flags:
+            self.scope.exported = self.scope.exported.union(names)
+        if not names or "p" in flags:
+            self.emit(UNKNOWN)
+        return OK
+
+    def _call(self, words: list[str]) -> Status:
+        if (function := self.scope.functions.get(words[0])) is None:
+            return self.run_program(words)
+        outer, self.scope.arguments = self.scope.arguments, words[1:]
+        self._shadowed.append({})
+        try:
+            return self.landing(("return",), partial(self.run, function))
+        finally:
+            self.scope.variables.update(self._shadowed.pop())
+            self.scope.arguments = outer
+
+    def _define(self, node: syntax.Function) -> Status:
+        self.scope.functions = self.scope.functions | {node.name: node.body}
+        return OK
+
+    def _pipeline(self, node: syntax.Pipeline) -> Status:
+        stages = node.stages
+        # Working out what a stage prints means reading files, so it is done only for a stage that acts on it.
+        if self.observed or self.testing:
+            last_user = len(stages)
+        else:
+            functions = self.scope.functions
+            last_user = max(
+                (at for at, stage in enumerate(stages) if uses_input(stage, functions)), default=0
+            )
+        outer = self._in_pipeline
+        if not outer:
+            self.pipeline_reads = len(self.effects.reads)
+        self._in_pipeline = True
+        statuses = []
+        streams: dict[int, Stream] = {}
+        try:
+            for at, stage in enumerate(stages):
+                pipe = Capture(self.doubt) if at < last_user else None
+                if at < len(stages) - 1:
+                    streams[1] = pipe
+                statuses.append(self.subshell(partial(self.redirected, streams, partial(self.run, stage))))
+                streams = {0: Source(joined(pipe.pieces) if pipe else UNKNOWN, self.doubt)}
+        finally:
+            self._in_pipeline = outer
+        return min(statuses) if "pipefail" in self.scope.options else statuses[-1]
+
+    def _subshell(self, node: syntax.Subshell) -> Status:
+        return self.subshell(partial(self.run, node.body))
+
+    def _background(self, node: syntax.Background) -> Status:
+        self.subshell(partial(self.run, node.body))
+        self.scope.jobs += 1
+        return OK
+
+    def _redirected(self, node: syntax.Redirected) -> Status:
+        return run_redirected(self, node.redirects, partial(self.run, node.body))
+
+    def _calculation(self, node: syntax.Calculation) -> Status:
+        value = calculate(expand_text(self, node.expression), self.scope.variables)
+        return status_of(None if value is None else value != 0)
+
+
+def _abort() -> Status:
+    raise Jump("exit", FAILED)
+
+
+_RUNNERS: dict[type, Callable[[Interpreter, Any], Status]] = {
+    syntax.Simple: Interpreter._simple,
+    syntax.Pipeline: Interpreter._pipeline,
+    syntax.Subshell: Interpreter._subshell,
+    syntax.Background: Interpreter._background,
+    syntax.Redirected: Interpreter._redirected,
+    syntax.Function: Interpreter._define,
+    syntax.Calculation: Interpreter._calculation,
+    syntax.Condition: run_condition,
+    syntax.Sequence: control.run_sequence,
+    syntax.Chain: control.run_chain,
+    syntax.Negated: control.run_negated,
+    syntax.If: control.run_if,
+    syntax.Case: control.run_case,
+    syntax.For: control.run_for,
+    syntax.While: control.run_while,
+    syntax.Garbled: control.run_garbled,
+}

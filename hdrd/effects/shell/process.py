@@ -1,0 +1,233 @@
+"""What a command sees of the shell that runs it: paths, streams, and a way to run other commands."""
+
+import abc
+import contextlib
+import errno
+import re
+from collections.abc import Callable, Iterable
+
+from hdrd.effects.files import UNKNOWN, Data, Files, Unknown, child_of, encode, failure, joined, name_of
+from hdrd.effects.model import UNKNOWN_WORD, Effects
+from hdrd.effects.shell.flow import Branch, Flow, Scope
+from hdrd.effects.shell.status import FAILED, LIKELY, OK, Status
+from hdrd.effects.shell.streams import Capture, OutputFile, Source, Stream
+from hdrd.effects.shell.syntax import Node
+from hdrd.view import Kind, Removed
+
+MAX_PATH = 4096
+_FILE_NAME = re.compile(r"[\w.+@-]+")
+_DESCRIPTOR_FILES = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2} | {
+    f"/dev/fd/{number}": number for number in range(10)
+}
+
+
+class UnknownPath(Exception):
+    pass
+
+
+def known(*words: str) -> bool:
+    return not any(UNKNOWN_WORD in word for word in words)
+
+
+class Process(Flow, abc.ABC):
+    def __init__(self, files: Files, effects: Effects, scope: Scope) -> None:
+        super().__init__(files, effects, scope)
+        self.streams: dict[int, Stream] = {}
+        self.last_status = OK
+        self.testing = False
+        """Something branches on the running command's status."""
+        self.pipes: dict[str, Data] = {"/dev/null": b""}
+        """Paths that are no files, with what reading them gives."""
+        self.temporary: list[str] = []
+        """Made-up names for what `mktemp` creates."""
+        self.index_changed = False
+        self.substituted: frozenset[str] = frozenset()
+        """Names of the files that unknown substitutions may equal."""
+        self.pipeline_reads = 0
+        """Where, in `effects.reads`, the running pipeline starts."""
+
+    @abc.abstractmethod
+    def run(self, node: Node) -> Status: ...
+
+    @abc.abstractmethod
+    def run_text(self, script: str) -> Status: ...
+
+    @abc.abstractmethod
+    def run_program(self, words: list[str]) -> Status: ...
+
+    @abc.abstractmethod
+    def follows(self, program: str) -> bool:
+        """Whether what this program changes can be predicted from its arguments."""
+
+    def subshell(self, body: Branch) -> Status:
+        outer, streams = self.scope, self.streams
+        self.scope = outer.copy()
+        self.scope.jobs, self.scope.exit_trap = 0, ""
+        try:
+            status = self.landing(("exit",), body)
+            if trap := self.scope.exit_trap:
+                self.landing(("exit",), lambda: self.run_text(trap))
+            self.effects.background |= self.scope.jobs > 0
+        finally:
+            self.scope, self.streams = outer, streams
+        return status
+
+    def capture(self, body: Branch) -> Data:
+        """Run `body` in a subshell, for its output."""
+        output = Capture(self.doubt)
+        self.last_status = self.subshell(lambda: self.redirected({1: output}, body))
+        data = joined(output.pieces)
+        if isinstance(data, Unknown):
+            self.substituted |= data.like
+        return data
+
+    def redirected(self, streams: dict[int, Stream], body: Branch) -> Status:
+        outer = self.streams
+        self.streams = outer | streams
+        try:
+            return body()
+        finally:
+            self.streams = outer
+
+    def absolute(self, word: str) -> str:
+        path = word if word.startswith("/") else child_of(self.scope.cwd, word)
+        if UNKNOWN_WORD in path:
+            raise UnknownPath
+        if not word or len(path) > MAX_PATH:
+            raise failure(errno.ENOENT, word)
+        return path
+
+    def path(self, word: str, *, follow: bool = True) -> str:
+        return self.files.real(self.absolute(word), follow=follow)
+
+    def is_folder(self, word: str) -> bool:
+        return self.files.kind(self.path(word)) is Kind.FOLDER
+
+    def enter(self, word: str) -> None:
+        """Make a folder the current one. Raises OSError."""
+        try:
+            path = self.path(word)
+        except UnknownPath:
+            path = UNKNOWN_WORD
+        else:
+            if self.files.kind(path) is not Kind.FOLDER and not self.files.is_doubtful(path):
+                raise failure(errno.ENOENT, path)
+            self.effects.folders.append(path)
+        self.scope.cwd = self.scope.variables["PWD"] = path
+
+    def within(self, folder: str, body: Branch) -> Status:
+        def moved() -> Status:
+            self.enter(folder)
+            return body()
+
+        return self.subshell(moved)
+
+    def each(self, words: Iterable[str], action: Callable[[str], object]) -> Status:
+        """Act on each operand, carrying on past failures as most programs do."""
+        status = OK
+        for word in words:
+            try:
+                action(word)
+            except OSError:
+                status = FAILED
+            except UnknownPath:
+                status = min(status, self.lose_track())
+        return status
+
+    def lose_track(self, words: Iterable[str] = ()) -> Status:
+        """Something runs that may change any file, above all those that `words` name."""
+        files = self.files
+        self.effects.opaque = files.stale = True
+        text = " ".join(words)
+        if text:
+            files.handed_over.append(text)
+            files.charge(len(files.changes) * 64)
+            removed = [path for path, change in files.changes.items() if isinstance(change, Removed)]
+            named = set(_FILE_NAME.findall(text)) if removed else ()
+            for path in removed:
+                if name_of(path) in named:
+                    files.touch(path)
+        return LIKELY
+
+    @property
+    def observed(self) -> bool:
+        """Whether the running command's output goes anywhere that matters."""
+        return self.streams.get(1) is not None
+
+    def input(self) -> Data:
+        source = self.streams.get(0)
+        return source.rest() if isinstance(source, Source) else UNKNOWN
+
+    def note_reads(self, words: Iterable[str]) -> None:
+        for word in words:
+            if word != "-" and not word.startswith("/dev/"):
+                with contextlib.suppress(OSError, UnknownPath):
+                    self.effects.reads.append(self.path(word))
+
+    def read(self, word: str) -> Data:
+        """An operand's content. Raises OSError."""
+        if word == "-" or _DESCRIPTOR_FILES.get(word) == 0:
+            return self.input()
+        if word in self.pipes:
+            return self.pipes[word]
+        try:
+            return self.files.content(self.path(word))
+        except UnknownPath:
+            return UNKNOWN
+
+    def open_output(self, word: str, *, append: bool = False) -> Stream:
+        if word in _DESCRIPTOR_FILES:
+            return self.streams.get(_DESCRIPTOR_FILES[word])
+        if word in self.pipes or word.startswith(("/dev/tty", "/dev/tcp/", "/dev/udp/")):
+            return None
+        path = self.path(word)
+        if word.endswith("/") or self.files.kind(path) is Kind.FOLDER:
+            raise failure(errno.EISDIR, path)
+        if append:
+            self.files.append(path, b"")
+        else:
+            self.files.write(path, b"")
+        return OutputFile(path)
+
+    def save(self, word: str, data: Data, *, append: bool = False) -> None:
+        self.send(self.open_output(word, append=append), data)
+
+    def send(self, stream: Stream, data: Data) -> None:
+        if isinstance(stream, OutputFile):
+            self.files.append(stream.path, data)
+        elif isinstance(stream, Capture):
+            self.files.charge(len(data) if isinstance(data, bytes) else 0)
+            stream.pieces.append(data if self.doubt <= stream.doubt or data == b"" else UNKNOWN)
+
+    def emit(self, data: Data) -> None:
+        self.send(self.streams.get(1), data)
+
+    def emit_text(self, text: str) -> None:
+        if self.observed:
+            self.emit(encode(text) if known(text) else Unknown(self.substituted))
+
+    def derived_from(self, words: Iterable[str]) -> Unknown:
+        """The output of a program that may pass on the files it is given unchanged."""
+        names = {name for word in words for name in (name_of(word), *_FILE_NAME.findall(word[-255:])[-1:])}
+        names.update(map(name_of, self.effects.reads[self.pipeline_reads :]))
+        source = self.streams.get(0)
+        if isinstance(source, Source) and isinstance(source.data, Unknown):
+            names |= source.data.like
+        return Unknown(frozenset(names))
+
+    def emit_derived(self, words: Iterable[str]) -> None:
+        if self.observed:
+            self.emit(self.derived_from(words))
+
+    def complain(self) -> None:
+        """The running program may write to its standard error."""
+        stream = self.streams.get(2)
+        if isinstance(stream, OutputFile) and stream is not self.streams.get(1):
+            if self.files.content(stream.path) == b"":
+                self.files.write(stream.path, UNKNOWN)
+            else:
+                self.files.touch(stream.path)
+
+
+Command = Callable[[Process, list[str]], Status]
+"""Gets the words of one command, its name first."""
