@@ -39,7 +39,7 @@ def add(
     root: RootOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Add one observation, or a test report. A report with no ID goes to every record it has guard tests of."""
+    """Add one observation, or a test report. With no ID, a report goes to each record that it guards."""
     repository = shared.open_repository(root)
     subject = None if ref is None else shared.find_subject(repository, ref)
     details = recording.Details(level, summary, shared.expiry_date(expires), tuple(supersedes or ()))

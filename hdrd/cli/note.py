@@ -46,7 +46,8 @@ def _add(repository: Repository, text: str, as_json: bool) -> None:
         say(f"Recorded note {note.id}: {path}")
     else:
         say(
-            f"Rejected as a duplicate: {overlaps[0]}.\nSay what is new, or change that {overlaps[0].kind} instead."
+            f"Rejected as a duplicate: {overlaps[0]}.\n"
+            f"Say what is new, or change that {overlaps[0].kind} instead."
         )
     raise typer.Exit(0 if note else 1)
 

@@ -85,7 +85,8 @@ def standing_lines(standing: Standing) -> Iterator[str]:
     if superseded := len(standing.weighed) - len(active):
         yield f"  {counted(superseded, 'superseded item')}: `hdr evidence list {standing.subject.id}`"
     if standing.baseline:
-        yield f"Baseline: {standing.baseline.recorded:%Y-%m-%d}, since then {standing.baseline_drift or 'no drift'}"
+        since = standing.baseline_drift or "no drift"
+        yield f"Baseline: {standing.baseline.recorded:%Y-%m-%d}, since then {since}"
     for number, claim in enumerate(standing.subject.structure.claims, 1):
         when = f", verify after {claim.verify_after}" if claim.verify_after else ""
         yield f"Claim {number}: {claim}{when} ({standing.claim_status(claim)})"

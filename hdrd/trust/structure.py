@@ -70,16 +70,15 @@ def _written(record: Record, lines: list[str]) -> dict[str, list[Any]]:
     page = parse_page(lines)
     written: dict[str, list[Any]] = {topic: [] for topic in _TOPICS}
     for field in record.fields:
-        topic = topic_of(field.label, _FIELD_TOPICS)
-        if topic and field.data is not None:
-            written[topic].append(field.data)
-        elif topic and field.style is Style.FRONT_MATTER:
-            # Block text, or a list that YAML rejects, such as `- **/*.py`, keeps its lines.
-            rest = lines[field.line : page.skip - 1]
-            below = "\n".join(itertools.takewhile(lambda line: line[:1] in " \t-#", rest))
-            written[topic].append(below if below.lstrip().startswith("- ") else field.value)
-        elif topic and (field.style is Style.TABLE or not topic_of(field.label, _TOPICS)):
-            written[topic].append(field.value)
+        if (topic := topic_of(field.label, _FIELD_TOPICS)) is None:
+            continue
+        if field.style is Style.FRONT_MATTER:
+            listed = _list_below(lines[field.line : page.skip - 1])
+            # Block text, or a list in front matter that YAML rejects, is read from its lines.
+            is_text = listed and (field.data is None or record.problems)
+            written[topic].append(listed if is_text else field.data or field.value)
+        elif field.data or field.style is Style.TABLE or not topic_of(field.label, _TOPICS):
+            written[topic].append(field.data or field.value)
     body = (line for at, line in enumerate(lines, 1) if at > page.skip and at != record.title_line)
     fenced = (
         lines[fence.line : fence.end_line - 1]
@@ -90,6 +89,11 @@ def _written(record: Record, lines: list[str]) -> dict[str, list[Any]]:
         for topic, found in passages(text, _TOPICS).items():
             written[topic] += found
     return written
+
+
+def _list_below(lines: list[str]) -> str:
+    block = "\n".join(itertools.takewhile(lambda line: line[:1] in " \t-#", lines))
+    return block if block.lstrip().startswith("- ") else ""
 
 
 def _decision(record: Record) -> str:

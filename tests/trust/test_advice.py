@@ -106,7 +106,10 @@ def test_the_index_page_and_the_settings_are_followed(repo, advice):
     cached(repo)
     settle()
     assert keys(advice, "tests/ttl.py") == []
-    table = "| ADR | Title | Guard test |\n|--|--|--|\n| [0001](0001-cache-prices.md) | Cache | `tests/ttl.py` |\n"
+    table = (
+        "| ADR | Title | Guard test |\n|--|--|--|\n"
+        "| [0001](0001-cache-prices.md) | Cache | `tests/ttl.py` |\n"
+    )
     repo.write("docs/adr/README.md", table)
     assert keys(advice, "tests/ttl.py") == [CACHE]
     repo.write(".hdr/config.toml", "[records\n")

@@ -39,7 +39,8 @@ def structure(repo, text):
         "## Claims\n\n| Observable | Threshold | Verify after |\n|---|---|---|\n"
         "| p99 latency of /api/search | `< 200ms` | 15 May 2026 |\n| cache hit rate | > 85% | 2026/05/01 |",
         "### Predictions\n\n1. **Observable:** p99 latency of /api/search; **Threshold:** < 200ms; "
-        "**Verify after:** 2026-05-15\n2. **Observable**: cache hit rate\n   - threshold: > 85%\n   - verify-after: May 1, 2026",
+        "**Verify after:** 2026-05-15\n2. **Observable**: cache hit rate\n   - threshold: > 85%\n"
+        "   - verify-after: May 1, 2026",
     ],
 )
 def test_claims_in_each_spelling(repo, text):
@@ -53,13 +54,17 @@ def test_claims_in_each_spelling(repo, text):
         '---\naffected_paths: ["**/*.sql", .github/ci.yml, "src/{a,b}/**"]\n---\n# Cache\n',
         "---\naffected-files:\n  - **/*.sql\n  - .github/ci.yml\n  - src/{a,b}/**\n---\n# Cache\n",
         "---\npaths: [**/*.sql, .github/ci.yml, src/{a,b}/**]\n---\n# Cache\n",
-        "- **Status:** Accepted\n- **Affected paths:** `**/*.sql`, `.github/ci.yml` and `src/{a,b}/**`\n- **Date:** 2026-01-01",
+        "- **Status:** Accepted\n"
+        "- **Affected paths:** `**/*.sql`, `.github/ci.yml` and `src/{a,b}/**`\n- **Date:** 2026-01-01",
         "**Affects:** **/*.sql, .github/ci.yml, src/{a,b}/**",
         "```\nstatus: accepted\naffected: **/*.sql .github/ci.yml src/{a,b}/**\n```",
-        "| Field | Value |\n|--|--|\n| Status | Accepted |\n| Affected files | `**/*.sql`, `.github/ci.yml`, `src/{a,b}/**` |",
-        "## Affected Files\n\nThese are governed:\n\n- `**/*.sql` — the `Order` schema\n- ./.github/ci.yml (and so on)\n* src\\{a,b}\\**",
+        "| Field | Value |\n|--|--|\n| Status | Accepted |\n"
+        "| Affected files | `**/*.sql`, `.github/ci.yml`, `src/{a,b}/**` |",
+        "## Affected Files\n\nThese are governed:\n\n- `**/*.sql` — the `Order` schema\n"
+        "- ./.github/ci.yml (and so on)\n* src\\{a,b}\\**",
         "## Affected paths\n\n```\n**/*.sql\n.github/ci.yml  # CI\nsrc/{a,b}/**\n```",
-        "## Affected paths\n\n| Path | Why |\n|--|--|\n| `**/*.sql` | a/b |\n| [.github/ci.yml](../../x) | CI |\n| src/{a,b}/\\*\\* | code |",
+        "## Affected paths\n\n| Path | Why |\n|--|--|\n| `**/*.sql` | a/b |\n"
+        "| [.github/ci.yml](../../x) | CI |\n| src/{a,b}/\\*\\* | code |",
     ],
 )
 def test_affected_paths_in_each_spelling(repo, text):
@@ -83,7 +88,8 @@ def test_affected_paths_in_each_spelling(repo, text):
         "---\n{}: |\n  - Keys expire, always\n  - Prices: never negative\n---\n# Cache\n",
         "## {}\n\nThese hold:\n\n1. Keys expire,\n   always\n2. Prices: never negative",
         "## {}\n\nKeys expire, always\n\nPrices: never negative",
-        "- **Status:** Accepted\n- **{}:**\n  - Keys expire, always\n  - Prices: never negative\n- **Date:** 2026-01-01",
+        "- **Status:** Accepted\n- **{}:**\n  - Keys expire, always\n  - Prices: never negative\n"
+        "- **Date:** 2026-01-01",
         "## Decision\n\n{}:\n\n- [ ] Keys expire, always\n- [x] Prices: never negative\n\nMore prose.",
     ],
 )
@@ -97,7 +103,8 @@ def test_statements_in_each_spelling(repo, form, label, name):
 def test_examples_comments_and_other_meanings_are_not_structure(repo):
     found = structure(
         repo,
-        "## Claims\n\n- sub\n- exp\n\n## Affected paths\n\nNone.\n\n## Invariants\n\n<!-- - one -->\n\n## Example\n\n"
+        "## Claims\n\n- sub\n- exp\n\n## Affected paths\n\nNone.\n\n## Invariants\n\n"
+        "<!-- - one -->\n\n## Example\n\n"
         "```python\ninvariants: list\n```\n\n```yaml\npaths:\n  - src/**\n```",
     )
     assert (found.affected, found.invariants, found.claims, found.problems) == ((), (), (), ())
