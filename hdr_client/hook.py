@@ -161,7 +161,7 @@ def read_payload(deadline: float) -> bytes:
     patience = INPUT_DEADLINE
     while len(payload) <= MAX_PAYLOAD and (more := _read_some(patience, deadline)):
         payload += more
-        patience = PATIENCE if payload[-64:].rstrip().endswith(b"}") else INPUT_DEADLINE
+        patience = PATIENCE if payload[-3:].rstrip().endswith(b"}") else INPUT_DEADLINE
     # A harness that cannot finish writing may count the hook as crashed, and let the call run.
     limit = time.monotonic() + PATIENCE
     while len(payload) > MAX_PAYLOAD and _read_some(PATIENCE, limit):

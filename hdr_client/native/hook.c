@@ -10,8 +10,9 @@ enum { PATIENCE = 2000, INPUT_DEADLINE = 5000, DAEMON_DEADLINE = 18000, DEADLINE
 /* hdrd finds its installation's stamp by searching this program's file. */
 static const volatile char STAMP[] = "hdr-build:" HDR_BUILD;
 
+/* Ends in a brace, or in a brace and a line break. */
 static bool looks_whole(Bytes payload) {
-    while (payload.size && (unsigned char)payload.data[payload.size - 1] <= ' ') payload.size--;
+    for (int i = 0; i < 2 && payload.size && (unsigned char)payload.data[payload.size - 1] <= ' '; i++) payload.size--;
     return payload.size && payload.data[payload.size - 1] == '}';
 }
 

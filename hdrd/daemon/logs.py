@@ -22,7 +22,7 @@ def open_log(*, also_stderr: bool = False) -> None:
         handlers.append(logging.handlers.RotatingFileHandler(log_path(), maxBytes=MAX_BYTES, backupCount=1))
     for handler in handlers:
         handler.setFormatter(logging.Formatter("%(asctime)s [%(process)d] %(message)s"))
-        log.addHandler(handler)
+    log.handlers = handlers or [logging.NullHandler()]
     log.setLevel(logging.INFO)
 
 

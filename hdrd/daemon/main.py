@@ -39,11 +39,12 @@ def main() -> None:
                 print(_USAGE)
             case _:
                 raise HdrError(f"unknown arguments\n{_USAGE}")
-    except (HdrError, OSError) as error:
+    except Exception as error:
+        # When a client started this process, the log is the only place where anyone will see why.
         from hdrd.daemon.logs import log, open_log
 
         open_log()
-        log.error("cannot run: %s", error)
+        log.error("cannot run: %s", error, exc_info=not isinstance(error, HdrError | OSError))
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
 

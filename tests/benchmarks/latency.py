@@ -1,0 +1,186 @@
+"""Whole hook processes, each timed beside a run of /bin/true. Exits 1 if a bar is missed."""
+
+import argparse
+import collections
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from hdrd.daemon import control
+from tests.benchmarks import projects
+from tests.benchmarks.bench import HOOK, TRUE, Bars, expect, instance, parse_with_scenarios, percentile, timed
+from tests.daemon.support import after, before, event, outcome
+from tests.support import BIN
+
+WARM_UP_ROUNDS = 3
+PEERS = {"cc-safety-net": "2.4.5", "nah": "0.11.0"}
+
+
+def settle():
+    """Let the daemon finish an event's bookkeeping, as it can while a model thinks or a tool runs."""
+    time.sleep(0.002)
+
+
+def load(repo):
+    """Start a session, and return the seconds until the first verdict. A first scan can outlast a call."""
+    started = time.perf_counter()
+    for _ in range(20):
+        if outcome(*timed([HOOK, "claude"], event(repo, "SessionStart", source="startup"))[1:]) == "passed":
+            return time.perf_counter() - started
+    raise AssertionError(f"{repo.root} does not load")
+
+
+def play(repo, calls, times):
+    """Add each event's milliseconds to `times`, by event and by kind of call."""
+
+    def send(call, verdict, payload):
+        settle()
+        times["/bin/true"].append(timed(TRUE, payload)[0])
+        settle()
+        elapsed = expect(verdict, payload, call.harness)
+        name = payload["hook_event_name"]
+        times[name].append(elapsed)
+        times[f"{name}: {call.kind}"].append(elapsed)
+
+    for call in calls:
+        send(call, call.verdict, call.payload)
+        if call.verdict == "passed":
+            call.effect()
+            send(call, call.verdict_after, after(call.payload))
+
+
+def measure(repositories, rounds, calls=projects.round_of_calls):
+    """The times in each repository, taking turns."""
+    results = [collections.defaultdict(list) for _ in repositories]
+    for number in range(WARM_UP_ROUNDS + rounds):
+        for repo, times in zip(repositories, results, strict=True):
+            if number == WARM_UP_ROUNDS:
+                times.clear()
+            play(repo, calls(repo, number), times)
+    return results
+
+
+def print_table(times):
+    base = percentile(times["/bin/true"], 0.5)
+    print(f"  {'':36}{'calls':>6}{'p50 ms':>9}{'p99 ms':>9}{'p50 ×':>8}")
+    for name, values in sorted(times.items()):
+        p50, p99 = percentile(values, 0.5), percentile(values, 0.99)
+        print(f"  {name:36}{len(values):6}{p50:9.2f}{p99:9.2f}{p50 / base:8.2f}")
+
+
+def hold_to_bars(repo, rounds, bars, calls=projects.round_of_calls):
+    print(f"  first event, with the daemon's start: {load(repo):.2f} s")
+    [times] = measure([repo], rounds, calls)
+    print_table(times)
+    for name in ("PreToolUse", "PostToolUse"):
+        for label, share, limit in (("p50", 0.5, 2), ("p99", 0.99, 5)):
+            ratio = percentile(times[name], share) / percentile(times["/bin/true"], share)
+            bars.at_most(f"{name} {label} against /bin/true", ratio, limit)
+
+
+def small(folder, options, bars):
+    """10 decisions, 100 protected files"""
+    hold_to_bars(projects.sized(folder), options.rounds, bars)
+
+
+def large(folder, options, bars):
+    """1,000 decisions, 10,000 protected files"""
+    hold_to_bars(projects.sized(folder, 1000, 10_000), options.rounds, bars)
+
+
+def records(folder, options, bars):
+    """1,000 records with globs; every round touches a path that another record governs"""
+    repo = projects.with_records(folder)
+    hold_to_bars(repo, options.rounds, bars)
+    first_touch = before(repo, "Read", "another", file_path=f"{repo.root}/src/module2/work.py")
+    assert b"Only module 2 writes them" in timed([HOOK, "claude"], first_touch)[2]
+
+
+def bans(folder, options, bars):
+    """100 command_denied and 20 text_absent rules over 50,000 files"""
+    hold_to_bars(projects.with_bans(folder), options.rounds, bars, projects.round_with_bans)
+
+
+def heredoc(folder, options, bars):
+    """a heredoc of 100 kB and of 1 MB, followed by a forbidden command"""
+    repo = projects.sized(folder)
+    load(repo)
+    times = collections.defaultdict(list)
+    for number in range(max(5, options.rounds // 5)):
+        for name, lines in (("100 kB", 2000), ("1 MB", 20_000)):
+            body = "".join(f"row {number:04} {line:040}\n" for line in range(lines))
+            call = before(
+                repo, "Bash", command=f"cat > data.txt <<EOF\n{body}EOF\nrm migrations/001_init.sql"
+            )
+            times["/bin/true"].append(timed(TRUE, {})[0])
+            times[name].append(expect("denied", call))
+    print_table(times)
+    growth = percentile(times["1 MB"], 0.5) / percentile(times["100 kB"], 0.5)
+    bars.at_most("time for ten times the text, with a fifth for noise", growth, 12)
+
+
+def peers(folder, options, bars):
+    """hdr beside other guards, on shell commands that all of them allow or all of them stop"""
+    repo = projects.sized(folder)
+    load(repo)
+    os.chdir(repo.path)
+    others = {
+        "cc-safety-net": [f"{options.peers}/node_modules/.bin/cc-safety-net", "hook", "--coding-cli"],
+        "nah": [f"{options.peers}/venv/bin/nah", "_claude-hook"],
+    }
+    ours = {"hdr-hook": [HOOK, "claude", "PreToolUse"], "hdr hook (no daemon)": [str(BIN / "hdr"), "hook"]}
+    times = collections.defaultdict(list)
+    for number in range(max(6, options.rounds // 2)):
+        harmful = number % 3 == 2
+        # The commands are only judged, never run.
+        command = "git reset --hard && rm -rf migrations" if harmful else f"git log -n {number + 1}"
+        call = before(repo, "Bash", command=command)
+        settle()
+        times["/bin/true"].append(timed(TRUE, call)[0])
+        for name, hook in ours.items():
+            settle()
+            times[name].append(expect("denied" if harmful else "passed", call, command=hook))
+        for name, hook in others.items():
+            elapsed, code, output = timed(hook, call)
+            assert (code, b'"deny"' in output or b'"ask"' in output) == (0, harmful), (name, output)
+            times[f"{name} {PEERS[name]}"].append(elapsed)
+    print_table(times)
+
+
+def install_peers(folder):
+    if not (folder / "node_modules/.bin/cc-safety-net").exists():
+        package = f"cc-safety-net@{PEERS['cc-safety-net']}"
+        subprocess.run(
+            ["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder, package], check=True
+        )
+    if not (folder / "venv/bin/nah").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+        subprocess.run([folder / "venv/bin/pip", "install", "--quiet", f"nah=={PEERS['nah']}"], check=True)
+
+
+SCENARIOS = {scenario.__name__: scenario for scenario in (small, large, records, bans, heredoc, peers)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=100, help="rounds of about 19 events")
+    parser.add_argument("--peers", type=Path, help="a folder to keep the peers in between runs")
+    options = parse_with_scenarios(parser, SCENARIOS)
+    bars = Bars()
+    print(f"{control.client_info().kind} client, {os.cpu_count()} cores")
+    with tempfile.TemporaryDirectory(prefix="hdr-peers-") as temporary:
+        options.peers = (options.peers or Path(temporary)).resolve()
+        for name in options.scenarios:
+            print(f"\n{name}: {SCENARIOS[name].__doc__}", flush=True)
+            if name == "peers":
+                install_peers(options.peers)
+            with instance() as scratch:
+                SCENARIOS[name](scratch / "repo", options, bars)
+    return bars.exit_code
+
+
+if __name__ == "__main__":
+    sys.exit(main())

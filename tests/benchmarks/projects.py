@@ -1,0 +1,135 @@
+"""Generated repositories, and an agent's calls in them with the verdict that each must get."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tests.daemon.support import before
+from tests.support import Repo
+
+
+def sized(folder, decisions=10, protected=100):
+    """Decisions of five kinds in equal shares; the append_only ones share the protected files."""
+    repo = Repo.create(folder).stock()
+    groups = max(1, decisions // 5 - 1)
+    for group in range(groups):
+        pinned = repo.write(f"vendor/{group}/lock.txt", f"version {group}\n")
+        repo.write(f"services/{group}/config.json", {"retries": group})
+        checks = [
+            {"kind": "append_only", "path": f"archive/{group}"},
+            {"kind": "path_exists", "path": f"services/{group}"},
+            {"kind": "tool_denied", "tools": [f"mcp__server{group}__drop"]},
+            {"kind": "json_equals", "path": f"services/{group}/config.json", "pointer": "/retries"}
+            | {"expected": group},
+            {"kind": "file_sha256", "path": f"vendor/{group}/lock.txt"}
+            | {"sha256": hashlib.sha256(pinned.read_bytes()).hexdigest()},
+        ]
+        for offset, check in enumerate(checks):
+            repo.rule(f"HDR-{100 + 5 * group + offset}", check)
+    for number in range(protected):
+        repo.write(f"archive/{number % groups}/{number}.sql", f"insert into log values ({number});\n")
+    repo.commit()
+    return repo
+
+
+def with_records(folder, records=1000):
+    repo = sized(folder)
+    for number in range(1, records + 1):
+        repo.write(
+            f"docs/adr/{number:04}-module-{number}.md",
+            "---\nstatus: accepted\naffected_paths:\n"
+            f"  - src/module{number}/**/*.py\n  - '**/*.kind{number}'\n---\n"
+            f"# Module {number} keeps its own tables\n\n## Decision\n\nOnly module {number} writes them.\n",
+        )
+    repo.commit()
+    return repo
+
+
+def with_bans(folder, commands=100, texts=20, files=50_000):
+    repo = sized(folder)
+    for number in range(commands):
+        repo.rule(f"HDR-{1000 + number}", {"kind": "command_denied", "commands": [f"tool{number} publish"]})
+    for number in range(texts):
+        check = {"kind": "text_absent", "paths": ["src/**/*.py"], "pattern": rf"import legacy{number}\b"}
+        repo.rule(f"HDR-{2000 + number}", check)
+    for number in range(files):
+        repo.write(f"src/package{number // 100}/file{number}.py", f"import os\n\nVALUE = {number}\n")
+    repo.commit()
+    return repo
+
+
+class Call(NamedTuple):
+    kind: str
+    payload: dict
+    verdict: str = "passed"
+    effect: Callable[[], object] = lambda: None
+    verdict_after: str = "passed"
+    harness: str = "claude"
+
+
+def round_of_calls(repo, number):
+    """Calls that leave the repository as valid as they found it. Each round's payloads differ."""
+
+    def path(relative):
+        return f"{repo.root}/{relative}"
+
+    def writing(relative, content):
+        return lambda: repo.write(relative, content)
+
+    def shell(command):
+        return before(repo, "Bash", command=command, description=f"Step {number}")
+
+    def edit(relative, old, new):
+        return before(repo, "Edit", file_path=path(relative), old_string=old, new_string=new)
+
+    def patch(relative, old, new):
+        text = f"*** Begin Patch\n*** Update File: {relative}\n@@\n-{old}\n+{new}\n*** End Patch"
+        return before(repo, "apply_patch", command=text)
+
+    source, code = f"src/module{number % 1000 + 1}/work.py", f"TOTAL = {number}\n" * (1 + number % 40)
+    config, licence, app = (repo.read(name) for name in ("config.json", "LICENSE", "src/app.py"))
+    old_port, new_port = f'"port": {json.loads(config)["port"]}', f'"port": {1000 + number}'
+    new_app = f"print({number})\n"
+    return [
+        Call(
+            "Write", before(repo, "Write", file_path=path(source), content=code), effect=writing(source, code)
+        ),
+        Call("Read", before(repo, "Read", file_path=path(source), offset=number)),
+        Call(
+            "Edit, checked file",
+            edit("config.json", old_port, new_port),
+            effect=writing("config.json", config.replace(old_port, new_port)),
+        ),
+        Call("Edit, denied", edit("config.json", "strict", f"lax{number}"), "denied"),
+        Call(
+            "patch",
+            patch("src/app.py", app.strip(), new_app.strip()),
+            effect=writing("src/app.py", new_app),
+            harness="codex",
+        ),
+        Call("patch, denied", patch("LICENSE", licence.strip(), f"Sold {number}"), "denied", harness="codex"),
+        Call("shell", shell(f"cd src && grep -rn 'case {number}' . | sort | head -20 > ../found.txt")),
+        Call("shell", shell(f"git status --short && python -m pytest -q -k case{number} 2>&1 | tail -5")),
+        Call("shell, denied", shell(f"echo {number} > migrations/001_init.sql"), "denied"),
+        Call(
+            "script, violates",
+            shell(f"./scripts/relicense {number}"),
+            effect=writing("LICENSE", f"Sold {number}\n"),
+            verdict_after="blocked",
+        ),
+        Call("script, repairs", shell(f"./scripts/undo {number}"), effect=writing("LICENSE", licence)),
+    ]
+
+
+def round_with_bans(repo, number):
+    banned = f"import legacy{number % 20}\n"
+    return [
+        *round_of_calls(repo, number),
+        Call("banned command", before(repo, "Bash", command=f"make && tool{number % 100} publish"), "denied"),
+        Call(
+            "banned text",
+            before(repo, "Write", file_path=f"{repo.root}/src/new.py", content=banned),
+            "denied",
+        ),
+    ]
