@@ -14,12 +14,14 @@ from hdrd.trust.overview import Trust
 from hdrd.trust.scan import Concern
 from hdrd.trust.scope import PatternIndex
 from hdrd.trust.shelf import Shelf
-from hdrd.trust.snapshots import Files
+from hdrd.trust.snapshots import Files, OutOfTime
 from hdrd.trust.subjects import Subject, rule_subjects
 
 MAX_TEXT_CHARS = 1200
 DRIFT_SECONDS = 0.5
 """How long the start of a session waits for files to be hashed."""
+PARSE_SECONDS = 6.0
+"""How long one event waits for records to be parsed: well short of the time that makes the client deny."""
 _LEAST_DECISION_CHARS = 300
 _DUE_LINE_CHARS = 260
 
@@ -59,7 +61,7 @@ class Advice:
         trust = Trust([*rules, *self._records], ledger, Files(self._root, time.monotonic() + DRIFT_SECONDS))
         lines = [_due_line(concern) for concern in trust.concerns()]
         if self._problem:
-            lines.insert(0, f"- No record can be read: {one_line(self._problem)}")
+            lines.insert(0, f"- The records are not read: {one_line(self._problem)}")
         if not trust.is_complete:
             lines.append("- There was no time to check every affected file for drift.")
         heading = "Decisions due for verification, worst first (`hdr verify scan` gives each next step):"
@@ -73,20 +75,27 @@ class Advice:
             self._load()
 
     def _load(self) -> None:
-        self._is_loaded = False
-        self._lookout.survey()
+        self._is_loaded, self._records, self._problem = False, [], ""
         try:
-            found, self._problem = discover(self._root), ""
-        except HdrError as error:
-            found, self._problem = Found([], []), str(error)
-        self._lookout.follow(found)
-        self._records = self._shelf.read(found)[1] if found.paths else []
+            self._records = self._read_records()
+            self._is_loaded = True
+        except OutOfTime:
+            # Any record still unread may supersede one that is read, so none is offered yet.
+            self._problem = "there are too many to parse at once; later events go on with it"
         self._live = {record.path: record for record in self._records if record.is_live}
         self._index = PatternIndex(
             (each, path) for path, record in self._live.items() for each in record.governed
         )
         self._texts = {}
-        self._is_loaded = True
+
+    def _read_records(self) -> list[Subject]:
+        self._lookout.survey()
+        try:
+            found = discover(self._root)
+        except HdrError as error:
+            found, self._problem = Found([], []), str(error)
+        self._lookout.follow(found)
+        return self._shelf.read(found, time.monotonic() + PARSE_SECONDS)[1] if found.paths else []
 
     def _text(self, path: str) -> str:
         if path not in self._texts:

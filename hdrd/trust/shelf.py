@@ -2,7 +2,9 @@
 
 import contextlib
 import hashlib
+import math
 import os
+import time
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -16,6 +18,7 @@ from hdrd.places import state_folder
 from hdrd.records.discovery import Found
 from hdrd.records.model import Record
 from hdrd.records.source import Source
+from hdrd.trust.snapshots import OutOfTime
 from hdrd.trust.subjects import Structure, Subject, record_subject
 from hdrd.view import read_regular
 from hdrd.workspace.stamps import UNTRUSTED, trusted_stamp
@@ -50,11 +53,12 @@ class Shelf:
         name = hashlib.sha256(os.fsencode(f"{__version__} {root}")).hexdigest()[:24]
         self._saved = f"{state_folder()}/outlines/{name}.msgpack"
 
-    def read(self, found: Found) -> "tuple[Collection, list[Subject]]":
+    def read(self, found: Found, deadline: float = math.inf) -> "tuple[Collection, list[Subject]]":
+        """Raises OutOfTime past the monotonic `deadline`; the next call goes on from there."""
         # Imported here, as in `_outline`, so that a repository without records loads no parser.
         from hdrd.records.collection import Collection
 
-        self._refresh(found.paths)
+        self._refresh(found.paths, deadline)
         collection = Collection(self._root, found.folders, (each.record for each in self._outlines.values()))
         labels = Counter(each.label.lstrip("0") for each in self._outlines.values())
         subjects = []
@@ -64,19 +68,23 @@ class Shelf:
             subjects.append(record_subject(self._root, record, outline.structure, name))
         return collection, subjects
 
-    def _refresh(self, paths: list[str]) -> None:
+    def _refresh(self, paths: list[str], deadline: float) -> None:
         known = self._outlines or self._load()
         self._outlines = {}
         parsed = 0
         for path in paths:
             stamp, outline = stamp_of(f"{self._root}/{path}"), known.get(path)
             if outline is None or stamp == UNTRUSTED or outline.stamp != stamp:
+                if time.monotonic() > deadline:
+                    continue
                 outline = _outline(self._root, path, stamp)
                 parsed += 1
             self._outlines[path] = outline
         if parsed >= _WORTH_SAVING:
             with contextlib.suppress(OSError, UnicodeError):
                 atomic.write(self._saved, msgspec.msgpack.encode(self._outlines), 0o600)
+        if len(self._outlines) < len(paths):
+            raise OutOfTime
 
     def _load(self) -> dict[str, _Outline]:
         try:

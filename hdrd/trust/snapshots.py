@@ -49,7 +49,7 @@ def drift_between(then: dict[str, str], now: dict[str, str]) -> Drift:
 
 
 class OutOfTime(Exception):
-    """The deadline passed before every file was hashed."""
+    """The deadline passed before every file was read."""
 
 
 class Files:

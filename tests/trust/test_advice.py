@@ -180,6 +180,15 @@ def test_due_says_when_it_could_not_look_for_drift(repo, advice, monkeypatch):
     assert "no time to check" in advice.due(1000)
 
 
+def test_parsing_that_runs_out_of_time_offers_nothing_until_it_is_done(repo, advice, monkeypatch):
+    cached(repo)
+    with monkeypatch.context() as patch:
+        patch.setattr(advice_module, "PARSE_SECONDS", -1)
+        assert keys(advice, STORE) == []
+        assert "too many to parse at once" in advice.due(1000)
+    assert keys(advice, STORE) == [CACHE]
+
+
 def test_no_parser_is_loaded_without_records(repo):
     program = (
         "import sys; from hdrd.trust.advice import Advice; advice = Advice(sys.argv[1]);"

@@ -154,3 +154,9 @@ def test_notes_are_rejected_warned_about_and_reconciled(repo):
     repo.hdr("note", "--retire", note)
     assert [each["with"]["level"] for each in repo.hdr_json("verify", "reconcile")["overlaps"]] == ["warning"]
     assert [each["text"] for each in repo.hdr_json("note", "--list")["notes"]] == ["Redis prices went up"]
+
+
+def test_evidence_stays_with_a_record_that_is_renumbered(repo):
+    cached(repo).hdr("measure", "1", "--verdict", "accepted")
+    repo.hdr("record", "renumber", "1", "--to", "7")
+    assert repo.hdr_json("show", "7")["r_eff"] == 0.6
