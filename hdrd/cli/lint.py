@@ -47,15 +47,10 @@ def command(
         )
     else:
         annotate = output is Format.GITHUB or (output is None and os.environ.get("GITHUB_ACTIONS") == "true")
-        for each in findings:
-            say(
-                _annotation(top, each)
-                if annotate
-                else f"{each.path}:{each.line}: {each.severity}: {each.message} [{each.rule}]"
-            )
-        say(
-            f"{counted(len(collection.records), 'record')}: {counted(errors, 'error')}, {counted(warnings, 'warning')}"
-        )
+        for finding in findings:
+            say(_annotation(top, finding) if annotate else str(finding))
+        tally = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
+        say(f"{counted(len(collection.records), 'record')}: {tally}")
     if errors or (strict and warnings):
         raise typer.Exit(1)
 

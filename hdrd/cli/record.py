@@ -16,7 +16,7 @@ from hdrd.records.writing.renumber import newcomer, renumber
 from hdrd.records.writing.session import open_session
 from hdrd.records.writing.supersede import find_predecessor
 from hdrd.records.writing.wording import require_line, require_status
-from hdrd.text import counted
+from hdrd.text import counted, some
 
 app = typer.Typer(no_args_is_help=True, add_completion=False)
 Ref = Annotated[str, typer.Argument(help="A record's number, slug, file name or path.")]
@@ -52,9 +52,7 @@ def list_records(
         for record in (record for record in records if collection.home(record) == home):
             shown = record.status_raw if record.status == "other" else record.status
             successors = ", ".join(
-                (collection.by_path[link.path].label if link.path else link.ref)
-                + " in part" * bool(link.clause)
-                for link in record.superseded_by
+                collection.label_of(link) + " in part" * bool(link.clause) for link in record.superseded_by
             )
             columns = f"{record.label:{width}}  {shown or '-':11.11}  {record.date or '-':10}  {record.title}"
             say(f"  {columns}{f'  (superseded by {successors})' if successors else ''}")
@@ -181,12 +179,13 @@ def renumber_record(
 ) -> None:
     """Give a record a free number and mend the links. Of records that share one, the newcomer moves."""
     with open_session(project_root(root), folder) as session:
-        record = newcomer(session.collection, ref)
-        path, mended = renumber(session.collection, record, to)
+        done = renumber(session.collection, newcomer(session.collection, ref), to)
+    if done.left_alone:
+        warn(f"left with the old name, being protected or too large: {some(done.left_alone)}")
     if as_json:
-        print_json({"path": path, "was": record.path, "mended": mended})
+        print_json(done)
     else:
-        say(f"{record.path} is now {path}; mended {counted(len(mended), 'file')}")
+        say(f"{done.was} is now {done.path}; mended {counted(len(done.mended), 'file')}")
 
 
 @app.command()

@@ -71,7 +71,7 @@ class Collection:
         if len(found) > 1 and "/" in ref:
             found = [record for record in found if f"/{ref}" in f"/{record.path}"] or found
         if len(found) > 1 and near is not None:
-            shared = [len(posixpath.commonprefix([f"{near}/", record.path]).split("/")) for record in found]
+            shared = [shared_depth(near, record.folder) for record in found]
             found = [record for record, depth in zip(found, shared, strict=True) if depth == max(shared)]
         return found
 
@@ -98,6 +98,9 @@ class Collection:
                     seen.add(link.path)
                     queue.append(self.by_path[link.path])
         return queue[1:]
+
+    def label_of(self, link: Supersession) -> str:
+        return self.by_path[link.path].label if link.path else link.ref
 
     def linked(self, record: Record) -> list[Record]:
         """The records that `record` links to, with Markdown links or wikilinks."""
@@ -159,6 +162,8 @@ class Collection:
                 index = parse_index(path, lines)
                 for row in (row for listing in index.listings for row in listing.rows):
                     found = self.matches(row.ref, folder)
+                    if len(found) > 1:
+                        found = [record for record in found if record.title in lines[row.line - 1]]
                     row.path = found[0].path if len(found) == 1 else ""
                 index.listings = [
                     listing
@@ -181,6 +186,12 @@ class Collection:
                         own = {test.value for test in record.guard_tests}
                         tests = (test for test in named_paths(cell.text) if test not in own)
                         record.guard_tests += tuple(Mention(test, row.line, index.path) for test in tests)
+
+
+def shared_depth(first: str, second: str) -> int:
+    """How many leading folders two relative paths have in common."""
+    common = posixpath.commonpath([f"/{first}", f"/{second}"]).rstrip("/")
+    return common.count("/")
 
 
 def _with_mirror(links: tuple[Supersession, ...], old: Record, clause: str) -> tuple[Supersession, ...]:

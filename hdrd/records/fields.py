@@ -25,7 +25,8 @@ _SECTION_FIELDS = {"status", "date", "supersedes", "superseded_by", "enforced_by
 _BULLET = r"[ \t>]{0,8}(?P<bullet>[-*+][ \t]+)?"
 _LABEL = r"(?:[^\w\s*`\[#|<(\"'-]{1,3} ?)?(?P<label>[^\W\d_](?:[\w ()/-]{0,38}?[^\W_]\)?)?)"
 _LABELLED = re.compile(
-    rf"{_BULLET}(?P<mark>\*\*|__|\*|_|){_LABEL}\s?(?:[:：](?P=mark)|(?P=mark)\s?[:：])(?!//)\s*"
+    rf"{_BULLET}(?P<mark>\*\*|__|\*|_|){_LABEL}\s?"
+    r"(?:[:：](?P=mark)|(?P=mark)\s?[:：]|(?P<unclosed>[:：]))(?!//)\s*"
 )
 _NEXT_ON_LINE = re.compile(
     rf"(?<!\s)(?:\s[|·•]\s(?={_LABEL}: )"
@@ -116,6 +117,7 @@ def _labelled_fields(page: Page) -> Iterator[Field]:
             following = _NEXT_ON_LINE.search(text, start)
             end_line = previous = line if following else _last_line(page, line, text[start:])
             value = _TRAILER.sub("", text[start : following.start() if following else None].rstrip()).rstrip()
+            value = value.removesuffix(found["mark"]) if found["unclosed"] else value
             end_column = start + len(value) if end_line == line else len(page.lines[end_line - 1].rstrip())
             more = [re.sub(r"^[\s>]*(?:[-*+] )?", "", rest) for rest in page.lines[line:end_line]]
             separator = " " if value else ", "
@@ -207,6 +209,7 @@ def _badges(page: Page, head_end: int) -> list[Field]:
 def _closing_fields(labelled: list[Field], sections: list[Section]) -> list[Field]:
     """Some records give their status once, further down. Several statuses belong to options or tasks."""
     late = [field for field in labelled if field.name == "status"]
-    if len(late) != 1 or not sections or late[0].line < sections[0].line:
+    around = [section for section in sections if late and section.line < late[0].line <= section.end_line]
+    if len(late) != 1 or len(around) != 1 or around[0].name == "options":
         return []
     return [field for field in labelled if field.name in _TELLING and abs(field.line - late[0].line) <= 4]

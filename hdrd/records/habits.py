@@ -4,6 +4,8 @@ import functools
 import re
 from collections import Counter
 
+from msgspec.structs import replace
+
 from hdrd.records import names
 from hdrd.records.collection import Collection
 from hdrd.records.fields import DATE_FIELDS
@@ -12,8 +14,13 @@ from hdrd.records.labels import CORE_SECTIONS, fold
 from hdrd.records.model import Record, Section
 from hdrd.records.reader import parse_page, parse_record, read_record
 
-_NEARLY_ALL = 0.9
-_MOST = 2 / 3
+_SHARE_FOR_A_HABIT = dict.fromkeys(("status", "date", "number", "code"), 2 / 3) | dict.fromkeys(
+    CORE_SECTIONS, 0.9
+)
+_ONLY_ACCEPTED_MERGE = re.compile(
+    r"(?i)\bon\s+`?(?:main|master)\b[^.]{0,40}proposed[^.]{0,20}\b(?:bug|error)"
+    r"|\breaches\s*`?(?:main|master)`?\s*only\s+by\s+being\s+accepted"
+)
 
 
 class Habits:
@@ -24,8 +31,21 @@ class Habits:
         self._counts = Counter(part for record in self.records for part in parts_of(record))
 
     @functools.cached_property
-    def documentation(self) -> str:
-        return "\n".join("\n".join(lines) for _, lines in front_pages(self._root, self.home))
+    def forbids_proposals_on_main(self) -> bool:
+        texts = ("\n".join(lines) for _, lines in front_pages(self._root, self.home))
+        return any(map(_ONLY_ACCEPTED_MERGE.search, texts))
+
+    @functools.cached_property
+    def prescribed(self) -> set[str]:
+        """The parts of the documented template that it does not call optional."""
+        template = self.documented_template
+        if template is None:
+            return set()
+        optional = {each.name for each in template.fields if "optional" in each.value.lower()}
+        sections = tuple(
+            each for each in template.sections if "optional" not in (each.heading + each.text[:30]).lower()
+        )
+        return parts_of(replace(template, sections=sections)) - optional
 
     @functools.cached_property
     def documented_template(self) -> Record | None:
@@ -42,22 +62,17 @@ class Habits:
         files = (path for path in pages(self._root, self.home) if names.is_template(names.slug_of(path)))
         return self.documented_template or next((read_record(self._root, path) for path in files), None)
 
-    def expected_of(self, record: Record | None) -> list[str]:
-        """The fields and sections that `record`, or a new record, should have."""
-        own = parts_of(record) if record else set()
-        others = len(self.records) - bool(record)
+    def lacked_by(self, record: Record, *, is_new: bool = False) -> list[str]:
+        """The fields and sections that `record` should have and has not."""
+        own = parts_of(record)
+        others = len(self.records) - (not is_new)
         # One later record does not make a habit that the first has to follow.
-        is_outvoted = others > 1 or (others == 1 and record is not self.records[0])
-        prescribed = parts_of(self.documented_template) if self.documented_template else set()
+        has_peers = others > 1 or (others == 1 and record is not self.records[0])
         return [
             part
-            for part in ("status", "date", "number", "code", *CORE_SECTIONS)
-            if part in prescribed
-            or (
-                is_outvoted
-                and self._counts[part] - (part in own)
-                >= others * (_NEARLY_ALL if part in CORE_SECTIONS else _MOST)
-            )
+            for part, share in _SHARE_FOR_A_HABIT.items()
+            if part not in own
+            and (part in self.prescribed or (has_peers and self._counts[part] >= others * share))
         ]
 
     def usual_sections(self) -> list[Section]:

@@ -53,10 +53,26 @@ def main_commits(root: str) -> dict[str, str]:
     return {}
 
 
-def was_titled(root: str, path: str, title: str) -> bool:
-    """Whether some committed version of a record had this title."""
-    patches = (
-        git(root, "--literal-pathspecs", "log", "-p", "-U0", "--no-color", "--format=", "--", path) or b""
+def committed_titles(root: str, folder: str) -> set[tuple[str, str]]:
+    """Each heading or title line that a file of `folder` ever had, with the file's name."""
+    patches = git(
+        root,
+        *(
+            "--literal-pathspecs",
+            "log",
+            "-p",
+            "-U0",
+            "--no-color",
+            "--no-ext-diff",
+            "--no-renames",
+            "--format=",
+        ),
+        *("--", folder or "."),
     )
-    lines = patches.decode(errors="replace").splitlines()
-    return any(line.startswith(("+# ", "+title:")) and line.rstrip("\"' ").endswith(title) for line in lines)
+    titles, name = set(), ""
+    for line in (patches or b"").decode(errors="replace").split("\n"):
+        if line.startswith("+++ "):
+            name = line.rstrip().rpartition("/")[2]
+        elif line.startswith(("+# ", "+title:")):
+            titles.add((name, line.partition(" ")[2].strip("\"' \r")))
+    return titles

@@ -44,7 +44,7 @@ def named_paths(text: str) -> list[str]:
         path.removeprefix("./")
         for path in paths
         if _TEST_PATH.fullmatch(path)
-        and re.search(r"[\w*}]{2}\.[a-z*{]|[\w*]{2}/", path)
-        and path != "and/or"
+        and re.search(r"[\w*}]\.[a-z*{]|[\w*]/", path)
+        and path.lower() not in ("and/or", "n/a", "e.g", "i.e")
         and "NNN" not in path
     ]

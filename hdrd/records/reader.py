@@ -153,8 +153,14 @@ def _set_title(record: Record, heading: Heading | None) -> None:
     title = re.sub(r"^(\*\*|__)(.+)\1$", r"\2", " ".join(written.split()))
     if prefix := TITLE_PREFIX.match(title):
         number = int(prefix["digits"])
-        marked = prefix["mark"].strip() not in ("", "-") and not name.date
-        if prefix["word"] or marked or (number == name.number and prefix["digits"].startswith("0")):
+        # "3. Title" in file 4 is a slip, but "2024: Plans" and "404: Pages" are titles.
+        is_near = abs(number - (name.number or 0)) < 100 or prefix["digits"].startswith("0")
+        marked = is_near and prefix["mark"].strip() not in ("", "-") and not name.date
+        if (
+            prefix["word"]
+            or marked
+            or (number == name.number and (prefix["mark"].strip() or prefix["digits"][0] == "0"))
+        ):
             record.title_prefix, title = prefix[0], title[prefix.end() :]
             if not name.is_serial:
                 record.number = number

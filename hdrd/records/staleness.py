@@ -1,13 +1,15 @@
 """Where an index and its records disagree. A cell that says something of its own is hand-written."""
 
+import functools
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from hdrd.records import names
 from hdrd.records.collection import Collection
 from hdrd.records.dates import parse_date
-from hdrd.records.history import was_titled
+from hdrd.records.history import committed_titles
 from hdrd.records.index import Index, Listing, Row
 from hdrd.records.markdown import plain
 from hdrd.records.model import Record
@@ -49,13 +51,18 @@ def is_dead_link(collection: Collection, index: Index, row: Row) -> bool:
     return not os.path.exists(os.path.join(collection.root, index.folder, row.ref))
 
 
-def stale_columns(root: str, listing: Listing, row: Row, record: Record) -> Iterator[str]:
+def is_misplaced(index: Index, listing: Listing, record: Record) -> bool:
+    """A row under the wrong heading may stay if it shows its status and has nowhere else to go."""
+    has_a_place = any(admits(other, record) for other in index.listings)
+    return not admits(listing, record) and (has_a_place or "status" not in listing.columns)
+
+
+def stale_columns(collection: Collection, listing: Listing, row: Row, record: Record) -> Iterator[str]:
     if (cell := listing.cell(row, "status")) and record.status not in (None, "other"):
-        shown = normalise_status(cell.text)
-        successors = [link for link in record.superseded_by if link.line and link.clause]
-        hides_successor = successors and not re.search(r"(?i)\d|part", cell.text)
-        is_empty = not cell.text
-        if is_empty or shown not in (None, "other", record.status) or hides_successor:
+        told = " ".join(each.text for each in (cell, listing.cell(row, "superseded_by")) if each)
+        partial = [link for link in record.superseded_by if link.line and link.path and record.is_live]
+        untold = any(collection.label_of(link).lstrip("0") not in told for link in partial)
+        if not cell.text or normalise_status(cell.text) not in (None, "other", record.status) or untold:
             yield "status"
     if (
         (cell := listing.cell(row, "date"))
@@ -63,8 +70,23 @@ def stale_columns(root: str, listing: Listing, row: Row, record: Record) -> Iter
         and parse_date(cell.text) not in (None, record.date)
     ):
         yield "date"
-    if (title := other_title(listing, row, record)) and was_titled(root, record.path, title):
-        yield "title"
+    if title := other_title(listing, row, record):
+        former = _former_titles(collection, collection.home(record)).get(record.path.rpartition("/")[2], [])
+        if any(_without_number(plain(heading)) == title for heading in former):
+            yield "title"
+
+
+@functools.lru_cache(maxsize=4)
+def _former_titles(collection: Collection, home: str) -> dict[str, list[str]]:
+    by_name = defaultdict(list)
+    for name, heading in committed_titles(collection.root, home):
+        by_name[name].append(heading)
+    return by_name
+
+
+def _without_number(title: str) -> str:
+    prefix = TITLE_PREFIX.match(title)
+    return title[prefix.end() :] if prefix else title
 
 
 def other_title(listing: Listing, row: Row, record: Record) -> str:
@@ -73,6 +95,5 @@ def other_title(listing: Listing, row: Row, record: Record) -> str:
     if cell is None:
         return ""
     shown = plain(cell.text).replace("~~", "")
-    if prefix := TITLE_PREFIX.match(shown):
-        shown = shown if shown == plain(record.title) else shown[prefix.end() :]
-    return "" if shown.casefold() == plain(record.title).casefold() else shown
+    is_same = plain(record.title).casefold() in (shown.casefold(), _without_number(shown).casefold())
+    return "" if is_same else _without_number(shown)

@@ -7,13 +7,15 @@ _SPELLINGS = {
     r"|entwurf|proposée?|brouillon|propuest[oa]|propost[oa]|voorgesteld|предложен[оа]?|提案中?|提议|草案|제안됨?",
     "accepted": r"accepted|approved|adopted|active|decided|agreed|implemented|ratified|final|done|completed?"
     r"|amended|akzeptiert|angenommen|entschieden|beschlossen|acceptée?|approuvée?|aceptad[oa]|aprobad[oa]"
-    r"|aceit[oa]|aprovad[oa]|accettat[oa]|geaccepteerd|принят[оа]?|承認済?み?|採用|採択|已?接受|已?采纳|已通过"
-    r"|승인됨?|채택됨?|수락됨",
+    r"|aceit[oa]|aprovad[oa]|accettat[oa]|geaccepteerd|принят[оа]?"
+    r"|承認済?み?|採用|採択|已?接受|已?采纳|已通过|승인됨?|채택됨?|수락됨",
     "superseded": r"super[sc]ee?ded|replaced|obsoleted(?= by)|ersetzt|abgelöst|remplacée?|reemplazad[oa]"
-    r"|sustituid[oa]|substituíd[oa]|sostituit[oa]|vervangen|заменен[оа]?|置換済?み?|已?被?取代|已?替代|대체됨",
-    "rejected": r"rejected|declined|withdrawn|abandoned|cancell?ed|not (?:accepted|approved|adopted)|abgelehnt"
-    r"|verworfen|rejetée?|rechazad[oa]|rejeitad[oa]|rifiutat[oa]|afgewezen|отклонен[оа]?|却下|不採用"
-    r"|已?拒绝|거부됨",
+    r"|sustituid[oa]|substituíd[oa]|sostituit[oa]|vervangen|заменен[оа]?"
+    r"|置換済?み?|已?被?取代|已?替代|대체됨",
+    "rejected": r"rejected|declined|withdrawn|abandoned|cancell?ed|not (?:accepted|approved|adopted)"
+    r"|abgelehnt"
+    r"|verworfen|rejetée?|rechazad[oa]|rejeitad[oa]|rifiutat[oa]|afgewezen|отклонен[оа]?"
+    r"|却下|不採用|已?拒绝|거부됨",
     "deprecated": r"deprecated|obsolete|retired|outdated|archived|reverted|veraltet|dépréciée?|obsolète"
     r"|obsolet[oa]|устарел[оа]?|非推奨|廃止|已?废弃|已?弃用|폐기됨?",
     "invalidated": r"invalid(?:ated)?",
@@ -34,7 +36,7 @@ _ARROW = re.compile(r"→|->|=>")
 
 def without_struck(text: str) -> str:
     """Drop what is struck out, commented out or left unticked, and link targets."""
-    return _NOT_STATED.sub("", text)
+    return _NOT_STATED.sub("", text[:1000])
 
 
 def normalise_status(raw: str) -> str | None:

@@ -19,8 +19,8 @@ _VERB = re.compile(
 )
 _STATEMENT = re.compile(
     r"(?i)[\W_]{0,12}(?:(?:note|status|update|warning)[\W_]{1,6})?"
-    r"(?:this (?:adr|record|decision|document|proposal) (?:is |was |has been )?)?(?:(?:partially|partly|fully) )?"
-    r"(?:super[sc]ee?de[sd]|replaced by)\b"
+    r"(?:this (?:adr|record|decision|document|proposal) (?:is |was |has been )?)?"
+    r"(?:(?:partially|partly|fully) )?(?:super[sc]ee?de[sd]|replaced by)\b"
 )
 _REF = re.compile(
     r"(?ix)\[\[(?P<wiki>[^\[\]|\#]+)[^\[\]]*\]\]"

@@ -1,11 +1,14 @@
 """Real collections, each in another convention."""
 
 import json
+import shutil
+from collections import Counter
 
 import pytest
 
 from hdrd.records.collection import load_collection
-from tests.support import SHARED
+from tests.records.samples import BODY, faults, records
+from tests.support import SHARED, Repo
 
 CORPORA = SHARED / "adr-corpora"
 NAMES = ["adr-tools", "get-shit-done", "log4brains", "madr", "mcpx"]
@@ -24,3 +27,14 @@ def test_every_record_is_found_with_its_values(name):
             assert record.status_raw == item["status_raw"]
         else:
             assert record.status == item["status"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_superseding_every_record_adds_no_fault(name, tmp_path):
+    repo = Repo.create(shutil.copytree(CORPORA / name, tmp_path / name, copy_function=shutil.copyfile))
+    repo.commit()
+    before = Counter((rule, path) for rule, path, _ in faults(repo))
+    live = [record.path for record in records(repo).records if record.is_live]
+    repo.hdr("decide", "--title", "Start again", *(f"--supersedes={path}" for path in live), stdin=BODY)
+    assert [record.title for record in records(repo).records if record.is_live] == ["Start again"]
+    assert Counter((rule, path) for rule, path, _ in faults(repo)) <= before

@@ -43,6 +43,9 @@ class Finding(Struct, frozen=True, order=True):
     severity: Severity
     message: str
 
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.severity}: {self.message} [{self.rule}]"
+
 
 def lint(collection: Collection, base: str | None = None, disabled: Iterable[str] = ()) -> list[Finding]:
     settings = load_config(collection.root).lint

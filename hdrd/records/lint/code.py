@@ -22,12 +22,17 @@ class _Commit:
         self.root = root
         self.id = commit
         self.tree = Tree(git_paths(root, "ls-tree", "-r", "-z", "--name-only", commit))
+        self._endings = {posixpath.splitext(path)[1] for path in self.tree.paths}
         self._lines: dict[str, list[bytes]] = {}
 
     def lines(self, path: str) -> list[bytes]:
         if path not in self._lines:
             self._lines[path] = (blob(self.root, self.id, path) or b"").splitlines()
         return self._lines[path]
+
+    def may_be_file(self, reference: CodeReference) -> bool:
+        """`redis.cache:6379` is an address, unless the commit has files that end that way."""
+        return "/" in reference.path or posixpath.splitext(reference.path)[1] in self._endings
 
     def fitting(self, reference: CodeReference, record: Record) -> list[str]:
         """The files that the reference can mean, and that have its lines."""
@@ -45,7 +50,7 @@ def wrong(context: Context) -> Iterator[Fault]:
             yield Fault(record.path, line, message, "warning")
             continue
         for reference in record.code_references:
-            if not commit.fitting(reference, record):
+            if commit.may_be_file(reference) and not commit.fitting(reference, record):
                 named = commit.tree.named(reference.path, record)
                 cause = (
                     f"{named[0]} has {len(commit.lines(named[0]))} lines"
@@ -91,7 +96,7 @@ def changed(context: Context) -> Iterator[Fault]:
                     if path in code and path not in hits
                 }
         if hits:
-            message = f"refers to {some(sorted(hits))}, which changed while the record did not; check that it still holds"
+            message = f"refers to {some(sorted(hits))}, which changed while the record did not; reread it"
             yield Fault(record.path, min(hits.values()), message, "warning")
 
 

@@ -14,10 +14,10 @@ from hdrd.workspace.git import blob, blob_ids
 
 _NO_ANSWER = re.compile(
     r"(?i)\W*(?:chosen option\W*)?(?:$|tb[dc]\b|todo\b|undecided|to be (?:decided|determined|discussed)"
-    r"|(?:pending|none|open|n/a)\W*$|(?:not|nothing) (?:yet )?(?:decided|chosen)|no (?:decision|choice|option) "
-    r"(?:yet|has been|was)|we have not (?:yet )?(?:decided|chosen)|(?:title of )?option 1[\]}])"
+    r"|(?:pending|none|open|n/a)\W*$|(?:not|nothing) (?:yet )?(?:decided|chosen)"
+    r"|no (?:decision|choice|option) (?:yet|has been|was)|we have not (?:yet )?(?:decided|chosen)"
+    r"|(?:title of )?option 1[\]}])"
 )
-_ONLY_ACCEPTED_MERGE = re.compile(r"(?is)\bon `?(?:main|master)\b[^.]{0,40}proposed[^.]{0,20}\b(?:bug|error)")
 
 
 def unreadable(context: Context) -> Iterator[Fault]:
@@ -30,16 +30,20 @@ def unreadable(context: Context) -> Iterator[Fault]:
 
 
 def missing_field(context: Context) -> Iterator[Fault]:
-    for record, part, source in _missing(context):
+    for record, part, page in _missing(context):
         if part not in CORE_SECTIONS:
-            yield Fault(record.path, record.title_line, f"has no {part} field, which {source}; add it")
+            yield Fault(record.path, record.title_line, f"has no {part} field, which {_source(page)}; add it")
 
 
 def missing_section(context: Context) -> Iterator[Fault]:
-    for record, part, source in _missing(context):
+    """Where the sections are only a habit, a record with just a decision to state gets a warning."""
+    for record, part, page in _missing(context):
         if part in CORE_SECTIONS:
             name = "Options or Alternatives" if part == "options" else part.capitalize()
-            yield Fault(record.path, record.title_line, f"has no {name} section, which {source}; add it")
+            is_short_form = {*CORE_SECTIONS} & parts_of(record) == {"decision"}
+            is_required = page or record.style is Style.FENCED or (part != "options" and not is_short_form)
+            message = f"has no {name} section, which {_source(page)}; add it"
+            yield Fault(record.path, record.title_line, message, "error" if is_required else "warning")
 
 
 def no_choice(context: Context) -> Iterator[Fault]:
@@ -76,24 +80,20 @@ def proposed_on_main(context: Context) -> Iterator[Fault]:
 
 
 def _missing(context: Context) -> Iterator[tuple[Record, str, str]]:
+    """Each part that a record lacks, with the page that prescribes it if it is more than a habit."""
     for habits in context.habits:
-        template = habits.documented_template
-        prescribed = parts_of(template) if template else set()
+        page = habits.documented_template.path if habits.documented_template else ""
         for record in habits.records:
-            present = parts_of(record)
-            for part in habits.expected_of(record) if record.title_line or record.body else ():
-                if part not in present:
-                    in_template = template and part in prescribed
-                    source = (
-                        f"the template in {template.path} has"
-                        if template and in_template
-                        else "its neighbours have"
-                    )
-                    yield record, part, source
+            for part in habits.lacked_by(record) if record.title_line or record.body else ():
+                yield record, part, page if part in habits.prescribed else ""
+
+
+def _source(page: str) -> str:
+    return f"the template in {page} has" if page else "its neighbours have"
 
 
 def _merges_only_accepted(habits: Habits, record: Record) -> bool:
-    return record.style is Style.FENCED or bool(_ONLY_ACCEPTED_MERGE.search(habits.documentation))
+    return record.style is Style.FENCED or habits.forbids_proposals_on_main
 
 
 def _said(text: str) -> str:

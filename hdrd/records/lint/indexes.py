@@ -6,7 +6,7 @@ from hdrd.records.index import Index, Listing, Row
 from hdrd.records.lint.context import Context, Fault
 from hdrd.records.markdown import plain
 from hdrd.records.names import EXTENSIONS
-from hdrd.records.staleness import admits, is_dead_link, other_title, stale_columns, unlisted
+from hdrd.records.staleness import is_dead_link, is_misplaced, other_title, stale_columns, unlisted
 from hdrd.records.statuses import normalise_status
 
 _STEP = "run `hdr record index`"
@@ -33,7 +33,7 @@ def _row_faults(context: Context, index: Index, listing: Listing, row: Row) -> I
                 index.path, row.line, f"the index lists {row.ref}, which is not one record", "warning"
             )
         return
-    columns = list(stale_columns(context.root, listing, row, record))
+    columns = list(stale_columns(context.collection, listing, row, record))
     for column in columns:
         cell = listing.cell(row, column)
         actual = plain(
@@ -52,7 +52,5 @@ def _row_faults(context: Context, index: Index, listing: Listing, row: Row) -> I
             f"the index calls {record.label} {title!r}, but its title is {record.title!r}",
             "warning",
         )
-    if not admits(listing, record) and (
-        "status" not in listing.columns or any(admits(each, record) for each in index.listings)
-    ):
+    if is_misplaced(index, listing, record):
         yield Fault(index.path, row.line, f"the index has {record.path} under {listing.heading!r}; {_STEP}")

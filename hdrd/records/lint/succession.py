@@ -26,7 +26,7 @@ def one_sided(context: Context) -> Iterator[Fault]:
                 message = f"is superseded by {new.path}, which does not say so; {_step(record, new, link)}"
                 yield Fault(record.path, link.line, message)
             elif not link.clause and record.status in ("accepted", "proposed"):
-                message = f"is superseded by {new.path}, but its status is {record.status}; {_step(record, new, link)}"
+                message = f"is superseded by {new.path} yet {record.status}; {_step(record, new, link)}"
                 yield Fault(record.path, link.line, message)
 
 

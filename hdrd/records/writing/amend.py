@@ -49,9 +49,7 @@ def correct(
             number for number, line in enumerate(editor.source.lines, 1) for _ in range(line.count(wrong))
         ]
         if len(lines) != 1:
-            raise HdrError(
-                f"{record.path}: {wrong!r} occurs {len(lines)} times.\nGive text from one line that occurs once."
-            )
+            raise HdrError(f"{record.path}: {wrong!r} occurs {len(lines)} times.\nQuote more of its line.")
         mended = editor.source.lines[lines[0] - 1].replace(wrong, right)
         editor.source.replace(lines[0], lines[0], mended.split("\n"))
     if title:

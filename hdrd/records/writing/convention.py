@@ -36,7 +36,8 @@ _EXAMPLES = {
     Preset.DATED: "---\ntitle: Title\nstatus: accepted\ndate: 2000-01-01\n---\n\n# Title\n",
     Preset.FENCED: "# 0001 — Title\n\n```\nnumber:   0001\nstatus:   accepted\ndate:     2000-01-01\n"
     "issues:\ncode:\n```\n",
-    Preset.TABLE: "# ADR-0001: Title\n\n| Field | Value |\n|---|---|\n| Status | Accepted |\n| Date | 2000-01-01 |\n",
+    Preset.TABLE: "# ADR-0001: Title\n\n| Field | Value |\n|---|---|\n"
+    "| Status | Accepted |\n| Date | 2000-01-01 |\n",
     Preset.NYGARD: "# 1. Title\n\nDate: 2000-01-01\n\n## Status\n\nAccepted\n",
 }
 

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from hdrd.errors import HdrError
-from hdrd.records.collection import Collection, load_collection
+from hdrd.records.collection import Collection, load_collection, shared_depth
 from hdrd.records.config import load_config
 from hdrd.records.dates import parse_date, today
 from hdrd.records.discovery import USUAL_FOLDERS, Override, record_folders
@@ -92,11 +92,11 @@ def default_folder(collection: Collection) -> str:
     """The folder nearest to the current one; of equally near ones, the fullest at the top."""
     if not collection.folders or load_config(collection.root).records.dir:
         return next(iter(collection.folders), USUAL_FOLDERS[0])
-    here = os.path.relpath(os.getcwd(), collection.root).split("/")
+    here = os.path.relpath(os.getcwd(), collection.root)
 
     def rank(folder: str) -> tuple[int, bool, bool, int]:
         size = len(collection.below(folder))
-        shared = len(os.path.commonprefix([here, folder.split("/")]))
+        shared = shared_depth(here, folder)
         return shared, size > 0, folder in USUAL_FOLDERS, size
 
     return max(collection.folders, key=rank)

@@ -74,14 +74,18 @@ def parse_draft(text: str) -> Draft:
 
 
 def complete(draft: Draft, habits: Habits) -> tuple[list[str], list[str], list[str]]:
-    """The lead, the sections with a prompt for each one that the folder expects, and those prompts' headings."""
+    """The lead, the sections, and the headings of those added because the folder expects them."""
     outline = _outline(habits)
     if not draft.lead and not draft.sections:
         return [], _trimmed([line for each in outline.values() for line in _prompt(*each)]), []
     lead, sections, present = draft.lead, draft.sections, parts_of(draft.record)
     if not sections and "decision" not in present:
         lead, sections, present = [], [f"## {outline['decision'][0]}", "", *lead], present | {"decision"}
-    lacking = [name for name in habits.expected_of(None) if name in CORE_SECTIONS and name not in present]
+    lacking = [
+        name
+        for name in habits.lacked_by(draft.record, is_new=True)
+        if name in CORE_SECTIONS and name not in present
+    ]
     opening = _prompt(*outline["context"]) if "context" in lacking else []
     closing = [line for name in lacking if name != "context" for line in _prompt(*outline[name])]
     return lead, _trimmed([*opening, *sections, "", *closing]), [outline[name][0] for name in lacking]

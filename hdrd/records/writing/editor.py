@@ -79,6 +79,7 @@ class Editor:
             self.source.insert(end, [f"{opening} {text} {closing}"])
         else:
             opening = line[: like.column].replace(like.label, label, 1).rstrip()
+            opening += "**" * (opening.count("**") % 2)
             self._add_line(
                 end, f"{opening} {text}", line[like.end_column :] if like.style is Style.LINES else ""
             )

@@ -47,9 +47,9 @@ def promote(collection: Collection, folder: str | None, record: Record, source: 
         return path
     draft = parse_draft(source.text)
     fields = {"promoted_from": record.slug}
-    for name in ("supersedes", "superseded_by"):
-        if field := record.field(name):
-            fields[f"vault_{name}"] = field.value
+    for name, links in (("supersedes", record.supersedes), ("superseded_by", record.superseded_by)):
+        if links:
+            fields[f"vault_{name}"] = ", ".join(dict.fromkeys(link.ref for link in links))
     kept = [field for field in draft.fields if field.name != "superseded_by"]
     promoted = ((_copy_of(collection, link.ref), link.clause) for link in record.supersedes)
     request = Request(

@@ -3,9 +3,14 @@
 import math
 import os
 import re
-from collections.abc import Iterator
 
+from msgspec import Struct
+
+from hdrd.decisions.log import load_log
+from hdrd.decisions.model import AgentReadOnly, AppendOnly, FileSha256
+from hdrd.decisions.parse import named_paths
 from hdrd.errors import HdrError
+from hdrd.globs import compile_glob
 from hdrd.records import names
 from hdrd.records.collection import Collection
 from hdrd.records.history import main_commits, past_of
@@ -16,7 +21,16 @@ from hdrd.records.writing.changes import Changes
 from hdrd.records.writing.editor import Editor
 from hdrd.workspace.git import blob_ids, git_paths
 
+_FREEZING = (AgentReadOnly, AppendOnly, FileSha256)
 _LINK = re.compile(r"\[(?P<text>(?:[^\[\]\\]|\\.)*)\](?=\((?P<target>[^()]*)\))")
+
+
+class Renumbered(Struct):
+    path: str
+    was: str
+    mended: list[str]
+    left_alone: list[str]
+    """Files that still give the old name."""
 
 
 def newcomer(collection: Collection, ref: str) -> Record:
@@ -37,8 +51,7 @@ def newcomer(collection: Collection, ref: str) -> Record:
     return last if arrival(last) != arrival(earlier) else collection.find(ref)
 
 
-def renumber(collection: Collection, record: Record, wanted: int | None) -> tuple[str, list[str]]:
-    """Returns the new path, and the other files that were mended."""
+def renumber(collection: Collection, record: Record, wanted: int | None) -> Renumbered:
     name = names.parse_name(record.slug)
     if record.number is None or not name.digits:
         raise HdrError(f"{record.path} has no number in its name, so there is none to change.")
@@ -50,7 +63,8 @@ def renumber(collection: Collection, record: Record, wanted: int | None) -> tupl
     for path, line in mender.lines_with_bare_number():
         lines = changes.edit(path).lines
         lines[line - 1] = mender.with_number(lines[line - 1])
-    for path in _files_naming(collection, record):
+    to_mend, left = _files_naming(collection, record)
+    for path in to_mend:
         source = changes.edit(path)
         source.lines[:] = [
             mender.with_slug(path, line) if record.slug in line else line for line in source.lines
@@ -61,7 +75,9 @@ def renumber(collection: Collection, record: Record, wanted: int | None) -> tupl
     changes.move(before + record.slug + tail, before + slug + tail)
     changed = changes.commit()
     numbers.remember(collection.root, home, number)
-    return before + slug + after, [path for path in changed if path != record.path]
+    return Renumbered(
+        before + slug + after, record.path, [path for path in changed if path != record.path], left
+    )
 
 
 class _Mender:
@@ -131,20 +147,23 @@ class _Mender:
         return names.spelled(self.number, found[0])
 
 
-def _files_naming(collection: Collection, record: Record) -> Iterator[str]:
-    """The records and indexes, and every other text file that holds the name. `.hdr` is append-only."""
+def _files_naming(collection: Collection, record: Record) -> tuple[list[str], list[str]]:
+    """The files to mend, and those that name the record but that a rule may hold unchanged."""
     root = collection.root
     found = git_paths(root, "grep", "-lIzF", "--untracked", "-e", record.slug)
     found = found or git_paths(root, "grep", "-lIzF", "--no-index", "--exclude-standard", "-e", record.slug)
-    known = [
-        *(each.path for each in collection.records if not each.problems),
-        *(each.path for each in collection.indexes),
+    own = [each.path for each in collection.records if each.title_line or each.body]
+    own += [index.path for index in collection.indexes]
+    checks = (rule.check for rule in load_log(root).rules if isinstance(rule.check, _FREEZING))
+    held = [
+        compile_glob(path) for path in (".hdr", *(path for check in checks for path in named_paths(check)))
     ]
-    for path in dict.fromkeys([*known, *found]):
-        absolute = f"{root}/{path}"
-        if (
-            not path.startswith(".hdr/")
-            and not os.path.islink(absolute)
-            and os.path.getsize(absolute) <= MAX_RECORD_BYTES
-        ):
-            yield path
+    others = sorted(set(found).difference(own))
+    left = [
+        path
+        for path in others
+        if any(glob.matches(path) for glob in held) or os.lstat(f"{root}/{path}").st_size > MAX_RECORD_BYTES
+    ]
+    return [
+        path for path in (*own, *others) if path not in left and not os.path.islink(f"{root}/{path}")
+    ], left
