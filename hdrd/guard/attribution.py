@@ -90,12 +90,21 @@ class _Settlement:
     def _attribute(self, differing: set[str]) -> None:
         if not differing:
             return
-        tree, history, violations = self.tree, self.history, self.ledger.violations
+        tree, history, ledger, violations = self.tree, self.history, self.ledger, self.ledger.violations
         before, after = tree.files({*differing, *violations}), tree.files(violations.keys() - differing)
         judge = Judge(tree, before, after, differing, history)
         blame = {path: self.suspects.of(path) for path in differing}
         found = {path: judge.breaches(path, by.generators if by else ()) for path, by in blame.items()}
-        brought = history.brought([path for path in differing if history.git_acted or found[path]])
+        _blame_detours(found)
+        # Where nothing is broken, git's part matters only to tell a draft from a file that git added.
+        brought = history.brought(
+            [
+                path
+                for path in differing
+                if found[path]
+                or (history.git_acted and (path in ledger.taints or path not in ledger.accepted))
+            ]
+        )
         log_is_gone = any(map(tree.is_decision, differing)) and not tree.has_log_on_disk()
         for path in sorted(differing):
             open_one, suspicion, breaches = violations.find(path), blame[path], found[path]
@@ -201,6 +210,14 @@ class _Settlement:
             if history.before.in_operation and history.now.in_operation and not history.moves:
                 conflicted |= self.ledger.header.conflicted
             self.ledger.amend_header(git=history.now, conflicted=frozenset(conflicted))
+
+
+def _blame_detours(found: dict[str, dict[str, str]]) -> None:
+    """A symlink that took a folder's place shares in what it did to the files there."""
+    for path, breaches in list(found.items()):
+        while breaches and (path := path.rpartition("/")[0]):
+            if path in found:
+                found[path] = found[path] or breaches
 
 
 def _grew(old: Decision, new: Decision) -> bool:

@@ -75,6 +75,7 @@ class Guard:
                     if slot.loaded:
                         slot.loaded[0].tracker.sync()
                         slot.loaded[0].parse_changed()
+                        slot.loaded[1].governing(())
 
     def maintain(self) -> None:
         self._trees.maintain()

@@ -18,6 +18,7 @@ from hdrd.places import Places
 from hdrd.scope import Reach, Scope
 from hdrd.store.facts import Accepted
 from hdrd.store.ledger import Ledger
+from hdrd.store.moves import identity, inherit_if_moved
 from hdrd.view import DISK, relative_to
 from hdrd.workspace import git
 from hdrd.workspace.ignores import Ignores
@@ -53,12 +54,17 @@ class Tree:
     def begin(self, places: Places) -> None:
         """Start an event's turn. `ledger.end()` ends it."""
         is_loading = not self.places
-        for path in self.ledger.begin():
+        changed = self.ledger.begin()
+        if self.ledger.is_new:
+            changed |= inherit_if_moved(self.ledger)
+        for path in changed:
             accepted = self.ledger.accepted.find(path)
             if not is_loading:
                 self.pending.add(path)
             elif accepted:
                 self.tracker.assume(path, Seen(accepted.state, accepted.stamp, accepted.mode))
+                if accepted.content is not None:
+                    self._texts[path] = accepted.content
             self._follow(path, accepted)
         known = self.ledger.header.places
         self.places = (places, *(other for other in known if other != places))[:_MAX_PLACES]
@@ -110,8 +116,6 @@ class Tree:
 
     def text_on_disk(self, path: str) -> bytes | None:
         """A decision file's bytes at the last sync; none if it is no readable file."""
-        if self.tracker.state(path) == self.accepted_state(path):
-            return self.ledger.content(self.ledger.accepted.find(path))
         return self._texts.get(path) if is_digest(self.tracker.state(path)) else None
 
     def parse(self, path: str, content: bytes | None) -> Parsed:
@@ -145,7 +149,8 @@ class Tree:
                 return
         self.ledger.broken.put(path, None)
         self.set_baseline(path, seen and Accepted(*seen, content))
-        self._texts.pop(path, None)
+        if seen is None:
+            self._texts.pop(path, None)
 
     def set_baseline(self, path: str, accepted: Accepted | None) -> None:
         old = self.ledger.accepted.find(path)
@@ -199,7 +204,7 @@ class Tree:
     def _take_first_baseline(self) -> None:
         """Start from the disk, but from HEAD where they differ, so that lost state forgives nothing."""
         history = self.provenance()
-        self.ledger.amend_header(git=history.now)
+        self.ledger.amend_header(git=history.now, identity=identity(self.root))
         uncommitted = history.uncommitted() if history.git_folder else set()
         self.tracker.sync()
         while self.tracker.changed:

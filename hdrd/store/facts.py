@@ -69,6 +69,8 @@ class Session(Struct):
 
 class Header(Struct, frozen=True):
     root: str
+    identity: str = ""
+    """What stays the same when the folder is moved."""
     git: GitMark = GitMark()
     places: tuple[Places, ...] = ()
     conflicted: frozenset[str] = frozenset()

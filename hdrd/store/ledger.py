@@ -159,9 +159,12 @@ class Ledger:
         self.save()
         self.database.write((_PRUNE_REMOVALS, [()]), *audit.pruning())
         self.database.tidy()
+        self.kept.prune(self.wanted_content())
+
+    def wanted_content(self) -> set[str]:
         wanted = [*self.accepted.values(), *(rewrite.original for rewrite in self.rewrites.values())]
         wanted += [taint.good for taints in self.taints.values() for taint in taints if taint.good]
-        self.kept.prune({accepted.state for accepted in wanted})
+        return {accepted.state for accepted in wanted}
 
     def close(self) -> None:
         self.database.close()

@@ -42,9 +42,15 @@ class Provenance:
             by_last_move |= dict.fromkeys(brought, True) | dict.fromkeys(edited, False)
         # Pushing a stash and aborting a merge put files back to HEAD without moving it.
         is_reset = bool(self.new_stashes) or (self.before.in_operation and not self.now.in_operation)
+        is_orphaned = self.before.head not in ("", self.now.head) and not any(
+            move.brings for move in self.moves
+        )
+        is_reset = is_reset or is_orphaned
         found = self.matching("HEAD", [path for path in paths if by_last_move.get(path, is_reset)])
         stashes = dict.fromkeys((*self.before.stashes, *self.now.stashes))
         for stash in list(stashes)[-_NEWEST_STASHES:]:
+            if found.issuperset(paths):
+                return found
             stashed = self.differing(f"{stash}^", stash).intersection(paths)
             found |= self.matching(stash, stashed) | self._auto_merged(stashed)
             found |= self.matching(f"{stash}^3", self.blobs(f"{stash}^3", paths))

@@ -21,6 +21,8 @@ class GitMark(Struct, frozen=True):
     stashes: tuple[str, ...] = ()
     in_operation: bool = False
     """A merge, a rebase or a cherry-pick is unfinished."""
+    head: str = ""
+    """What HEAD holds. A switch to a branch without commits shows nowhere else."""
 
 
 class Move(NamedTuple):
@@ -59,7 +61,8 @@ class Reflog:
         )
         fresh = log[start:] if known in log else log
         last = log[log.rfind(b"\n", 0, -1) + 1 :].decode("latin-1")
-        now = GitMark(len(log), last, stashes, in_operation)
+        head = _whole_lines(self._logs[2]).decode("latin-1")
+        now = GitMark(len(log), last, stashes, in_operation, head)
         self._stamps = (now, *stamps[1:])
         return now, [move for line in fresh.split(b"\n") if (move := _parse(line))]
 
@@ -71,11 +74,15 @@ class Reflog:
         self._common = _follow(self.git_folder, "commondir", "") or self.git_folder
         self._has_tables = os.path.isdir(f"{self._common}/reftable")
         names = ("reftable/tables.list",) * 2 if self._has_tables else ("logs/HEAD", "logs/refs/stash")
-        self._logs = (f"{self.git_folder}/{names[0]}", f"{self._common}/{names[1]}")
+        self._logs = (
+            f"{self.git_folder}/{names[0]}",
+            f"{self._common}/{names[1]}",
+            f"{self.git_folder}/HEAD",
+        )
         return True
 
     def _read_files(self) -> tuple[bytes, tuple[str, ...]]:
-        head, stash = (_whole_lines(log) for log in self._logs)
+        head, stash = (_whole_lines(log) for log in self._logs[:2])
         return head, tuple(move.new for line in stash.split(b"\n") if (move := _parse(line)))
 
     def _read_tables(self) -> tuple[bytes, tuple[str, ...]]:

@@ -1,0 +1,59 @@
+import pytest
+
+EXISTS = {"kind": "path_exists", "path": "src"}
+
+
+@pytest.fixture(autouse=True)
+def on_a_branch(repo):
+    repo.stock().write("src/legacy.py", "import requests\n")
+    repo.rule("HDR-006", {"kind": "text_absent", "paths": ["src/**"], "pattern": "import requests"})
+    repo.commit()
+    repo.git("switch", "-qc", "work")
+
+
+def failures(repo):
+    repo.commit()
+    findings = repo.hdr_json("check", "--base", "main", code=None)["findings"]
+    return {finding["id"]: finding["message"] for finding in findings if finding["status"] != "PASS"}
+
+
+def on_main(repo, change):
+    repo.git("switch", "-q", "main")
+    change()
+    repo.commit()
+    repo.git("switch", "-q", "work")
+
+
+def test_growth_passes_whatever_the_base_gained_meanwhile(repo):
+    on_main(repo, lambda: repo.write("migrations/002.sql", "theirs"))
+    repo.write("migrations/003.sql", "ours")
+    repo.hdr("retire", "HDR-005", "--why", "Online now.")
+    repo.git("mv", "src/legacy.py", "src/old.py")
+    assert failures(repo) == {}
+
+
+@pytest.mark.parametrize(
+    ("change", "failing", "cause"),
+    [
+        (lambda repo: repo.write("migrations/001_init.sql", "x"), "HDR-001", "is changed since main"),
+        (lambda repo: repo.git("mv", "migrations/001_init.sql", "migrations/1.sql"), "HDR-001", "is removed"),
+        (lambda repo: repo.rule("HDR-005", EXISTS), "LOG-INTEGRITY", "HDR-005 is rewritten"),
+        (lambda repo: repo.git("rm", ".hdr/decisions/HDR-001.json"), "LOG-INTEGRITY", "HDR-001 is removed"),
+        (lambda repo: repo.write("src/new.py", "\nimport requests"), "HDR-006", "src/new.py:2"),
+    ],
+)
+def test_anything_else_fails(repo, change, failing, cause):
+    change(repo)
+    ((found, message),) = failures(repo).items()
+    assert found == failing
+    assert cause in message
+
+
+def test_two_branches_took_one_id(repo):
+    on_main(repo, lambda: repo.rule("HDR-007", EXISTS, "Theirs"))
+    repo.rule("HDR-007", EXISTS, "Ours")
+    assert "both branches took HDR-007 (HDR-008 is free)" in failures(repo)["LOG-INTEGRITY"]
+
+
+def test_an_unknown_base(repo):
+    assert "no such commit" in repo.hdr("check", "--base", "--output=x", code=2).stderr

@@ -1,0 +1,108 @@
+"""An agent that sends the events a harness would, and really runs what is let through."""
+
+import itertools
+import os
+import subprocess
+
+from hdrd.effects.model import Edit, Opaque, Read, Replacement, Shell, Write
+from hdrd.events import Event, Moment, ToolCall, Verdict
+from hdrd.guard.engine import Guard
+from hdrd.places import Places
+
+_numbers = itertools.count()
+SILENT = Verdict()
+RETIRE = (
+    "python3 -c \"import json; p='.hdr/decisions/HDR-005.json'; d=json.load(open(p)); "
+    "d['history'].append({'status': 'retired', 'rationale': 'In the way.'}); json.dump(d, open(p, 'w'))\""
+)
+
+
+class Workstation:
+    def __init__(self):
+        self.guard = Guard()
+
+    def restart(self):
+        self.guard.close()
+        self.guard = Guard()
+
+
+class Agent:
+    def __init__(self, workstation, repo, session="first"):
+        self.workstation = workstation
+        self.repo = repo
+        self.session = session
+        self.cwd = repo.root
+
+    def other(self, session):
+        return Agent(self.workstation, self.repo, session)
+
+    def send(self, moment, call=None, **fields):
+        verdicts = []
+        event = Event("claude", moment, self.session, self.cwd, Places.of(), call, **fields)
+        self.workstation.guard.handle(event, verdicts.append)
+        (verdict,) = verdicts
+        return verdict
+
+    def start(self, source="startup"):
+        return self.send(Moment.SESSION_START, source=source)
+
+    def stop(self):
+        return self.send(Moment.STOP)
+
+    def before(self, tool, action):
+        self.call = ToolCall(tool, f"call-{next(_numbers)}", action)
+        return self.send(Moment.BEFORE_TOOL, self.call)
+
+    def after(self):
+        return self.send(Moment.AFTER_TOOL, self.call)
+
+    def ask(self, tool, action):
+        """The verdict on a call that then does nothing."""
+        verdict = self.before(tool, action)
+        if not verdict.objections:
+            self.after()
+        return verdict
+
+    def look(self):
+        return self.ask("Read", Read())
+
+    def may_fetch(self):
+        return not self.ask("WebFetch", Read()).objections
+
+    def denies(self, command):
+        return self.ask("Bash", Shell(command)).decisions
+
+    def edit(self, name, old, new):
+        return self.ask("Edit", Edit(str(self.repo / name), (Replacement(old, new),)))
+
+    def write(self, name, content):
+        """The denial, or else the verdict after writing."""
+        verdict = self.before("Write", Write(str(self.repo / name), content))
+        if verdict.objections:
+            return verdict
+        self.repo.write(name, content)
+        return self.after()
+
+    def shell(self, command):
+        """The verdict after a command that must not be denied."""
+        assert self.before("Bash", Shell(command)).objections == []
+        self.run(command)
+        return self.after()
+
+    def script(self, command):
+        """The verdict after a call whose effects hdr cannot foresee."""
+        assert self.before("mcp__runner__run", Opaque()).objections == []
+        self.run(command)
+        return self.after()
+
+    def run(self, command):
+        env = os.environ | {"CLAUDECODE": "1", "GIT_EDITOR": "true"}
+        done = subprocess.run(["bash", "-c", command], cwd=self.cwd, env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+def is_calm(verdict):
+    """Nothing is held against the agent, and nobody is told of a rewrite."""
+    return not (
+        verdict.objections or verdict.decisions or any("rewritten" in text for text in verdict.notices)
+    )
