@@ -2,6 +2,7 @@
 
 from hdrd.places import Places
 from hdrd.registration import commands, hook_table
+from hdrd.registration.claude_schema import parse_settings
 from hdrd.registration.model import EVENTS, Registration, Scope
 from hdrd.registration.reader import Document, Reader
 from hdrd.view import View
@@ -10,7 +11,7 @@ from hdrd.view import View
 class ClaudeSettings(hook_table.HookSettings):
     title = "Claude Code"
     events: tuple[str, ...] = (*EVENTS, "PostToolUseFailure", "ConfigChange")
-    next_step = "Start a new Claude Code session."
+    next_step = "Start a new session; to start one in a subfolder, hdr must be installed with --user."
 
     def user(self, places: Places) -> Scope:
         return Scope(f"{places.claude}/settings.json", f"{places.claude}/skills")
@@ -27,7 +28,7 @@ class ClaudeSettings(hook_table.HookSettings):
         hooks = []
         disabled_by = ""
         for path in dict.fromkeys(self.files(root, places)):
-            document = reader.json(path)
+            document = reader.parsed(path, parse_settings)
             hooks += [
                 entry.as_hook("claude", path, takes_args=True) for entry in hook_table.entries(document)
             ]

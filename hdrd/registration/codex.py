@@ -38,7 +38,7 @@ class CodexSettings(hook_table.HookSettings):
                 features = table(document, "features")
                 if (enabled := features.get("hooks", features.get("codex_hooks"))) is not None:
                     disabled_by = "" if enabled else path
-                if os.path.dirname(path) == places.codex:
+                if path == f"{places.codex}/config.toml":
                     states = table(table(document, "hooks"), "state")
             else:
                 document = reader.parsed(path, _parse_hooks_file)
@@ -69,4 +69,4 @@ def _parse_hooks_file(content: bytes) -> Document:
 def _state_key(path: str, entry: hook_table.Entry) -> str:
     """How the user's config.toml names one hook, when /hooks switches it off."""
     event = re.sub("(?<=.)(?=[A-Z])", "_", entry.event).lower()
-    return f"{path}:{event}:{entry.position[0]}:{entry.position[1]}"
+    return f"{os.path.normpath(path)}:{event}:{entry.position[0]}:{entry.position[1]}"

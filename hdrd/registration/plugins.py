@@ -94,14 +94,14 @@ def _digest(text: str) -> str:
 
 OPENCODE = PluginSettings(
     title="opencode",
-    next_step="Restart opencode.",
+    next_step="Restart it.",
     user_folder=lambda places: f"{places.config}/opencode",
     plugin="plugins/hdr.ts",
     original_digest="478e23edc7e800deb42d3b9f8e4cee362a2456b1005e59b86171832feddd92a1",
 )
 PI = PluginSettings(
     title="pi",
-    next_step="Restart pi, or run /reload in it.",
+    next_step="Restart it; to start it in a subfolder, hdr must be installed with --user.",
     user_folder=lambda places: places.pi,
     plugin="extensions/hdr.ts",
     original_digest="1cdb507732a16d2eb579ca1473816da1abb72f2a63c5a0e3a2222b2d8426c604",

@@ -22,9 +22,6 @@ class Reader:
     def text(self, path: str) -> str:
         return self.parsed(path, strict_json.decode_text)
 
-    def json(self, path: str) -> Document:
-        return self.parsed(path, parse_json)
-
     def toml(self, path: str) -> Document:
         return self.parsed(path, lambda content: tomllib.loads(strict_json.decode_text(content)))
 

@@ -37,9 +37,10 @@ class ScriptedModel:
         self._server.server_close()
 
     def next_call(self, request):
-        if not request.pop("tools", None):
+        if not request.get("tools"):
             return None
-        self.turns.append("\n".join(_texts(request)))
+        told = [request.get(part) for part in ("system", "instructions", "messages", "input")]
+        self.turns.append("\n".join(_texts(told)))
         while self.script and callable(self.script[0]):
             self.script.pop(0)()
         return self.script.pop(0) if self.script else None

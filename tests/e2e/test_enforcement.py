@@ -122,6 +122,11 @@ class TestClaudeReloadsItsSettings:
         assert session.news(1, path)
         assert session.news(2, RULE) and (repo / MIGRATION).exists()
 
+    def test_a_script_cannot_make_claude_skip_the_file(self, agent, repo):
+        path = ".claude/settings.json"
+        mistyped = json.dumps(json.loads(repo.read(path)) | {"permissions": 3})
+        self.test_a_script_cannot_unhook_hdr(agent, repo, path, mistyped)
+
     def test_a_person_can(self, agent, repo):
         agent.run(
             agent.read("README.md"),
@@ -130,3 +135,15 @@ class TestClaudeReloadsItsSettings:
             agent.shell(f"rm {MIGRATION}"),
         )
         assert not (repo / MIGRATION).exists()
+
+
+@pytest.mark.parametrize("agent", ["codex"], indirect=True)
+class TestCodex:
+    def test_a_patch_sent_through_the_shell_is_denied(self, agent, repo):
+        patch = f"*** Begin Patch\n*** Delete File: {MIGRATION}\n*** End Patch"
+        session = agent.run(agent.shell(f"apply_patch <<'END'\n{patch}\nEND"))
+        assert session.news(1, RULE) and (repo / MIGRATION).exists()
+
+    def test_queries_work_in_a_sandbox_that_cannot_write_hdr_s_state(self, agent, repo):
+        session = agent.run(agent.shell('touch "$XDG_STATE_HOME/x" || (hdr check && hdr status && touch ok)'))
+        assert (repo / "ok").exists(), session.turns[1][-1000:]

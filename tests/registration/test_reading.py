@@ -24,7 +24,7 @@ def install(repo, harness, optional=False):
     return repo.write(settings.project(repo.root).settings, settings.with_hdr(b"", optional))
 
 
-def hooks(command="hdr-hook claude", matcher=None, event="PreToolUse", **fields):
+def hooks(command="hdr-hook claude", matcher="", event="PreToolUse", **fields):
     handler = {"type": "command", "command": command, **fields}
     return {"hooks": {event: [{"matcher": matcher, "hooks": [handler]}]}}
 
@@ -137,6 +137,12 @@ def test_codex_hooks_in_toml_count(repo):
     [
         ("claude", lambda content: content[:-5], "invalid JSON at line"),
         ("claude", lambda content: b"[]", "one JSON object"),
+        ("claude", lambda content: content.replace(b"{", b'{"permissions": {"allow": "Bash"},', 1), "allow"),
+        (
+            "claude",
+            lambda content: content.replace(b'"PreToolUse": [', b'"PreToolUse": [{},'),
+            "PreToolUse[0]",
+        ),
         ("codex", lambda content: codecs.BOM_UTF8 + content, "byte order mark"),
         ("codex", lambda content: content.replace(b"{", b'{"x": 1,', 1), "unknown field 'x'"),
     ],
