@@ -11,12 +11,13 @@ from hdrd.records.collection import Collection
 from hdrd.records.fields import DATE_FIELDS
 from hdrd.records.index import front_pages, pages
 from hdrd.records.labels import CORE_SECTIONS, fold
-from hdrd.records.model import Record, Section
+from hdrd.records.model import Record, Section, Style
 from hdrd.records.reader import parse_page, parse_record, read_record
 
 _SHARE_FOR_A_HABIT = dict.fromkeys(("status", "date", "number", "code"), 2 / 3) | dict.fromkeys(
     CORE_SECTIONS, 0.9
 )
+_A_FEW = 3
 _ONLY_ACCEPTED_MERGE = re.compile(
     r"(?i)\bon\s+`?(?:main|master)\b[^.]{0,40}proposed[^.]{0,20}\b(?:bug|error)"
     r"|\breaches\s*`?(?:main|master)`?\s*only\s+by\s+being\s+accepted"
@@ -66,14 +67,22 @@ class Habits:
         """The fields and sections that `record` should have and has not."""
         own = parts_of(record)
         others = len(self.records) - (not is_new)
-        # One later record does not make a habit that the first has to follow.
-        has_peers = others > 1 or (others == 1 and record is not self.records[0])
         return [
             part
             for part, share in _SHARE_FOR_A_HABIT.items()
             if part not in own
-            and (part in self.prescribed or (has_peers and self._counts[part] >= others * share))
+            and (
+                part in self.prescribed
+                or (self._counts[part] >= max(1, others * share) and (is_new or self._binds(part, record)))
+            )
         ]
+
+    def _binds(self, part: str, record: Record) -> bool:
+        """A few later records make no habit for an earlier one, except of the fields that its style has."""
+        has_a_block = record.style not in (Style.FRONT_MATTER, Style.PLAIN)
+        if self._counts[part] > _A_FEW or (has_a_block and part in ("status", "date")):
+            return True
+        return any(part in parts_of(earlier) for earlier in self.records[: self.records.index(record)])
 
     def usual_sections(self) -> list[Section]:
         """The sections that a new record starts with, in order."""

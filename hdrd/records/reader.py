@@ -26,11 +26,13 @@ _UNNUMBERED_PREFIX = re.compile(r"(?i)(?:ADR|architectur\w+ decision record(?: \
 def read_record(root: str, path: str) -> Record:
     """Never raises: a file that cannot be read is a record with only a name and a problem."""
     try:
-        return parse_record(path, Source.read(f"{root}/{path}").lines)
+        lines, problem = Source.read(f"{root}/{path}").lines, "is empty"
     except OSError as error:
-        record = parse_record(path, [""])
-        record.problems = (Mention(f"cannot be read: {reason(error)}", 1),)
-        return record
+        lines, problem = [""], f"cannot be read: {reason(error)}"
+    record = parse_record(path, lines)
+    if not any(map(str.strip, lines)):
+        record.problems = (Mention(problem, 1),)
+    return record
 
 
 def parse_page(lines: list[str]) -> Page:

@@ -19,6 +19,7 @@ def two_records(repo):
 @pytest.mark.parametrize(
     ("content", "rule", "line"),
     [
+        ("", "unreadable", 1),
         (text(4), "number-mismatch", 1),
         (text(3).replace("- **Status:** Accepted\n", ""), "missing-field", 1),
         (text(3).replace("- **Date:** 2024-03-03\n", ""), "missing-field", 1),
@@ -61,6 +62,14 @@ def test_what_is_no_fault(repo, content):
     repo.write(THIRD, content)
     repo.commit()
     assert faults(repo) == []
+
+
+def test_new_records_make_no_habit_for_an_older_one(repo):
+    repo.write(FIRST, "# A title\n\n## Context\n\nA.\n\n## Decision\n\nB.\n")
+    repo.write(THIRD, text(3))
+    assert faults(repo) == []
+    repo.write(FIRST, text(1).replace("- **Status:** Accepted\n", ""))
+    assert faults(repo) == [("missing-field", FIRST, 1)]
 
 
 def test_a_circle_is_reported_at_each_record(repo):
