@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
@@ -22,10 +23,12 @@ from hdrd.view import (
     resolve,
 )
 
+MAX_PATH = 4096
 MAX_CHANGES = 10_000
 MAX_LISTED_ENTRIES = 20_000
 MAX_TRACKED_BYTES = 128 << 20
 MAX_READ_BYTES = 16 << 20
+FILE_NAME = re.compile(r"[\w.+@-]+")
 
 
 class OutOfBounds(Exception):
@@ -82,6 +85,8 @@ class Files(Overlay):
         super().__init__(base)
         self.incomplete = False
         """A bound was hit, so some changes are missing."""
+        self.guessed = False
+        """A folder was listed whose entries were in doubt, so some changes may be missing."""
         self.stale = False
         """An unknown program has run: what is missing in the view may exist by now."""
         self.handed_over: list[str] = []
@@ -95,6 +100,8 @@ class Files(Overlay):
 
     def real(self, path: str, *, follow: bool = True) -> str:
         """`resolve`, remembering folders, since a call's paths mostly share them."""
+        if len(path) > MAX_PATH or "\0" in path:
+            raise failure(errno.EINVAL, path)
         folder, _, name = path.rpartition("/")
         if name in ("", ".", ".."):
             return resolve(self, path)
@@ -144,8 +151,11 @@ class Files(Overlay):
         if isinstance(change, Rewritten):
             return self._unknown.get(path, UNKNOWN)
         name = name_of(path)
-        self.charge(len(self.handed_over) * 64)
-        if self._read_left < 0 or any(name in word for word in self.handed_over):
+        self.charge(sum(len(text) // 8 + 64 for text in self.handed_over))
+        if mentions := [text for text in self.handed_over if name in text]:
+            self.charge(sum(map(len, mentions)) * 4)
+            return Unknown(frozenset([name, *FILE_NAME.findall(" ".join(mentions))]))
+        if self._read_left < 0:
             return Unknown(frozenset([name]))
         try:
             content = self.read(path)
@@ -226,6 +236,10 @@ class Files(Overlay):
             names = self.names(folder)
             self._entries_left -= len(names) + 1
             if self._entries_left >= 0:
+                self.guessed |= any(
+                    isinstance(change, Touched) and (is_within(folder, path) or parent_of(path) == folder)
+                    for path, change in self.changes.items()
+                )
                 return names
         self.incomplete = True
         return []

@@ -33,11 +33,20 @@ class _Section(Struct):
     lines: list[str] = field(default_factory=list)
 
 
-class _Chunk(Struct):
+class Chunk(Struct):
     heading: str = ""
     old: list[str] = field(default_factory=list)
     new: list[str] = field(default_factory=list)
     ends_file: bool = False
+
+    def add(self, line: str) -> None:
+        """A line of a diff; an empty one is context."""
+        if line[:1] not in " +-":
+            raise Misfit
+        if not line.startswith("+"):
+            self.old.append(line[1:])
+        if not line.startswith("-"):
+            self.new.append(line[1:])
 
 
 def apply_patch(files: Files, cwd: str, text: str) -> bool:
@@ -84,7 +93,7 @@ def _apply(files: Files, cwd: str, section: _Section) -> None:
     else:
         content = files.content(locate(section.path))
         try:
-            content = _updated(files, content, _chunks(section.lines))
+            content = updated(files, content, _chunks(section.lines))
         except Misfit:
             content = UNKNOWN
         create(locate(section.moved_to or section.path), content)
@@ -92,26 +101,21 @@ def _apply(files: Files, cwd: str, section: _Section) -> None:
             files.remove(entry)
 
 
-def _chunks(lines: list[str]) -> list[_Chunk]:
-    chunks = [_Chunk()]
+def _chunks(lines: list[str]) -> list[Chunk]:
+    chunks = [Chunk()]
     for line in lines:
         chunk = chunks[-1]
         if line.startswith("@@"):
-            chunks.append(_Chunk(line[3:]))
+            chunks.append(Chunk(line[3:]))
         elif line.rstrip() == "*** End of File":
             chunk.ends_file = True
-            chunks.append(_Chunk())
-        elif line[:1] not in " +-":
-            raise Misfit
+            chunks.append(Chunk())
         elif line or chunk.old or chunk.new or len(chunks) > 1:
-            if not line.startswith("+"):
-                chunk.old.append(line[1:])
-            if not line.startswith("-"):
-                chunk.new.append(line[1:])
-    return [chunk for chunk in chunks if chunk.heading or chunk.old != [""] * len(chunk.old) or chunk.new]
+            chunk.add(line)
+    return [chunk for chunk in chunks if chunk.heading or chunk.new or chunk.old]
 
 
-def _updated(files: Files, content: Data, chunks: list[_Chunk]) -> Data:
+def updated(files: Files, content: Data, chunks: list[Chunk]) -> Data:
     if not isinstance(content, bytes) or not chunks:
         return UNKNOWN if chunks else content
     lines = decode(content).split("\n")

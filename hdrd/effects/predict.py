@@ -39,7 +39,7 @@ def predict(action: Action, cwd: str, view: View, home: str) -> Effects:
     except (OutOfBounds, RecursionError, UnknownContent, ValueError):
         effects.opaque = True
     effects.changes = files.outcome()
-    effects.opaque |= files.incomplete
+    effects.opaque |= files.incomplete or files.guessed
     return effects
 
 

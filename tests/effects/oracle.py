@@ -1,4 +1,4 @@
-"""Runs a command with the real bash in a scratch repository, and compares what happened with the prediction."""
+"""Runs a command with the real bash in a scratch repository, to compare with its prediction."""
 
 import contextlib
 import json

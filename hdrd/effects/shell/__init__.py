@@ -1,1 +1,1 @@
-"""Predicts a shell command by interpreting it over a view of the files, with unknowns for what it cannot see."""
+"""Predicts a shell command by interpreting it over a view of the files."""

@@ -17,6 +17,7 @@ from hdrd.effects.shell.syntax import Arithmetic, Parameter, Quoted, Simple, Sub
 _NEEDS_EXPANDING = re.compile(r"[*?\[{~]")
 _WILD = re.compile(r"[*?\[]")
 _SPECIAL_IN_PATTERNS = re.compile(r"[*?\[\]\\]")
+_TILDES = {"~": "HOME", "~+": "PWD", "~-": "OLDPWD"}
 _Piece = tuple[str, bool]
 """Text, and whether it is quoted."""
 
@@ -73,11 +74,10 @@ def _fields(shell: Process, word: Word, *, split: bool) -> Iterator[list[_Piece]
         if isinstance(part, Quoted):
             field.append((part.text, True))
         elif isinstance(part, str):
-            if at == 0 and (part.startswith("~/") or word == ("~",)):
-                field.append((_scalar(shell.scope.variables.get("HOME")), True))
-                part = part[1:]
-            elif at == 0 and part.startswith("~") and split:
-                part = UNKNOWN_WORD
+            if at == 0 and part.startswith("~") and ("/" in part or len(word) == 1):
+                owner = part.partition("/")[0]
+                field.append((_scalar(shell.scope.variables.get(_TILDES.get(owner, ""), UNKNOWN_WORD)), True))
+                part = part.removeprefix(owner)
             field.append((part, False))
         else:
             quoted = isinstance(part, Arithmetic) or part.quoted

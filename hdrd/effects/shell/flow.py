@@ -100,6 +100,7 @@ class Flow:
         start = self._world(OK)
         files, reads = self.files, self.effects.reads
         escapes, read, handed_over, stale = len(self.escapes), len(reads), len(files.handed_over), files.stale
+        at_risk = len(self.at_risk)
         self.forks += 1
         with contextlib.suppress(Jump):
             branch()
@@ -107,12 +108,15 @@ class Flow:
         changed = [path for path, change in files.changes.items() if start.changes.get(path) != change]
         self._enter(start)
         del self.escapes[escapes:], reads[read:], files.handed_over[handed_over:]
+        changed += self.at_risk[at_risk:]
+        del self.at_risk[at_risk:]
         files.stale = stale
         return changed
 
     def unlikely(self, branch: Branch) -> None:
-        """A branch taken only if a program fails: its changes end up Touched, unless the rest decides them."""
-        self.at_risk += self.aside(branch)
+        """A branch taken only if a program fails: what only it changes ends up Touched."""
+        changed = self.aside(branch)
+        self.at_risk += changed
 
     def progress(self) -> tuple[object, ...]:
         """Equal before and after a loop's round if the next one would do the same again."""

@@ -30,7 +30,9 @@ from hdrd.effects.shell.syntax import (
 from hdrd.effects.shell.words import BadSyntax
 
 MAX_SKELETON_BYTES = 32_000
-Leaf = Simple | Condition | Calculation | list[Word] | tuple[Calculation, ...]
+NEGATION = Sequence([])
+"""Stands for `!`, as a pipeline's first stage: the grammar cannot negate a compound command."""
+Leaf = Simple | Sequence | Condition | Calculation | list[Word] | tuple[Calculation, ...]
 _LANGUAGE = tree_sitter.Language(tree_sitter_bash.language())
 
 
@@ -46,6 +48,8 @@ class Skeleton:
     """Keywords and operators, with `c` for everything between them."""
 
     def __init__(self) -> None:
+        self.is_sound = True
+        """False once it leaves out something that matters, such as a `case` arm falling through."""
         self._text = bytearray()
         self._leaves: dict[int, Leaf] = {}
         self._redirects: dict[int, list[Redirect]] = {}
@@ -63,10 +67,10 @@ class Skeleton:
         return self._redirects.setdefault(len(self._text), [])
 
     def tree(self) -> Node:
-        if self._text in (b" c", b" c\n") and isinstance(only := self._leaves[2], Simple):
+        if self._text.rstrip() == b" c" and isinstance(only := self._leaves[2], Simple):
             return only
         try:
-            if len(self._text) > MAX_SKELETON_BYTES:
+            if len(self._text) > MAX_SKELETON_BYTES or not self.is_sound:
                 raise BadSyntax
             root = _thread.parser.parse(bytes(self._text) + b"\n").root_node
             if root.has_error:
@@ -90,8 +94,6 @@ class Skeleton:
             return self._chain(node)
         if kind == "pipeline":
             return self._pipeline(node)
-        if kind == "negated_command":
-            return Negated(self._statement(node.children[1]))
         if kind == "function_definition":
             name = self._leaves.get(node.children[0].end_byte)
             if not isinstance(name, Simple) or len(name.words) != 1:
@@ -116,11 +118,15 @@ class Skeleton:
 
     def _pipeline(self, node: tree_sitter.Node) -> Node:
         stages: list[Node] = []
-        for stage in map(self._statement, node.named_children):
-            stages += stage.stages if isinstance(stage, Pipeline) else [stage]
-        if isinstance(stages[0], Negated):
-            return Negated(Pipeline([stages[0].body, *stages[1:]]))
-        return Pipeline(stages)
+        pending = [node]
+        while pending:
+            if (stage := pending.pop()).type == "pipeline":
+                pending += reversed(stage.named_children)
+            else:
+                stages.append(self._statement(stage))
+        commands = [stage for stage in stages if stage is not NEGATION]
+        pipeline = commands[0] if len(commands) == 1 else Pipeline(commands)
+        return Negated(pipeline) if (len(stages) - len(commands)) % 2 else pipeline
 
     def _compound(self, kind: str, children: list[tree_sitter.Node]) -> Node:
         if kind == "compound_statement":

@@ -9,7 +9,7 @@ from hdrd.effects.files import UNKNOWN, Files, OutOfBounds, joined
 from hdrd.effects.model import UNKNOWN_WORD, Effects
 from hdrd.effects.shell import control, syntax
 from hdrd.effects.shell.arithmetic import calculate
-from hdrd.effects.shell.commands import FOLLOWED, command_for, uses_input
+from hdrd.effects.shell.commands import FOLLOWED, command_for, may_be_predicted, uses_input
 from hdrd.effects.shell.commands.conditions import run_condition
 from hdrd.effects.shell.expansion import expand, expand_text
 from hdrd.effects.shell.flow import Jump, Scope, Value
@@ -29,6 +29,8 @@ class Interpreter(Process):
         super().__init__(files, effects, scope)
         self.written: list[syntax.Simple] = []
         """Every simple command parsed so far, whether or not it was reached."""
+        self._examined = 0
+        self._predicts = False
         self._depth = 0
         self._in_pipeline = False
         self._shadowed: list[dict[str, Value]] = []
@@ -39,6 +41,14 @@ class Interpreter(Process):
         tree, commands = parse(script)
         self.written += commands
         return self.run(tree)
+
+    @property
+    def status_matters(self) -> bool:
+        if not (self.testing or "errexit" in self.scope.options):
+            return False
+        self._predicts |= any(map(may_be_predicted, self.written[self._examined :]))
+        self._examined = len(self.written)
+        return self._predicts
 
     def run(self, node: syntax.Node) -> Status:
         self.step()
@@ -164,7 +174,7 @@ class Interpreter(Process):
     def _pipeline(self, node: syntax.Pipeline) -> Status:
         stages = node.stages
         # Working out what a stage prints means reading files, so it is done only for a stage that acts on it.
-        if self.observed or self.testing:
+        if self.observed or self.status_matters:
             last_user = len(stages)
         else:
             functions = self.scope.functions

@@ -8,7 +8,7 @@ So words and heredocs are read here, and the grammar sees a skeleton in which ea
 import re
 from typing import Self
 
-from hdrd.effects.shell.grammar import Leaf, Skeleton
+from hdrd.effects.shell.grammar import NEGATION, Leaf, Skeleton
 from hdrd.effects.shell.syntax import (
     DECLARERS,
     Assignment,
@@ -34,7 +34,8 @@ _TOKEN = re.compile(
     r"|(?P<end>\Z)|(?P<word>))"
 )
 _KEYWORD = re.compile(
-    rf"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function|time(?: +-p)?|[{{}}!]|\[\[){_END}"
+    r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function|time(?: +-p)?|[{}!]|\[\[)"
+    + _END
 )
 _BLANKS = re.compile(r"(?:[ \t]|\\\n)*+")
 _GAP = re.compile(r"(?:[ \t\n]|\\\n|#[^\n]*)*+")
@@ -126,6 +127,7 @@ class _Scanner(WordReader):
             self.position += 1
         self._open_parentheses += (operator == "(") - (operator == ")")
         if operator in (";;", ";&", ";;&"):
+            self._skeleton.is_sound &= operator == ";;"
             self._mark(";;")
             return self._case_patterns()
         self._mark("|" if operator == "|&" else operator)
@@ -204,6 +206,9 @@ class _Scanner(WordReader):
             self._leaf(Simple([self._required_word()]))
             self.take(_EMPTY_PARENTHESES)
             self._mark("()")
+        elif keyword == "!":
+            self._leaf(NEGATION)
+            self._mark("|")
         elif not keyword.startswith("time"):
             self._mark(keyword)
         return True

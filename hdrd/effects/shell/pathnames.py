@@ -1,5 +1,6 @@
 """Brace and pathname expansion."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -21,7 +22,7 @@ def brace_expanded(word: Word) -> list[Word]:
     parts: list[Part] = []
     for part in word:
         parts += filter(None, re.split(r"([{},])", part)) if isinstance(part, str) else [part]
-    words = []
+    words: list[Word] = []
     pending = [parts]
     while pending:
         if len(parts) > _MAX_BRACE_PARTS or len(words) + len(pending) > MAX_WORDS:
@@ -44,7 +45,7 @@ def _first_group(parts: list[Part]) -> tuple[int, int, list[list[Part]]] | None:
             open_groups[-1].append(at)
         elif part == "}" and open_groups:
             marks = [*open_groups.pop(), at]
-            choices = [parts[start + 1 : end] for start, end in zip(marks, marks[1:], strict=False)]
+            choices = [parts[start + 1 : end] for start, end in itertools.pairwise(marks)]
             if len(choices) == 1:
                 choices = _counted(choices[0])
             if choices and not any(len(outer) > 1 for outer in open_groups):

@@ -3,19 +3,27 @@
 import abc
 import contextlib
 import errno
-import re
 from collections.abc import Callable, Iterable
 
-from hdrd.effects.files import UNKNOWN, Data, Files, Unknown, child_of, encode, failure, joined, name_of
+from hdrd.effects.files import (
+    FILE_NAME,
+    UNKNOWN,
+    Data,
+    Files,
+    Unknown,
+    child_of,
+    encode,
+    failure,
+    joined,
+    name_of,
+)
 from hdrd.effects.model import UNKNOWN_WORD, Effects
 from hdrd.effects.shell.flow import Branch, Flow, Scope
 from hdrd.effects.shell.status import FAILED, LIKELY, OK, Status
 from hdrd.effects.shell.streams import Capture, OutputFile, Source, Stream
 from hdrd.effects.shell.syntax import Node
-from hdrd.view import Kind, Removed
+from hdrd.view import Kind, Removed, Written
 
-MAX_PATH = 4096
-_FILE_NAME = re.compile(r"[\w.+@-]+")
 _DESCRIPTOR_FILES = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2} | {
     f"/dev/fd/{number}": number for number in range(10)
 }
@@ -59,6 +67,11 @@ class Process(Flow, abc.ABC):
     def follows(self, program: str) -> bool:
         """Whether what this program changes can be predicted from its arguments."""
 
+    @property
+    @abc.abstractmethod
+    def status_matters(self) -> bool:
+        """Whether a predicted change may hang on the running command's status. If not, spare the work."""
+
     def subshell(self, body: Branch) -> Status:
         outer, streams = self.scope, self.streams
         self.scope = outer.copy()
@@ -93,7 +106,7 @@ class Process(Flow, abc.ABC):
         path = word if word.startswith("/") else child_of(self.scope.cwd, word)
         if UNKNOWN_WORD in path:
             raise UnknownPath
-        if not word or len(path) > MAX_PATH:
+        if not word:
             raise failure(errno.ENOENT, word)
         return path
 
@@ -143,7 +156,7 @@ class Process(Flow, abc.ABC):
             files.handed_over.append(text)
             files.charge(len(files.changes) * 64)
             removed = [path for path, change in files.changes.items() if isinstance(change, Removed)]
-            named = set(_FILE_NAME.findall(text)) if removed else ()
+            named = set(FILE_NAME.findall(text)) if removed else ()
             for path in removed:
                 if name_of(path) in named:
                     files.touch(path)
@@ -206,16 +219,24 @@ class Process(Flow, abc.ABC):
         if self.observed:
             self.emit(encode(text) if known(text) else Unknown(self.substituted))
 
-    def derived_from(self, words: Iterable[str]) -> Unknown:
+    def derived_from(self, words: list[str]) -> Unknown:
         """The output of a program that may pass on the files it is given unchanged."""
-        names = {name for word in words for name in (name_of(word), *_FILE_NAME.findall(word[-255:])[-1:])}
+        output = self.streams.get(1)
+        if isinstance(output, OutputFile) and self.files.changes.get(output.path) == Written(b""):
+            # In `format f > f`, the file is emptied before the program reads it.
+            with contextlib.suppress(OSError, UnknownPath):
+                if any(
+                    name_of(word) == name_of(output.path) and self.path(word) == output.path for word in words
+                ):
+                    return UNKNOWN
+        names = {name for word in words for name in (name_of(word), *FILE_NAME.findall(word[-255:])[-1:])}
         names.update(map(name_of, self.effects.reads[self.pipeline_reads :]))
         source = self.streams.get(0)
         if isinstance(source, Source) and isinstance(source.data, Unknown):
             names |= source.data.like
         return Unknown(frozenset(names))
 
-    def emit_derived(self, words: Iterable[str]) -> None:
+    def emit_derived(self, words: list[str]) -> None:
         if self.observed:
             self.emit(self.derived_from(words))
 

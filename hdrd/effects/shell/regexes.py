@@ -1,4 +1,4 @@
-"""Shell wildcards and POSIX regular expressions, translated for RE2 so that none takes more than linear time."""
+"""Shell wildcards and POSIX regular expressions, translated for RE2, which runs in linear time."""
 
 import functools
 import re

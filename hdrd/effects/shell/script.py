@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import logging
 from functools import partial
 
 from hdrd.effects.files import Files, OutOfBounds, failure
@@ -12,6 +13,7 @@ from hdrd.effects.shell.syntax import Quoted, Simple, Word
 from hdrd.view import Kind, Touched, is_within
 
 MAX_LISTED_COMMANDS = 100_000
+_log = logging.getLogger(__name__)
 
 
 def run_script(text: str, files: Files, effects: Effects, cwd: str, home: str) -> None:
@@ -22,7 +24,10 @@ def run_script(text: str, files: Files, effects: Effects, cwd: str, home: str) -
         for path in shell.at_risk:
             if files.change_at(path) is None:
                 files.changes[path] = Touched()
-    except (OutOfBounds, RecursionError):
+    except Exception as error:
+        # A fault here must not lock anyone out: the call is checked afterwards, like any opaque one.
+        if not isinstance(error, OutOfBounds | RecursionError):
+            _log.exception("Could not follow a shell command")
         effects.opaque = True
         files.reset(dict.fromkeys(files.changes, Touched()))
         _list_commands(shell.written, effects)
@@ -63,7 +68,7 @@ def _list_commands(written: list[Simple], effects: Effects) -> None:
             seen.add(words)
             shell = Interpreter(files, listing, Scope(UNKNOWN_WORD, {}))
             shell.steps_left = 20 + sum(map(len, words)) // 4
-            with contextlib.suppress(OutOfBounds, RecursionError):
+            with contextlib.suppress(Exception):
                 shell.subshell(partial(shell.run_program, list(words)))
     effects.background |= listing.background
 

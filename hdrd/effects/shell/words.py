@@ -59,6 +59,8 @@ class WordReader(abc.ABC):
         while True:
             if found := self.take(bare):
                 parts.append(found[0])
+            if self.text[self.position : self.position + 1] in ("", " ", "\n", ";"):
+                return tuple(parts)
             if self.skip("'"):
                 end = self.text.find("'", self.position)
                 if end < 0:
@@ -69,10 +71,7 @@ class WordReader(abc.ABC):
                 parts += self._quoted(_IN_QUOTES, '$`"\\') or [Quoted("")]
                 if not self.skip('"'):
                     raise BadSyntax
-            elif (
-                self.text[self.position : self.position + 1] in ("", " ", "\n", ";")
-                or (part := self._unquoted_part(bare)) is None
-            ):
+            elif (part := self._unquoted_part(bare)) is None:
                 return tuple(parts)
             elif part != "":
                 parts.append(part)

@@ -7,6 +7,7 @@ from hdrd.effects.shell.commands import (
     builtins,
     conditions,
     copying,
+    diffs,
     editors,
     entries,
     filters,
@@ -25,22 +26,30 @@ from hdrd.effects.shell.process import Command, Process
 from hdrd.effects.shell.status import LIKELY, Status
 from hdrd.effects.shell.syntax import Node, Simple, literal
 
-_CHANGING = archives.COMMANDS | copying.COMMANDS | editors.COMMANDS | entries.COMMANDS | writers.COMMANDS
+_CHANGING = (
+    archives.COMMANDS
+    | copying.COMMANDS
+    | diffs.COMMANDS
+    | editors.COMMANDS
+    | entries.COMMANDS
+    | writers.COMMANDS
+)
 _PASSIVE = filters.COMMANDS | grep.COMMANDS | jq.COMMANDS | printing.COMMANDS | queries.COMMANDS
 _RUNNING = builtins.COMMANDS | find.COMMANDS | git.COMMANDS | shells.COMMANDS | wrappers.COMMANDS
 COMMANDS: dict[str, Command] = _CHANGING | _PASSIVE | _RUNNING | conditions.COMMANDS | runners.COMMANDS
 FOLLOWED = frozenset(_CHANGING | _RUNNING) - {"xargs"}
 """Programs for which it pays to know the input and the operands."""
+_ACTING = FOLLOWED - builtins.COMMANDS.keys() | {"trap", "xargs", "sort"}
 _SYSTEM_FOLDERS = ("/bin", "/sbin", "/gnubin", "/.bin")
 
 
 def command_for(words: list[str]) -> Command:
     folder, slash, name = words[0].rpartition("/")
     if slash and not (folder.endswith(_SYSTEM_FOLDERS) and (folder.startswith("/") or "venv" in folder)):
-        return shells.run_file if name not in runners.COMMANDS else runners.COMMANDS[name]
+        return runners.COMMANDS.get(runners.unversioned(name), shells.run_file)
     if len(words) == 2 and words[1] in ("--version", "--help") and name not in printing.COMMANDS:
         return _describe_itself
-    return COMMANDS.get(name) or runners.COMMANDS.get(name.rstrip("0123456789."), runners.run_unknown)
+    return COMMANDS.get(name) or runners.COMMANDS.get(runners.unversioned(name), runners.run_unknown)
 
 
 def _describe_itself(shell: Process, words: list[str]) -> Status:
@@ -48,14 +57,24 @@ def _describe_itself(shell: Process, words: list[str]) -> Status:
     return LIKELY
 
 
+def _writes_a_file(command: Simple) -> bool:
+    return any(
+        ">" in redirect.operator and literal(redirect.target) not in ("/dev/null", "1", "2")
+        for redirect in command.redirects
+    )
+
+
+def may_be_predicted(command: Simple) -> bool:
+    """Whether, as written, it may change a file in a way that can be predicted."""
+    name = literal(command.words[0]).rpartition("/")[2] if command.words else ":"
+    return not name or name in _ACTING or _writes_a_file(command)
+
+
 def uses_input(stage: Node, functions: Container[str]) -> bool:
     """Whether what this stage of a pipeline changes may depend on what it is fed."""
-    if not isinstance(stage, Simple):
+    if not isinstance(stage, Simple) or not stage.words or _writes_a_file(stage):
         return True
-    for redirect in stage.redirects:
-        if redirect.operator != ">&" and literal(redirect.target) != "/dev/null":
-            return True
-    names = [literal(word).rpartition("/")[2] for word in stage.words]
-    if names[:1] == ["xargs"]:
-        return not FOLLOWED.isdisjoint(names)
-    return not names or not names[0] or names[0] in functions or (names[0] in FOLLOWED and names[0] != "sed")
+    name, *rest = (literal(word).rpartition("/")[2] for word in stage.words)
+    if name == "xargs":
+        return not FOLLOWED.isdisjoint(rest)
+    return not name or name in functions or (name in FOLLOWED and name not in ("sed", "perl"))

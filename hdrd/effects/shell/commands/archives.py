@@ -9,10 +9,12 @@ from hdrd.effects.shell.status import LIKELY, Status
 from hdrd.view import Kind
 
 _COMPRESSOR = Options(
-    "c|stdout|to-stdout d|decompress|uncompress k|keep f|force t|test l|list r|recursive S|suffix= T|threads= o="
+    "c|stdout|to-stdout d|decompress|uncompress k|keep f|force t|test"
+    " l|list r|recursive S|suffix= T|threads= o="
 )
 _TAR = Options(
-    "c|create x|extract|get t|list r|append u|update f|file= C|directory= T|files-from= X|exclude-from= exclude="
+    "c|create x|extract|get t|list r|append u|update f|file= C|directory="
+    " T|files-from= X|exclude-from= exclude="
     " O|to-stdout I|use-compress-program= transform= strip-components="
 )
 _ZIP = Options("m|move x|exclude= i|include=")

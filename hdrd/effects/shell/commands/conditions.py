@@ -123,7 +123,7 @@ def _compare(shell: Process, words: list[str]) -> Status:
     arguments = _DIFF.read(words)
     shell.note_reads(arguments.operands)
     same = None
-    if (shell.testing or shell.observed) and len(arguments.operands) == 2:
+    if (shell.status_matters or shell.observed) and len(arguments.operands) == 2:
         try:
             first, second = map(shell.read, arguments.operands)
         except OSError:

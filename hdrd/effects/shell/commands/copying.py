@@ -14,14 +14,18 @@ from hdrd.effects.shell.status import FAILED, LIKELY, Status
 from hdrd.view import Folder, Kind, Link, Removed, Touched, is_within
 
 MAX_COPIED_ENTRIES = 2_000
-_COMMON = "t|target-directory= T|no-target-directory S|suffix= b backup? f|force i|interactive n|no-clobber u update? "
+_COMMON = (
+    "t|target-directory= T|no-target-directory S|suffix= b backup? f|force i|interactive n|no-clobber"
+    " u update? "
+)
 _CP = Options(_COMMON + "r|R|recursive a|archive P|d|no-dereference L|dereference s|symbolic-link l|link")
 _MV = Options(_COMMON)
 _LN = Options(_COMMON + "s|symbolic r|relative n|no-dereference")
 _INSTALL = Options(_COMMON + "m|mode= o|owner= g|group= d|directory")
 _RSYNC = Options(
     "r|recursive a|archive n|dry-run u|update e|rsh= f|filter= exclude= include= exclude-from= include-from="
-    " files-from= chmod= chown= backup-dir= link-dest= log-file= delete|del|delete-after|delete-before|delete-during"
+    " files-from= chmod= chown= backup-dir= link-dest= log-file="
+    " delete|del|delete-after|delete-before|delete-during"
     " v|verbose q|quiet c|checksum z|compress h|human-readable I|ignore-times"
 )
 _RSYNC_FOLLOWED = (
@@ -49,16 +53,14 @@ def _tree(files: Files, source: str) -> _Tree:
     if len(inner) > MAX_COPIED_ENTRIES or files.incomplete:
         return [("", Touched())]
     below = child_of(source, "")
-    unsure = [
-        path[len(below) :]
-        for path, how in files.changes.items()
-        if how == Touched() and path.startswith(below)
-    ]
+    touched = (path for path, change in files.changes.items() if isinstance(change, Touched))
+    unsure = [path.removeprefix(below) for path in touched if path.startswith(below)]
     return tree + [("/" + name, _entry(files, below + name)) for name in dict.fromkeys(inner + unsure)]
 
 
 def _plant(files: Files, tree: _Tree, target: str, *, replace: bool, keep: bool = False) -> None:
-    """`replace` puts a new file where a symlink was, instead of writing through it; `keep` spares what exists."""
+    """`replace` puts a new file where a symlink was, instead of writing"
+    " through it; `keep` spares what exists."""
     files.require_parent(target)
     for suffix, entry in tree:
         path = files.real(target + suffix, follow=not replace and not isinstance(entry, Link))
@@ -83,9 +85,9 @@ def move(files: Files, source: str, target: str) -> None:
     if is_within(target, source):
         raise failure(errno.EINVAL, target)
     tree = _tree(files, source)
-    if files.kind(source) is Kind.FOLDER and files.kind(target) is not None:
-        if files.kind(target) is not Kind.FOLDER or files.listing(target):
-            raise failure(errno.ENOTEMPTY, target)
+    is_vacant = files.kind(target) in (None, Kind.FOLDER) and not files.listing(target)
+    if files.kind(source) is Kind.FOLDER and not is_vacant:
+        raise failure(errno.ENOTEMPTY, target)
     _plant(files, tree, target, replace=True)
     files.remove(source)
 

@@ -5,14 +5,16 @@ import sys
 from collections.abc import Callable
 
 from hdrd.effects.files import UNKNOWN, Data, Unknown, decode, name_of
-from hdrd.effects.shell.commands import perl_script, sed_script
+from hdrd.effects.shell.commands import sed_script
 from hdrd.effects.shell.commands.filters import gathered
 from hdrd.effects.shell.commands.options import Options
+from hdrd.effects.shell.commands.perl_script import OneLiner
 from hdrd.effects.shell.commands.runners import run_unknown
-from hdrd.effects.shell.process import Command, Process, known
+from hdrd.effects.shell.commands.sed_run import Run
+from hdrd.effects.shell.process import Command, Process
 from hdrd.effects.shell.regexes import Unsupported
 from hdrd.effects.shell.status import FAILED, LIKELY, Status
-from hdrd.view import Kind
+from hdrd.view import Kind, Link
 
 _SED_COMMON = (
     "e|expression= f|file= n|quiet|silent E|r|regexp-extended l|line-length= z|null-data s|separate "
@@ -20,6 +22,7 @@ _SED_COMMON = (
 _GNU_SED = Options(_SED_COMMON + "i|in-place?")
 _SED = Options(_SED_COMMON + "i=") if sys.platform == "darwin" else _GNU_SED
 _PERL = Options("e|E= i? I= M? m? F? C? x?", in_order=True)
+_PLAIN_TEXT = re.compile(r"[^*+?{\[]*")
 Editor = Callable[[bytes], Data]
 """Raises Unsupported where it cannot tell."""
 
@@ -48,9 +51,13 @@ def _edit_in_place(shell: Process, edit: Editor, paths: list[str], backup: str, 
         path = shell.path(word, follow=follow)
         content = files.content(shell.path(word))
         result = _edited(edit, content)
-        if backup:
-            files.write(shell.path(backup.replace("*", word) if "*" in backup else word + backup), content)
         is_link = files.kind(path) is Kind.LINK
+        if backup:
+            copy = shell.path(backup.replace("*", word) if "*" in backup else word + backup, follow=False)
+            if is_link:
+                files.put(copy, Link(files.target(path)))
+            else:
+                files.write(copy, content)
         if result is None and not isinstance(content, bytes):
             # Nothing more is known than before, except that it may differ from what it was like.
             result = content if content.like or files.is_doubtful(path) else UNKNOWN
@@ -75,25 +82,15 @@ def _sed(shell: Process, words: list[str]) -> Status:
         scripts, paths = paths[:1], paths[1:]
     script = "\n".join(scripts)
 
-    def read(word: str) -> bytes:
-        try:
-            data = shell.read(word)
-        except OSError:
-            return b""
-        if not isinstance(data, bytes):
-            raise Unsupported
-        shell.files.charge(len(data))
-        return data
-
     def edit(content: bytes) -> Data:
-        if "z" in arguments or b"\0" in content:
+        if b"\0" in content:
             raise Unsupported
-        run = sed_script.Run(shell.files, program, read, extended="E" in arguments, quiet="n" in arguments)
-        result = run.output(content)
-        if b"\0" in result:
-            # An unknown value may be the one that is there already, as when a version is set.
-            return UNKNOWN if _inserts_surely(result, content) else _refuse(content)
-        return result
+        result = Run(shell, program, arguments, content).output()
+        if b"\0" not in result:
+            return result
+        # An unknown value may be the one that is there already, as when `version = .*` is set.
+        replaces_words = all(_PLAIN_TEXT.fullmatch(each.tail.get("pattern", "")) for each in program)
+        return UNKNOWN if replaces_words or _inserts_surely(result, content) else _refuse(content)
 
     editor: Editor = edit
     try:
@@ -101,6 +98,10 @@ def _sed(shell: Process, words: list[str]) -> Status:
     except Unsupported:
         editor = _refuse
         shell.lose_track()
+    else:
+        for instruction in program:
+            if instruction.verb == "w":
+                shell.save(instruction.tail["text"], shell.derived_from(paths))
     if "i" not in arguments:
         return _print_edited(shell, editor, paths)
     return _edit_in_place(shell, editor, paths, arguments.get("i"), follow="follow-symlinks" in arguments)
@@ -119,25 +120,18 @@ def _inserts_surely(result: bytes, content: bytes) -> bool:
 
 def _perl(shell: Process, words: list[str]) -> Status:
     arguments = _PERL.read(words)
-    whole = arguments.any_of("0 g")
     if "e" not in arguments or not arguments.any_of("p n"):
         return run_unknown(shell, words)
-
-    def edit(content: bytes) -> Data:
-        return perl_script.run_script(shell.files, statements, content, whole=whole, prints="p" in arguments)
-
-    editor: Editor = edit
+    editor: Editor
     try:
-        if not arguments.only("e i p n w 0 7 g") or any(re.match(r"-00\b|-00[a-z]", word) for word in words):
-            raise Unsupported
-        statements = perl_script.read_script(";".join(arguments.every("e")), whole=whole)
+        editor = OneLiner(shell.files, arguments).output
     except Unsupported:
         editor = _refuse
         shell.lose_track(arguments.every("e"))
     if "i" not in arguments:
         return _print_edited(shell, editor, arguments.operands)
-    status = _edit_in_place(shell, editor, arguments.operands, arguments.get("i"), follow=False)
-    return max(status, LIKELY) if known(*words) else LIKELY
+    # Perl only warns about a file that it cannot open.
+    return max(LIKELY, _edit_in_place(shell, editor, arguments.operands, arguments.get("i"), follow=False))
 
 
 COMMANDS: dict[str, Command] = {"sed": _sed, "gsed": _sed, "perl": _perl}

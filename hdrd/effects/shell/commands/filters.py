@@ -7,13 +7,13 @@ import re
 from collections.abc import Callable
 
 from hdrd.effects.files import UNKNOWN, Data, decode, encode, joined
-from hdrd.effects.shell.commands.options import Arguments, Options
+from hdrd.effects.shell.commands.options import SWITCHES, Arguments, Options
 from hdrd.effects.shell.escapes import unescaped
 from hdrd.effects.shell.process import Command, Process, known
 from hdrd.effects.shell.regexes import Unsupported
 from hdrd.effects.shell.status import FAILED, LIKELY, Status
 
-Transform = Callable[[bytes, Arguments], bytes]
+Transform = Callable[[bytes, Arguments], Data]
 _COUNT = re.compile(r"([-+]?)([0-9]{1,12})")
 _CLASSES = {"[:upper:]": "A-Z", "[:lower:]": "a-z", "[:digit:]": "0-9", "[:space:]": "\t-\r "}
 _ENDS = Options("n|lines= c|bytes= q|quiet s|sleep-interval= pid=")
@@ -46,14 +46,16 @@ def _filter(options: Options, transform: Transform | None, *, copies: bool = Tru
     """`copies` says that the output may equal the input."""
 
     def run(shell: Process, words: list[str]) -> Status:
-        arguments = options.read([re.sub(r"^-(?=[0-9]+$)", "-n", word) for word in words])
+        if options is _ENDS and words[1:] and words[1][1:].isdecimal() and words[1][0] == "-":
+            words = [words[0], "-n", words[1][1:], *words[2:]]
+        arguments = options.read(words)
         operands = arguments.operands
         target = arguments.get("o") if options is _SORT else ""
         if options is _UNIQ and len(operands) == 2:
             target = operands.pop()
         sources = [] if transform is _tr else operands
         shell.note_reads(sources)
-        if not (shell.observed or shell.testing or target):
+        if not (shell.observed or shell.status_matters or target):
             return LIKELY
         data, status = gathered(shell, sources)
         try:
@@ -97,13 +99,18 @@ def _end(data: bytes, arguments: Arguments, *, head: bool) -> bytes:
     return data[part] if "c" in arguments else b"".join(lines[part])
 
 
-def _sort(data: bytes, arguments: Arguments) -> bytes:
+def _sort(data: bytes, arguments: Arguments) -> Data:
     _require(arguments.only("o r u"))
-    lines = _bare_lines(data)
-    ordered = sorted(set(lines) if "u" in arguments else lines)
-    # The locale is unknown, so the order counts only where ignoring case and punctuation gives the same.
-    _require(ordered == sorted(ordered, key=lambda line: re.sub(rb"[\W_]", b"", line).lower()))
-    return _text(ordered[::-1] if "r" in arguments else ordered)
+    lines = set(_bare_lines(data)) if "u" in arguments else _bare_lines(data)
+    # The locale is unknown: it sorts by bytes, or ignores case and punctuation.
+    by_bytes = sorted(lines, reverse="r" in arguments)
+    by_letters = sorted(
+        by_bytes, key=lambda line: re.sub(rb"[\W_]", b"", line).lower(), reverse="r" in arguments
+    )
+    if by_bytes == by_letters:
+        return _text(by_bytes)
+    _require(data not in (_text(by_bytes), _text(by_letters)))
+    return UNKNOWN
 
 
 def _uniq(data: bytes, arguments: Arguments) -> bytes:
@@ -159,25 +166,22 @@ def _rev(data: bytes, arguments: Arguments) -> bytes:
     return _text([encode(decode(line)[::-1]) for line in _bare_lines(data)])
 
 
-_PLAIN = Options()
+_REFORMATTERS = "less more bat fmt fold expand unexpand column paste join comm envsubst zcat bzcat xzcat"
+_DESCRIBERS = "nl od hexdump strings file stat cksum sum md5 md5sum sha1sum sha256sum sha512sum shasum b2sum"
 COMMANDS: dict[str, Command] = {
-    "cat": _filter(_PLAIN, _cat),
+    "cat": _filter(SWITCHES, _cat),
     "head": _filter(_ENDS, lambda data, arguments: _end(data, arguments, head=True)),
     "tail": _filter(_ENDS, lambda data, arguments: _end(data, arguments, head=False)),
     "sort": _filter(_SORT, _sort),
     "uniq": _filter(_UNIQ, _uniq),
-    "tac": _filter(_PLAIN, _tac),
-    "tr": _filter(_PLAIN, _tr),
+    "tac": _filter(SWITCHES, _tac),
+    "tr": _filter(SWITCHES, _tr),
     "cut": _filter(_CUT, _cut),
     "base64": _filter(Options("d|D|decode w|wrap="), _base64),
     "wc": _filter(Options("l|lines c|bytes"), _wc, copies=False),
-    "rev": _filter(_PLAIN, _rev),
+    "rev": _filter(SWITCHES, _rev),
+    **dict.fromkeys(_REFORMATTERS.split(), _filter(Options("w|width= t= s= d="), None)),
     **dict.fromkeys(
-        "less more bat batcat fmt fold expand unexpand column paste join comm envsubst zcat bzcat xzcat".split(),
-        _filter(Options("w|width= t= s= d="), None),
-    ),
-    **dict.fromkeys(
-        "nl od hexdump strings file stat cksum sum md5 md5sum sha1sum sha256sum sha512sum shasum b2sum".split(),
-        _filter(Options("a= b= w= t= j= N= A= format="), None, copies=False),
+        _DESCRIBERS.split(), _filter(Options("a= b= w= t= j= N= A= format="), None, copies=False)
     ),
 }

@@ -21,6 +21,8 @@ _UNKNOWABLE_TESTS = frozenset("-readable -writable -executable -nouser -nogroup"
 _UNKNOWABLE_WITH_VALUE = re.compile(
     r"-(?:[acm](?:time|min|newer)|newer\w*|size|perm|user|group|[ug]id|links|inum|samefile|i?lname|xtype|fstype|used)"
 )
+_SIZE = re.compile(r"([-+]?)([0-9]{1,12})([bckMG]?)")
+_UNITS = {"": 512, "b": 512, "c": 1, "k": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 _RUNNING = ("-exec", "-execdir", "-ok", "-okdir")
 
 
@@ -31,6 +33,15 @@ class _Entry(Struct):
     pruned: bool = False
 
 
+class _Batch(Struct):
+    """An `-exec ... +`, with the paths it surely gets and those it may get."""
+
+    command: list[str]
+    forks: int
+    sure: list[str]
+    unsure: list[str]
+
+
 _Test = Callable[[_Entry], Status]
 
 
@@ -38,10 +49,10 @@ class _Find:
     def __init__(self, shell: Process, expression: list[str]) -> None:
         self._shell = shell
         self._pending = expression[::-1]
+        self._cost = 64 * len(expression)
         self._depths = {"-mindepth": 0, "-maxdepth": 1 << 30}
         self._children_first = self._has_action = self._extended = False
-        self._batches: list[tuple[list[str], list[str], list[str]]] = []
-        """For each `-exec ... +`: the command, the paths it surely gets, and those it may get."""
+        self._batches: list[_Batch] = []
         test = self._any() if expression else lambda entry: OK
         if self._pending:
             raise Unsupported
@@ -74,9 +85,7 @@ class _Find:
         status = first(entry)
         if status is not UNKNOWABLE:
             return second(entry) if status > 0 else FAILED
-        results: list[Status] = []
-        self._shell.maybe(lambda: (results.append(second(entry)), OK)[1])
-        return min(status, *results)
+        return min(status, self._shell.one_of(partial(second, entry), lambda: FAILED))
 
     def _term(self) -> _Test:
         word = self._next()
@@ -118,7 +127,8 @@ class _Find:
             kinds = [_KINDS.get(letter, Kind.OTHER) for letter in self._next().split(",")]
             return lambda entry: status_of(entry.kind in kinds)
         if _UNKNOWABLE_WITH_VALUE.fullmatch(word):
-            self._next()
+            if (size := _SIZE.fullmatch(self._next())) and word == "-size":
+                return partial(self._has_size, size)
         elif word not in _UNKNOWABLE_TESTS:
             tests: dict[str, _Test] = {
                 "-empty": self._is_empty,
@@ -138,7 +148,7 @@ class _Find:
         if word in ("-printf", "-ls"):
             if word == "-printf":
                 self._next()
-            return lambda entry: (self._shell.emit(UNKNOWN), OK)[1]
+            return self._print_details
         if word == "-delete":
             self._children_first = True
             return self._delete
@@ -149,9 +159,23 @@ class _Find:
             command.append(last)
         if last == ";" or word == "-execdir":
             return partial(self._execute, command, word == "-execdir")
-        self._batches.append(batch := (command[:-1], [], []))
-        forks = self._shell.forks
-        return lambda entry: (batch[1 if self._shell.forks == forks else 2].append(entry.shown), OK)[1]
+        self._batches.append(_Batch(command[:-1], self._shell.forks, [], []))
+        return partial(self._collect, self._batches[-1])
+
+    def _collect(self, batch: _Batch, entry: _Entry) -> Status:
+        (batch.sure if self._shell.forks == batch.forks else batch.unsure).append(entry.shown)
+        return OK
+
+    def _print_details(self, entry: _Entry) -> Status:
+        self._shell.emit(UNKNOWN)
+        return OK
+
+    def _has_size(self, size: re.Match[str], entry: _Entry) -> Status:
+        content = self._shell.files.content(entry.path) if entry.kind is Kind.FILE else None
+        if not isinstance(content, bytes):
+            return UNKNOWABLE
+        excess = -(-len(content) // _UNITS[size[3]]) - int(size[2])
+        return status_of(excess > 0 if size[1] == "+" else excess < 0 if size[1] else excess == 0)
 
     def _is_empty(self, entry: _Entry) -> Status:
         files = self._shell.files
@@ -183,6 +207,7 @@ class _Find:
 
     def visit(self, shown: str, path: str, depth: int = 0) -> None:
         files = self._shell.files
+        files.charge(self._cost)
         entry = _Entry(shown, path, files.kind(path))
         is_tested = depth >= self._depths["-mindepth"] and entry.kind is not None
         if is_tested and not self._children_first:
@@ -196,11 +221,11 @@ class _Find:
 
     def run_batches(self) -> None:
         shell = self._shell
-        for command, sure, unsure in self._batches:
-            if sure:
-                shell.subshell(partial(shell.run_program, command + sure))
-            if unsure:
-                shell.maybe(partial(shell.subshell, partial(shell.run_program, command + unsure)))
+        for batch in self._batches:
+            if batch.sure:
+                shell.subshell(partial(shell.run_program, batch.command + batch.sure))
+            if batch.unsure:
+                shell.maybe(partial(shell.subshell, partial(shell.run_program, batch.command + batch.unsure)))
 
 
 def _is_bulky(name: str) -> bool:

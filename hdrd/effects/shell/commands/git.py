@@ -8,6 +8,7 @@ from functools import partial
 
 from hdrd.effects.files import UNKNOWN, child_of, encode, failure, parent_of
 from hdrd.effects.shell.commands.copying import for_each_pair, move
+from hdrd.effects.shell.commands.diffs import apply_diff
 from hdrd.effects.shell.commands.git_state import WorkTree
 from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.commands.runners import run_unknown
@@ -22,9 +23,11 @@ _MV = Options("f|force n|dry-run")
 _CLEAN = Options("f|force n|dry-run i|interactive e|exclude= q|quiet")
 _RESTORE = Options("s|source= b|B|c|C= f|force|discard-changes S|staged W|worktree m|message=")
 _KEEP_THE_WORK_TREE = frozenset(
-    "status log diff show add branch tag remote config fetch blame annotate grep describe shortlog reflog help"
+    "status log diff show add branch tag remote config fetch blame"
+    " annotate grep describe shortlog reflog help"
     " version var rev-list ls-tree ls-remote cat-file show-ref show-branch for-each-ref name-rev merge-base"
-    " check-ignore check-attr diff-tree diff-index diff-files count-objects whatchanged cherry range-diff fsck"
+    " check-ignore check-attr diff-tree diff-index diff-files"
+    " count-objects whatchanged cherry range-diff fsck"
     " verify-commit verify-tag symbolic-ref hash-object update-index notes gc".split()
 )
 _LISTINGS = {"stash": ("list", "show", "drop", "clear"), "worktree": ("list",), "submodule": ("status",)}
@@ -48,7 +51,7 @@ def _other(shell: Process, words: list[str]) -> Status:
     name = words[0]
     is_listing = "".join(words[1:2]) in _LISTINGS.get(name, ())
     keeps = name in _KEEP_THE_WORK_TREE or name in ("rev-parse", "ls-files")
-    shell.index_changed |= not keeps or name in ("add", "update-index")
+    shell.index_changed |= not (keeps or is_listing) or name in ("add", "update-index")
     if any(word.startswith(("--output", "--file", "--open-files")) for word in words) or (
         name == "config" and "-f" in words
     ):
@@ -73,7 +76,8 @@ def _rev_parse(shell: Process, words: list[str]) -> Status:
 
 def _pathspec(shell: Process, tree: WorkTree, word: str) -> Callable[[str], bool]:
     """A test for paths relative to the root."""
-    if word.startswith(":"):
+    is_link = word.endswith("/") and shell.files.kind(shell.path(word.rstrip("/"), follow=False)) is Kind.LINK
+    if word.startswith(":") or is_link:
         raise Unsupported
     spec = posixpath.relpath(posixpath.normpath(posixpath.join(shell.path("."), word)), tree.root)
     if not known(spec):
@@ -202,7 +206,7 @@ def _restore(shell: Process, words: list[str]) -> Status:
     arguments = _RESTORE.read(words)
     if words[0] == "stash" and "".join(words[1:2]) in _LISTINGS["stash"]:
         return _other(shell, words)
-    if words[0] in ("stash", "revert", "apply", "checkout-index") or arguments.any_of("hard f merge"):
+    if words[0] in ("stash", "revert", "checkout-index") or arguments.any_of("hard f merge"):
         shell.files.doubt_changes()
     elif words[0] in ("checkout", "restore") and ("S" not in arguments or "W" in arguments):
         for word in arguments.operands:
@@ -215,8 +219,9 @@ _SUBCOMMANDS: dict[str, Command] = {
     "rm": _rm,
     "mv": _mv,
     "clean": _clean,
+    "apply": apply_diff,
     "ls-files": _ls_files,
     "rev-parse": _rev_parse,
-    **dict.fromkeys("checkout restore reset stash switch revert apply checkout-index".split(), _restore),
+    **dict.fromkeys("checkout restore reset stash switch revert checkout-index".split(), _restore),
 }
 COMMANDS: dict[str, Command] = {"git": _git}

@@ -41,7 +41,7 @@ class WorkTree:
         return b""
 
     def tracked(self) -> list[str]:
-        """Relative to the root. Reads index versions 2 and 3 with SHA-1 names, which git writes by default."""
+        """Relative to the root. Reads index versions 2 and 3 with SHA-1 names, git's default."""
         index = self._read(child_of(self._git, "index"))
         if not index:
             return []

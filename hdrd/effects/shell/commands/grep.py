@@ -13,7 +13,8 @@ from hdrd.view import Kind
 MAX_SEARCHED_FILES = 500
 MAX_SEARCHED_LINES = 20_000
 _COMMON = (
-    "e|regexp= f|file= m|max-count= A|after-context= B|before-context= C|context= i|ignore-case v|invert-match"
+    "e|regexp= f|file= m|max-count= A|after-context= B|before-context="
+    " C|context= i|ignore-case v|invert-match"
     " w|word-regexp x|line-regexp F|fixed-strings l|files-with-matches q|quiet|silent c|count "
 )
 _GREP = Options(
@@ -40,7 +41,7 @@ def _grep(shell: Process, words: list[str]) -> Status:
     arguments = _GREP.read([words[0], *implied, *words[1:]])
     patterns, paths = _split(arguments)
     shell.note_reads(paths)
-    if not (shell.observed or shell.testing or "errexit" in shell.scope.options):
+    if not (shell.observed or shell.status_matters):
         return UNKNOWABLE
     try:
         return _search(shell, arguments, _matcher(arguments, patterns), paths)
@@ -58,7 +59,7 @@ def _matcher(arguments: Arguments, patterns: list[str]) -> Callable[[bytes], boo
         for pattern in "\n".join(patterns).split("\n")
     )
     frame = "^(?:{})$" if "x" in arguments else r"(?:^|\W)(?:{})(?:\W|$)" if "w" in arguments else "{}"
-    search = compiled("(?i)" * ("i" in arguments) + frame.format(regex)).search
+    search = compiled(("(?im)" if "i" in arguments else "(?m)") + frame.format(regex)).search
     inverted = "v" in arguments
     return lambda line: (search(line) is None) == inverted
 
@@ -92,11 +93,15 @@ def _search(
             continue
         if not isinstance(content, bytes) or count > MAX_SEARCHED_FILES:
             raise Unsupported
-        if (lines_left := lines_left - content.count(b"\n")) < 0:
-            raise Unsupported
-        lines = [line.removesuffix(b"\n") for line in lines_of(content)]
-        shell.files.charge(len(lines) * 512)
-        hits = [] if "I" in arguments and b"\0" in content else list(filter(matches, lines))
+        hits = []
+        is_skipped = "I" in arguments and b"\0" in content
+        # One search of the whole file rules most files out.
+        if not is_skipped and ("v" in arguments or matches(content)):
+            if (lines_left := lines_left - content.count(b"\n")) < 0:
+                raise Unsupported
+            lines = [line.removesuffix(b"\n") for line in lines_of(content)]
+            shell.files.charge(len(lines) * 1024)
+            hits = list(filter(matches, lines))
         found |= bool(hits)
         named = "h" not in arguments and (len(paths) > 1 or ("r" in arguments and [path] != paths))
         label = encode(path) + b":" if named else b""

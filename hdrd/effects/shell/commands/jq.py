@@ -42,6 +42,8 @@ def _jq(shell: Process, words: list[str]) -> Status:
 
 
 def _filtered(data: bytes, program: str, options: list[str], variables: dict[str, str]) -> bytes:
+    if not data.strip() and not set(options) & {"-n", "-s", "--null-input", "--slurp"}:
+        return b""
     # jq's versions differ in how they print fractions and huge numbers.
     document = json.loads(data, parse_float=_refuse)
     if not set(options) <= {"-c", "-S", "-r", "-M"} or not isinstance(document, dict) or len(program) > 4096:

@@ -3,11 +3,13 @@
 import re
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from hdrd.effects.files import Files, encode
 from hdrd.effects.shell.commands.filters import lines_of
-from hdrd.effects.shell.commands.sed_script import MAX_STEPS, substituted
+from hdrd.effects.shell.commands.options import Arguments
+from hdrd.effects.shell.commands.sed_run import MAX_STEPS
+from hdrd.effects.shell.commands.substitution import CASE_CHANGES, Part, substituted
 from hdrd.effects.shell.escapes import CONTROLS
 from hdrd.effects.shell.regexes import MAX_PATTERN, Unsupported, compiled
 
@@ -23,10 +25,10 @@ _PATTERN_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]])*+\]|[$@][\w{]|\$", re.DO
 _TEXT_TOKEN = re.compile(r"\$\{([0-9])\}|[$\\]([0-9&])|\\(.)|([^\\$@]+|@(?![\w{$]))|.", re.DOTALL)
 
 
-class Statement(Struct):
+class _Statement(Struct):
     regex: Any = None
     """None for `print`."""
-    parts: list[bytes | int] = []
+    parts: list[Part] = field(default_factory=list)
     every: bool = False
     test: Any = None
     line: int = 0
@@ -46,11 +48,13 @@ def _regex(pattern: str, flags: str, whole: bool) -> Any:
     return compiled(f"(?{modes})" * bool(modes) + _PATTERN_TOKEN.sub(translated, pattern))
 
 
-def _parts(text: str) -> list[bytes | int]:
-    parts: list[bytes | int] = []
+def _parts(text: str) -> list[Part]:
+    parts: list[Part] = []
     for braced, group, escape, plain in _TEXT_TOKEN.findall(text):
         if braced or group:
             parts.append(int((braced or group).replace("&", "0")))
+        elif escape in CASE_CHANGES:
+            parts.append(CASE_CHANGES[escape])
         elif plain or (escape and (escape in "ntr" or not escape.isalnum())):
             parts.append(encode(plain or CONTROLS.get(escape, escape)))
         else:
@@ -58,48 +62,58 @@ def _parts(text: str) -> list[bytes | int]:
     return parts
 
 
-def read_script(script: str, *, whole: bool) -> list[Statement]:
-    """`whole` is for a script that sees each file as one record. Raises Unsupported."""
-    statements = []
-    position = 0
-    while position < len(script):
-        if len(script) > MAX_PATTERN or "\0" in script or not (found := _STATEMENT.match(script, position)):
+def _statement(found: re.Match[str], whole: bool) -> _Statement:
+    statement = _Statement(line=int(found["line"] or 0))
+    statement.wanted = (found["guard"] == "unless") == bool(found["not"])
+    if found["test"] is not None:
+        statement.test = _regex(found["test"], "", whole)
+    prefix = "" if found["d"] else "braced_"
+    if (pattern := found[prefix + "pattern"]) is not None:
+        flags = found[prefix + "flags"]
+        statement.regex, statement.every = _regex(pattern, flags, whole), "g" in flags
+        statement.parts = _parts(found[prefix + "text"])
+    return statement
+
+
+class OneLiner:
+    """A script run with `-p` or `-n`. Raises Unsupported for anything beyond these statements."""
+
+    def __init__(self, files: Files, options: Arguments) -> None:
+        self._files = files
+        self._whole = options.any_of("7 g")
+        self._prints = "p" in options
+        self._ending = b"\n" * ("l" in options)
+        # `-0` splits at NUL, which makes a text file one record; `-00` splits at blank lines.
+        self._whole |= len(options.every("0")) == 1
+        script = ";".join(options.every("e"))
+        is_plain = options.only("e i p n w l 0 7 g") and len(options.every("0")) < 2
+        if not is_plain or (self._whole and self._ending) or len(script) > MAX_PATTERN or "\0" in script:
             raise Unsupported
-        position = found.end()
-        statement = Statement(line=int(found["line"] or 0))
-        statement.wanted = (found["guard"] == "unless") == bool(found["not"])
-        if found["test"] is not None:
-            statement.test = _regex(found["test"], "", whole)
-        prefix = "" if found["d"] else "braced_"
-        if (pattern := found[prefix + "pattern"]) is not None:
-            flags = found[prefix + "flags"]
-            statement.regex, statement.every = _regex(pattern, flags, whole), "g" in flags
-            statement.parts = _parts(found[prefix + "text"])
-        statements.append(statement)
-    return statements
+        self._statements = []
+        position = 0
+        while position < len(script):
+            if not (found := _STATEMENT.match(script, position)):
+                raise Unsupported
+            self._statements.append(_statement(found, self._whole))
+            position = found.end()
 
-
-def run_script(
-    files: Files, statements: list[Statement], content: bytes, *, whole: bool, prints: bool
-) -> bytes:
-    records = [content] if whole else lines_of(content)
-    if len(records) * len(statements) > MAX_STEPS:
-        raise Unsupported
-    output = []
-    for number, record in enumerate(records, 1):
-        for statement in statements:
-            files.charge(len(record) + 256)
-            holds = (
-                statement.test.search(record) is not None if statement.test else statement.line in (0, number)
-            )
-            if holds != statement.wanted:
-                continue
-            if statement.regex is None:
-                output.append(record)
-            elif (
-                new := substituted(statement.regex, record, statement.parts, 1, statement.every)
-            ) is not None:
-                record = new
-        if prints:
-            output.append(record)
-    return b"".join(output)
+    def output(self, content: bytes) -> bytes:
+        records = [content] if self._whole else lines_of(content)
+        if len(records) * len(self._statements) > MAX_STEPS:
+            raise Unsupported
+        printed = []
+        for number, record in enumerate(records, 1):
+            record = record.removesuffix(self._ending)
+            for each in self._statements:
+                self._files.charge(len(record) + 1024)
+                holds = each.test.search(record) is not None if each.test else each.line in (0, number)
+                if holds != each.wanted:
+                    continue
+                if each.regex is None:
+                    printed.append(record + self._ending)
+                else:
+                    new = substituted(self._files, each.regex, record, each.parts, 1, each.every)
+                    record = record if new is None else new
+            if self._prints:
+                printed.append(record + self._ending)
+        return b"".join(printed)

@@ -124,7 +124,7 @@ def _seq(shell: Process, words: list[str]) -> Status:
 
 
 def _ls(shell: Process, words: list[str]) -> Status:
-    if not (shell.observed or shell.testing):
+    if not (shell.observed or shell.status_matters):
         return LIKELY
     arguments = _LS.read(words)
     operands, files = sorted(arguments.operands or ["."]), shell.files

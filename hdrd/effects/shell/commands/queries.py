@@ -11,7 +11,8 @@ from hdrd.effects.shell.status import LIKELY, OK, UNKNOWABLE, Status
 _REPORTS = (
     "date cal uname hostname whoami id groups who w uptime nproc arch tty locale getconf printenv df du free"
     " ps top lsof ss netstat dirs jobs history help man apropos whatis info tput clear yes expr bc factor"
-    " numfmt lsb_release lscpu lsblk sw_vers uuidgen dig nslookup host getent cloc tokei eza exa lsattr getfacl"
+    " numfmt lsb_release lscpu lsblk sw_vers uuidgen dig nslookup host"
+    " getent cloc tokei eza exa lsattr getfacl"
     " namei ldd nm objdump readelf shellcheck times ulimit alias compgen"
 )
 _SILENT = "sleep sync umask unalias kill pkill killall chmod chown chgrp chattr setfacl renice stty"

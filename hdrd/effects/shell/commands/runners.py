@@ -1,7 +1,9 @@
 """Programs that run code hdr cannot see. Some name another command, which patterns must see through."""
 
+import re
+
 from hdrd.effects.files import UNKNOWN, name_of
-from hdrd.effects.shell.commands.options import Options
+from hdrd.effects.shell.commands.options import SWITCHES, Options
 from hdrd.effects.shell.process import Command, Process
 from hdrd.effects.shell.status import LIKELY, Status
 from hdrd.effects.shell.streams import Source
@@ -18,23 +20,21 @@ _RUNNING_SUBCOMMANDS = {
     **dict.fromkeys("npm pnpm yarn bun".split(), ("exec", "x", "dlx")),
     "uv": ("run", "tool run"),
 }
-_PACKAGE_QUERIES = "list ls show freeze view info why outdated tree help root"
 _QUERIES = {
-    name: tuple(queries.replace("+", "\t").split(" "))
-    for names, queries in {
-        "pip": _PACKAGE_QUERIES + " check",
-        "npm pnpm": _PACKAGE_QUERIES.replace(" freeze", "").replace(" tree", "") + " config+get",
-        "uv": "pip+list pip+show pip+freeze pip+tree python+list help",
-        "go": "version doc",
-        "docker podman": "ps images logs inspect version info compose+ps compose+logs",
-        "kubectl": "get describe logs version explain top",
-        "gh": "status search pr+view pr+list pr+diff pr+checks pr+status issue+view issue+list run+view run+list"
-        " repo+view release+view release+list auth+status",
-        "systemctl": "status is-active is-enabled show cat list-units",
-    }.items()
-    for name in names.split()
+    "pip": "list, show, freeze, check, help",
+    **dict.fromkeys(["npm", "pnpm"], "list, ls, view, info, why, outdated, root, help, config get"),
+    "uv": "pip list, pip show, pip freeze, pip tree, python list, help",
+    "go": "version, doc",
+    **dict.fromkeys(
+        ["docker", "podman"], "ps, images, logs, inspect, version, info, compose ps, compose logs"
+    ),
+    "kubectl": "get, describe, logs, version, explain, top",
+    "gh": "status, search, pr view, pr list, pr diff, pr checks, pr status, issue view, issue list, run view,"
+    " run list, repo view, release view, release list, auth status",
+    "systemctl": "status, is-active, is-enabled, show, cat, list-units",
 }
-_PYTHON = Options("c= m= W= X=", in_order=True)
+_PYTHON_CODE = re.compile(r"-[bBdEiIOPqsSuv]*([mc])(.*)", re.DOTALL)
+_RUN_AFTER_DASHES = ("mise", "dotenv", "dotenvx", "doppler", "op", "aws-vault", "devbox", "volta")
 _MAKE = Options("C|directory= f|file= I= o= W= j|jobs? l?")
 _DETACHING = frozenset("crontab systemd-run daemonize start-stop-daemon pm2".split())
 
@@ -45,25 +45,24 @@ def run_unknown(shell: Process, words: list[str]) -> Status:
     return shell.lose_track([*words[1:], source.text] if isinstance(source, Source) else words[1:])
 
 
+def unversioned(name: str) -> str:
+    return name.rstrip("0123456789.")
+
+
 def _python(shell: Process, words: list[str]) -> Status:
-    for at, word in enumerate(words[1:], 1):
-        if word.startswith("-") and not word.startswith(("--", "-W", "-X")) and "m" in word:
-            attached = word.partition("m")[2]
-            module = [attached, *words[at + 1 :]] if attached else words[at + 1 :]
-            if module[:1] == ["json.tool"] and len(_PYTHON.read(module).operands) < 2:
-                shell.effects.commands.append(tuple(module))
-                shell.emit_derived(module)
-                return LIKELY
-            if module and (module[0] in COMMANDS or not shell.follows(module[0])):
-                return shell.run_program(module) if module[0] in COMMANDS else _named_only(shell, module)
-        if word == "-c" or not (word.startswith("-") or words[at - 1] in ("-W", "-X")):
-            break
+    at = 1
+    while at < len(words) and words[at].startswith("-") and not _PYTHON_CODE.match(words[at]):
+        at += 2 if words[at] in ("-W", "-X") else 1
+    found = _PYTHON_CODE.match(words[at]) if at < len(words) else None
+    module = [*filter(None, [found[2]]), *words[at + 1 :]] if found and found[1] == "m" else []
+    if module[:1] == ["pip"]:
+        return shell.run_program(module)
+    if module:
+        shell.effects.commands.append(tuple(module))
+    if module[:1] == ["json.tool"] and len(SWITCHES.read(module).operands) < 2:
+        shell.emit_derived(module)
+        return LIKELY
     return _report(shell) if words[1:] == ["-V"] else run_unknown(shell, words)
-
-
-def _named_only(shell: Process, words: list[str]) -> Status:
-    shell.effects.commands.append(tuple(words))
-    return run_unknown(shell, words)
 
 
 def _report(shell: Process) -> Status:
@@ -78,9 +77,9 @@ def _after(operands: list[str], subcommand: str) -> list[str] | None:
 
 
 def _tool(shell: Process, words: list[str]) -> Status:
-    name = name_of(words[0]).rstrip("0123456789.")
+    name = unversioned(name_of(words[0]))
     arguments = _RUNNER.read(words)
-    if any(_after(arguments.operands, query) for query in _QUERIES.get(name, ())):
+    if any(_after(arguments.operands, query) for query in _QUERIES.get(name, "help").split(", ")):
         return _report(shell)
     folder = next(filter(None, map(arguments.get, ("directory", "cwd", "C", "prefix"))), ".")
     if folder != ".":
@@ -88,6 +87,8 @@ def _tool(shell: Process, words: list[str]) -> Status:
     for subcommand in _RUNNING_SUBCOMMANDS.get(name, ()):
         if rest := _after(arguments.operands, subcommand):
             return _run_named(shell, rest, "." if "prefix" in arguments else folder)
+    if name in _RUN_AFTER_DASHES and "--" in words:
+        return _run_named(shell, words[words.index("--") :])
     if name == "corepack":
         return _run_named(shell, words)
     if name in ("docker", "podman") and ("-d" in words or "--detach" in words):
@@ -120,7 +121,7 @@ def _detach(shell: Process, words: list[str]) -> Status:
 
 
 COMMANDS: dict[str, Command] = {
-    **dict.fromkeys([*_RUNNING_SUBCOMMANDS, *_QUERIES, "corepack"], _tool),
+    **dict.fromkeys([*_RUNNING_SUBCOMMANDS, *_QUERIES, *_RUN_AFTER_DASHES, "corepack"], _tool),
     **dict.fromkeys(["npx", "pnpx", "bunx", "uvx"], _run_named),
     **dict.fromkeys(["python", "pypy", "py"], _python),
     **dict.fromkeys(["make", "gmake"], _make),

@@ -34,16 +34,15 @@ def _fresh_script(shell: Process, word: str) -> str | None:
     return None
 
 
-def _start_shell(shell: Process, arguments: list[str]) -> None:
+def _start_shell(shell: Process) -> None:
     scope = shell.scope
     scope.variables = {name: value for name, value in scope.variables.items() if name in scope.exported}
     scope.options = frozenset()
-    scope.arguments = arguments
 
 
 def _shell(shell: Process, words: list[str]) -> Status:
     def child() -> Status:
-        _start_shell(shell, [])
+        _start_shell(shell)
         rest = set_options(shell, words[1:])
         rest = rest[rest[:1] in (["-"], ["--"]) :]
         options = shell.scope.options
@@ -51,6 +50,7 @@ def _shell(shell: Process, words: list[str]) -> Status:
             return LIKELY
         if "c" in options:
             shell.scope.arguments = rest[2:]
+            shell.scope.variables["0"] = rest[1] if rest[1:] else words[0]
             return run_partly_known(shell, rest[0] if rest else "")
         if rest and "s" not in options and rest[0] != "/dev/stdin":
             shell.scope.arguments = rest[1:]

@@ -11,7 +11,7 @@ from hdrd.effects.shell.commands.shells import run_partly_known
 from hdrd.effects.shell.escapes import unescaped
 from hdrd.effects.shell.flow import Jump
 from hdrd.effects.shell.process import Command, Process, known
-from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status
+from hdrd.effects.shell.status import LIKELY, OK, UNKNOWABLE, Status
 from hdrd.effects.shell.streams import Source
 
 MAX_RUNS = 1_000
@@ -158,11 +158,12 @@ def _xargs(shell: Process, words: list[str]) -> Status:
             return OK
         if len(batches) <= MAX_RUNS:
             return min(map(run, batches or [[]]))
-    return LIKELY if shell.maybe(partial(run, [UNKNOWN_WORD])) is not FAILED else UNKNOWABLE
+    return min(LIKELY, shell.maybe(partial(run, [UNKNOWN_WORD])))
 
 
 COMMANDS: dict[str, Command] = {
     "env": _env,
+    "cross-env": _env,
     "sudo": _sudo,
     "doas": _sudo,
     "command": _command,

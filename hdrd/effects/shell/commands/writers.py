@@ -16,7 +16,8 @@ _TEE = Options("a|append")
 _TRUNCATE = Options("s|size= r|reference= c|no-create")
 _SIZE = re.compile(r"([-+<>]?)([0-9]{1,12})")
 _CURL = Options(
-    "o|output= O|remote-name X|request= H|header= d|data|data-raw|data-binary|json= u|user= F|form= A= e= m|max-time="
+    "o|output= O|remote-name X|request= H|header="
+    " d|data|data-raw|data-binary|json= u|user= F|form= A= e= m|max-time="
     " w|write-out= b= T= x= r= D|dump-header= c|cookie-jar= K|config= output-dir= connect-timeout= retry="
 )
 _WGET = Options("O|output-document= q|quiet")
@@ -142,7 +143,7 @@ def _apply_patch(shell: Process, words: list[str]) -> Status:
         text = source.written or source.text
     else:
         text = decode(data) if isinstance(data := shell.input(), bytes) else "\0"
-    if apply_patch(shell.files, shell.path("."), text) and known(text):
+    if known(text) and apply_patch(shell.files, shell.path("."), text):
         return LIKELY
     return run_unknown(shell, words)
 
