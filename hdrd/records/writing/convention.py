@@ -31,14 +31,14 @@ class Preset(enum.StrEnum):
 
 _OTHER_NAMES = {"bold-list": Preset.LIST, "front-matter": Preset.MADR, "adr-tools": Preset.NYGARD}
 _EXAMPLES = {
-    Preset.LIST: "# ADR-0001: Title\n\n- **Status:** Accepted\n- **Date:** 2000-01-01\n",
-    Preset.MADR: "---\nstatus: accepted\ndate: 2000-01-01\n---\n\n# Title\n",
-    Preset.DATED: "---\ntitle: Title\nstatus: accepted\ndate: 2000-01-01\n---\n\n# Title\n",
-    Preset.FENCED: "# 0001 — Title\n\n```\nnumber:   0001\nstatus:   accepted\ndate:     2000-01-01\n"
+    Preset.LIST: "# ADR-0001: Topic\n\n- **Status:** Accepted\n- **Date:** 2000-01-01\n",
+    Preset.MADR: "---\nstatus: accepted\ndate: 2000-01-01\n---\n\n# Topic\n",
+    Preset.DATED: "---\ntitle: Topic\nstatus: accepted\ndate: 2000-01-01\n---\n\n# Topic\n",
+    Preset.FENCED: "# 0001 — Topic\n\n```\nnumber:   0001\nstatus:   accepted\ndate:     2000-01-01\n"
     "issues:\ncode:\n```\n",
-    Preset.TABLE: "# ADR-0001: Title\n\n| Field | Value |\n|---|---|\n"
+    Preset.TABLE: "# ADR-0001: Topic\n\n| Field | Value |\n|---|---|\n"
     "| Status | Accepted |\n| Date | 2000-01-01 |\n",
-    Preset.NYGARD: "# 1. Title\n\nDate: 2000-01-01\n\n## Status\n\nAccepted\n",
+    Preset.NYGARD: "# 1. Topic\n\nDate: 2000-01-01\n\n## Status\n\nAccepted\n",
 }
 
 
@@ -93,7 +93,7 @@ class Model(NamedTuple):
                 head.append("")
             head.append(lines[line - 1])
             previous = line
-        return head if record.title_line or record.field("title") else [*head, *[""] * bool(head), "# Title"]
+        return head if record.title_line or record.field("title") else [*head, *[""] * bool(head), "# Topic"]
 
     def is_constant(self, field: Field) -> bool:
         """Front matter such as `layout: adr`, which every record repeats for a site generator."""
@@ -136,7 +136,7 @@ def preset_named(name: str) -> Preset:
 
 def preset_model(preset: Preset) -> Model:
     source = Source(_EXAMPLES[preset].encode())
-    record = parse_record("2000-01-01-title.md" if preset is Preset.DATED else "0001-title.md", source.lines)
+    record = parse_record("2000-01-01-topic.md" if preset is Preset.DATED else "0001-topic.md", source.lines)
     return Model(record, source, [record])
 
 
