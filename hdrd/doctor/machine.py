@@ -19,8 +19,11 @@ from hdrd.decisions.parse import render_decision
 from hdrd.doctor.diagnosis import Fault, findings
 from hdrd.errors import reason
 from hdrd.guard.findings import Finding
+from hdrd.places import state_folder
 from hdrd.registration.commands import CLIENT, HOW_TO_INSTALL
 from hdrd.registration.hook_table import TIMEOUT_SECONDS
+from hdrd.store.folders import is_known, tree_folder
+from hdrd.store.ledger import open_state
 from hdrd.text import one_line
 from hdrd.workspace.barrier import open_barrier
 
@@ -43,6 +46,7 @@ def examine_machine(root: str) -> list[Finding]:
         found += findings(
             "ROUND-TRIP", faults, "The daemon passed an allowed call and denied a forbidden one."
         )
+    found += findings("STATE", list(_state_faults(root)), f"{state_folder()} is sound and writable.")
     return found + _examine_watches(root)
 
 
@@ -102,6 +106,28 @@ def _answer(client: str, folder: str, tool: str) -> str:
     )
     said = done.stdout if done.returncode == 0 else b"exit %d: %b" % (done.returncode, done.stderr)
     return said.decode(errors="replace")
+
+
+def _state_faults(root: str) -> Iterator[Fault]:
+    folder = tree_folder(root) if is_known(root) else state_folder()
+    try:
+        os.makedirs(folder, 0o700, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(bytes(4096))
+    except OSError as error:
+        yield Fault(
+            f"{folder} cannot be written: {reason(error)}. Violations are forgotten when the daemon stops.",
+            "Free some space, correct the permissions, or set XDG_STATE_HOME; then run `hdr daemon restart`. "
+            "An agent's sandbox may be the cause: try from your own terminal.",
+        )
+        return
+    if is_known(root):
+        with contextlib.closing(open_state(root, read_only=False)) as database:
+            database.verify()
+            for trouble in database.troubles:
+                yield Fault(
+                    trouble, f"Close any program that holds {database.path}; then run `hdr daemon restart`."
+                )
 
 
 def _examine_watches(root: str) -> list[Finding]:

@@ -60,6 +60,12 @@ class Database:
         self.is_failing = False
         return True
 
+    def verify(self) -> None:
+        """Read every page and try a write. What is wrong goes to `troubles`."""
+        if self.rows("PRAGMA quick_check(1)") not in ([], [("ok",)]):
+            self._set_aside()
+        self.write()
+
     def tidy(self) -> None:
         """Give free pages and the write-ahead log back to the disk."""
         if self._connection and not self.read_only:

@@ -1,10 +1,13 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from hdrd.daemon.address import private_folder
+from hdrd.store.folders import tree_folder
+from tests.daemon.support import allowed, ask
 from tests.support import BIN
 
 
@@ -102,3 +105,15 @@ def test_an_invalid_decision_does_not_hide_the_rest(project):
     findings = project.hdr_json("doctor", code=2)["findings"]
     assert any(each["status"] == "ERROR" and "HDR-009.json" in each["message"] for each in findings)
     assert "ROUND-TRIP" in {finding["id"] for finding in findings}
+
+
+def test_a_damaged_database_is_set_aside(project):
+    assert ask(allowed(project)) == "passed"
+    project.hdr("daemon", "stop")
+    Path(tree_folder(project.root), "state.db").write_text("not a database" * 100)
+    assert "set aside" in faults(project)["STATE"]
+    project.hdr("doctor")
+
+
+def test_an_unwritable_state_folder(project):
+    assert "XDG_STATE_HOME" in faults(project, env={"XDG_STATE_HOME": "/dev/null/state"})["STATE"]
