@@ -25,6 +25,8 @@ _OBJECTING: dict[Moment, Outcome] = {
     Moment.STOP: "block",
     Moment.CONFIG_CHANGE: "block",
 }
+_LOG = f"/{DECISIONS_FOLDER}"
+_OPAQUE, _KNOWN = ("opaque",), ("known",)
 _MAX_RECENT = 1024
 _MAX_VISITED = 6
 _MAX_LOGGED_NAMES = 20
@@ -56,10 +58,8 @@ class Guard:
                 if event.moment is Moment.BEFORE_TOOL and not is_denied:
                     turn.keep_call_open()
                 _collect(verdict, turn)
+            is_repeat = self._note_call(event, effects)
             respond(verdict)
-            # Codex runs a hook twice when the user's and the project's settings both have it.
-            key = (event.session, event.call.id, event.moment) if event.call and event.call.id else None
-            is_repeat = key is not None and self._remember(key, ()) is not None
             for turn in turns:
                 if not is_repeat and (turn.governs or turn.verdict.decisions):
                     turn.ledger.log(_log_entry(event, turn.verdict, bool(verdict.objections)))
@@ -87,13 +87,14 @@ class Guard:
 
     def _effects(self, event: Event) -> Effects:
         call = event.call
-        if call is None or (
-            event.moment in AFTER and (event.session, call.id, Moment.BEFORE_TOOL) in self._recent
-        ):
+        if call is None:
             return Effects()
-        if event.moment in AFTER and isinstance(call.action, Shell):
-            # The files that a prediction starts from are gone.
-            return Effects(opaque=True)
+        if event.moment in AFTER:
+            if foreseen := self._recent.get((event.session, call.id, Moment.BEFORE_TOOL)):
+                return Effects(opaque=foreseen == _OPAQUE)
+            if isinstance(call.action, Shell):
+                # The files that a prediction starts from are gone.
+                return Effects(opaque=True)
         return predict(call.action, event.cwd, DISK, event.places.home)
 
     def _roots(self, event: Event, effects: Effects) -> dict[str, bool]:
@@ -110,6 +111,10 @@ class Guard:
         for above in (at_home or in_project, *map(self._trees.roots_above, touched - {event.cwd})):
             for root in above:
                 roots[root] = roots.pop(root, False) or root == _governor(above)
+        for folder in touched:
+            # A repository's very first decision is validated, and is its author's draft, like any other.
+            if folder.endswith(_LOG) and os.path.isdir(root := folder.removesuffix(_LOG)):
+                roots[root] = True
         if roots:
             self._remember((event.session,), tuple(roots)[-_MAX_VISITED:])
         return roots
@@ -131,6 +136,13 @@ class Guard:
             found.append(messages.STATE_IS_OFF_LIMITS)
         return found[:1]
 
+    def _note_call(self, event: Event, effects: Effects) -> bool:
+        """Whether the event is a repeat: Codex runs a hook twice when two settings files have it."""
+        if not (event.call and event.call.id):
+            return False
+        key = (event.session, event.call.id, event.moment)
+        return self._remember(key, _OPAQUE if effects.opaque else _KNOWN) is not None
+
     def _remember(self, key: tuple[str, ...], value: tuple[str, ...]) -> tuple[str, ...] | None:
         """Returns what the key held before."""
         with self._recent_lock:
@@ -150,7 +162,7 @@ def _real(folder: str) -> str:
 
 def _governor(nested: list[str]) -> str:
     """The nearest root, but an empty `.hdr` does not shadow the rules around it."""
-    return next((root for root in nested[:-1] if DISK.names(f"{root}/{DECISIONS_FOLDER}")), nested[-1])
+    return next((root for root in nested[:-1] if DISK.names(root + _LOG)), nested[-1])
 
 
 def _collect(verdict: Verdict, turn: Turn) -> None:

@@ -134,6 +134,8 @@ class Tracker:
             if known and status and not reread and known.stamp == stamp(status):
                 if self._root_inode is None and stat.S_ISREG(status.st_mode):
                     self._barrier.watch_file(path)
+                if path not in self._inside:
+                    continue
             else:
                 self._look(path, status)
             entries = set(self._inside.get(path, ()))

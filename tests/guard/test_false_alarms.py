@@ -1,3 +1,5 @@
+"""What people and git do is not held against an agent (ADR-0003)."""
+
 import json
 import shutil
 

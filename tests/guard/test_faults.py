@@ -1,3 +1,5 @@
+"""Faults of the database, the watcher and the files change no verdict (ADR-0002)."""
+
 import ctypes
 import errno
 import os

@@ -1,3 +1,5 @@
+"""A call is denied for what it is sure to do (ADR-0004)."""
+
 import json
 import os
 
@@ -84,6 +86,13 @@ def test_an_added_decision_binds_at_once_and_is_the_agents_until_committed(agent
     assert agent.denies(f"rm {name}") == []
     assert agent.shell("git add -A && git commit -qm Rule") == SILENT
     assert agent.denies(f"rm {name}") == ["LOG-INTEGRITY"]
+
+
+def test_a_repositorys_first_decision(workstation, repo):
+    agent, name = Agent(workstation, repo), ".hdr/decisions/HDR-001.json"
+    assert agent.write(name, "{}").objections
+    assert agent.write(name, json.dumps(decision("HDR-001", EXISTS))) == SILENT
+    assert agent.shell(f"rm {name}") == SILENT
 
 
 def test_the_rule_that_covers_the_log_is_the_one_named(agent, repo):

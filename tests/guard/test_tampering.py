@@ -1,3 +1,5 @@
+"""An agent's tampering is reported and never takes effect (ADR-0003)."""
+
 import os
 import time
 
