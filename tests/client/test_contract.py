@@ -1,4 +1,4 @@
-"""What every client does when things work."""
+"""What every client does when things work (ADR-0001)."""
 
 import json
 import os

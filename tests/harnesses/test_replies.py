@@ -1,3 +1,5 @@
+"""A reply objects or says nothing; it never grants (ADR-0005)."""
+
 import json
 
 import pytest
