@@ -55,8 +55,8 @@ def _translate(glob: str) -> str:
         elif token.startswith("**"):
             pieces.append(".*")
         elif len(token) > 2:
-            inside = token[1:-1].replace("\\", "\\\\").replace("[", "\\[")
-            pieces.append(f"[^{inside[1:]}/]" if inside[0] in "!^" else f"[{inside}]")
+            # Web frameworks name folders `[id]`, so brackets match themselves too, as in a shell.
+            pieces.append(f"(?:{_one_of(token[1:-1])}|{re2.escape(token)})")
         elif token == "{":
             depth += 1
             pieces.append("(?:")
@@ -66,3 +66,8 @@ def _translate(glob: str) -> str:
         else:
             pieces.append(re2.escape(token))
     return "".join(pieces)
+
+
+def _one_of(members: str) -> str:
+    escaped = re.sub(r"[\\\[]|-\Z", r"\\\g<0>", members)
+    return f"[^{escaped[1:]}/]" if escaped[0] in "!^" else f"[{escaped}]"

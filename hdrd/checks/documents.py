@@ -3,7 +3,6 @@
 import contextlib
 import datetime
 import re
-import tomllib
 from collections.abc import Callable
 from typing import Any
 
@@ -20,6 +19,9 @@ def parser_for(path: str) -> Callable[[bytes], Any]:
 
 def _parse_jsonc(content: bytes) -> Any:
     def blank(found: re.Match[str]) -> str:
+        if found[0].startswith("/*") and not found[0][2:].endswith("*/"):
+            line = found.string.count("\n", 0, found.start()) + 1
+            raise ValueError(f"the comment at line {line} is never closed")
         # Spaces keep the line and column of a later error true.
         return found[1] or re.sub(r"[^\n]", " ", found[0])
 
@@ -27,9 +29,12 @@ def _parse_jsonc(content: bytes) -> Any:
 
 
 def _parse_toml(content: bytes) -> Any:
+    # The standard library's reader lacks TOML 1.1, which Cargo and uv accept.
+    import tomli
+
     try:
-        return _dates_as_text(tomllib.loads(strict_json.decode_text(content)))
-    except tomllib.TOMLDecodeError as error:
+        return _dates_as_text(tomli.loads(strict_json.decode_text(content)))
+    except tomli.TOMLDecodeError as error:
         raise ValueError(f"invalid TOML: {error}") from None
     except RecursionError:
         raise ValueError("nested too deeply") from None
@@ -55,7 +60,9 @@ def _dates_as_text(value: Any) -> Any:
         return {key: _dates_as_text(inner) for key, inner in value.items()}
     if isinstance(value, list):
         return [_dates_as_text(inner) for inner in value]
-    return value.isoformat() if isinstance(value, datetime.date | datetime.time) else value
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat().replace("+00:00", "Z")
+    return value
 
 
 _BY_SUFFIX = {

@@ -18,6 +18,7 @@ _WORDS = {
     for word, value in (("null", None), ("~", None), ("", None), ("true", True), ("false", False))
     for spelling in (word, word.title(), word.upper())
 }
+_TYPED = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
 _INTEGER = re.compile(r"[-+]?[0-9]+")
 _PREFIXED_INTEGER = re.compile(r"0o[0-7]+|0x[0-9a-fA-F]+")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]++(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
@@ -49,7 +50,7 @@ def _value(event: Any, events: Iterator[Any], anchors: dict[str, Any], depth: in
             raise ValueError(f"invalid YAML: unknown alias *{event.anchor}")
         return anchors[event.anchor]
     if isinstance(event, yaml.ScalarEvent):
-        value = _scalar(event.value) if event.implicit[0] else event.value
+        value = _scalar(event.value) if event.implicit[0] or event.tag in _TYPED else event.value
     elif isinstance(event, yaml.SequenceStartEvent):
         value = [_value(item, events, anchors, depth + 1) for item in _until_end(events)]
     else:

@@ -18,6 +18,9 @@ MAX_FILE_BYTES = 1 << 20
 KIND_NAMES = sorted(kind.__struct_config__.tag for kind in get_args(Check))
 _ID = re.compile("HDR-[0-9]{3,100}")
 _DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|\\.""")
+_SHELL_OPERATOR = re.compile(r"[|;]|&&|\s>")
 _T = TypeVar("_T")
 
 
@@ -148,6 +151,10 @@ def _check_faults(check: Check) -> Iterator[tuple[str, str]]:
     for field in ("tools", "commands", "written_by"):
         if any(not text.strip() for text in getattr(check, field, ())):
             yield field, "must hold no blank item"
+    for field in ("commands", "written_by"):
+        for text in getattr(check, field, ()):
+            if _SHELL_OPERATOR.search(_QUOTED.sub("", text)):
+                yield field, f"{text[:80]!r} can never match: a pattern is one command, without | ; && or >"
     for field in ("harnesses", "events"):
         if (values := getattr(check, field, ())) and len(set(values)) < len(values):
             yield field, "lists a value twice"
@@ -157,6 +164,8 @@ def _check_faults(check: Check) -> Iterator[tuple[str, str]]:
                 yield "pointer", f"{pointer[:80]!r} is not an RFC 6901 pointer, such as /tool/name"
         case model.ClaudeHook(events, event) if (events is UNSET) == (event is UNSET):
             yield "", "needs either `events` or `event`, not both"
+        case model.TextAbsent(pattern=pattern) if _SURROGATE.search(pattern):
+            yield "pattern", "holds half of a surrogate pair"
         case model.TextAbsent(pattern=pattern):
             try:
                 compile_pattern(pattern)
@@ -169,13 +178,21 @@ def _path_fault(path: str, is_glob: bool) -> str | None:
         return "is blank"
     if path.startswith("/") or ".." in path.split("/"):
         return "must be relative to the repository root, without .."
-    if "\0" in path or re.search("[\ud800-\udfff]", path):
+    if "\0" in path or _SURROGATE.search(path):
         return "holds a character that no file name can"
-    if is_glob:
-        try:
-            compile_glob(path)
-        except ValueError as error:
-            return str(error)
+    return _glob_fault(path) if is_glob else None
+
+
+def _glob_fault(glob: str) -> str | None:
+    # Either would load, match nothing, and leave its writer believing in a rule that does not hold.
+    if glob.startswith("!"):
+        return "begins with !, but globs have no exclusions; list what the rule covers"
+    if "\\" in glob:
+        return "holds a backslash; separate folders with /, and write [*] for a literal *"
+    try:
+        compile_glob(glob)
+    except ValueError as error:
+        return str(error)
     return None
 
 

@@ -6,10 +6,17 @@ import msgspec
 
 from hdrd.decisions.model import ID_PATTERN, Retirement, Ruling
 
-_RELATIVE = {"type": "string", "minLength": 1, "not": {"pattern": r"^/|(^|/)\.\.(/|$)"}}
+_WORDS = {"type": "string", "pattern": r"\S"}
+_OUTSIDE = r"^/|(^|/)\.\.(/|$)|\x00"
+_GLOB = _WORDS | {"not": {"pattern": _OUTSIDE + r"|^!|\\"}}
 _REFINEMENTS: dict[str, dict[str, Any]] = {
-    "path": _RELATIVE,
-    "paths": {"items": _RELATIVE},
+    "title": _WORDS,
+    "rationale": _WORDS,
+    "path": _WORDS | {"not": {"pattern": _OUTSIDE}},
+    "paths": {"items": _GLOB},
+    "tools": {"items": _WORDS},
+    "commands": {"items": _WORDS},
+    "written_by": {"items": _WORDS},
     "pointer": {"pattern": "^(/([^~]|~[01])*)?$"},
     "date": {"pattern": "^[0-9]{4}-[0-9]{2}-[0-9]{2}$"},
     "events": {"uniqueItems": True},
@@ -22,6 +29,7 @@ def decision_schema() -> dict[str, Any]:
     for part in parts.values():
         for name, field in part["properties"].items():
             field.update(_REFINEMENTS.get(name, {}))
+    parts["PathAbsent"]["properties"]["path"] = _GLOB
     parts["ClaudeHook"]["oneOf"] = [{"required": ["events"]}, {"required": ["event"]}]
     decision_id = {"type": "string", "pattern": ID_PATTERN}
     history = {

@@ -3,9 +3,15 @@
 import codecs
 import json
 import math
+import re
 from typing import Any
 
 MAX_DEPTH = 200
+_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*+:)?|[{}]|(NaN|-?Infinity|-?[0-9][-+.0-9eE]*)')
+
+
+class _Ambiguous(Exception):
+    """Raised by the decoder's hooks, which do not know where in the text they are."""
 
 
 def decode_text(content: bytes) -> str:
@@ -24,6 +30,8 @@ def loads(text: str) -> Any:
         value = _DECODER.decode(text)
     except json.JSONDecodeError as error:
         raise ValueError(_explain(text, error)) from None
+    except _Ambiguous:
+        raise ValueError(_first_ambiguity(text)) from None
     except RecursionError:
         raise ValueError(f"nested deeper than {MAX_DEPTH} levels") from None
     if text.count("[") + text.count("{") > MAX_DEPTH:
@@ -62,6 +70,31 @@ def _explain(text: str, error: json.JSONDecodeError) -> str:
     return f"invalid JSON at line {error.lineno}, column {error.colno}: {cause}"
 
 
+def _first_ambiguity(text: str) -> str:
+    keys: list[set[str]] = []
+    for token in _TOKEN.finditer(text):
+        string, colon, number = token.groups()
+        if token[0] == "{":
+            keys.append(set())
+        elif token[0] == "}":
+            keys.pop()
+        elif colon and (key := json.loads(string)) not in keys[-1]:
+            keys[-1].add(key)
+        elif colon or (number and not _is_finite(number)):
+            cause = f"duplicate key {json.dumps(key)}" if colon else f"{number[:40]} is not a finite number"
+            line = text.count("\n", 0, token.start()) + 1
+            return f"{cause} at line {line}"
+    return "it holds a duplicate key or a number that is not finite"
+
+
+def _is_finite(number: str) -> bool:
+    try:
+        json.loads(number, parse_constant=_finite, parse_float=_finite)
+    except (_Ambiguous, ValueError):
+        return False
+    return True
+
+
 def _check_depth(value: Any) -> None:
     level = [value]
     for _ in range(MAX_DEPTH + 1):
@@ -75,17 +108,13 @@ def _check_depth(value: Any) -> None:
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
-        seen = set()
-        for key, _ in pairs:
-            if key in seen:
-                raise ValueError(f"duplicate key {json.dumps(key)}")
-            seen.add(key)
+        raise _Ambiguous
     return found
 
 
 def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
-        raise ValueError(f"{text} is not a finite number")
+        raise _Ambiguous
     return number
 
 
