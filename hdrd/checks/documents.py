@@ -9,7 +9,7 @@ from typing import Any
 from hdrd.decisions import strict_json
 
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
+_COMMENT = re.compile(_STRING + r"|//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)")
 _LAST_COMMA = re.compile(_STRING + r"|,(?=\s*+[\]}])")
 
 

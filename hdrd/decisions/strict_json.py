@@ -54,7 +54,9 @@ def _explain(text: str, error: json.JSONDecodeError) -> str:
         return "the file is empty"
     if text.startswith("<<<<<<<") or "\n<<<<<<<" in text:
         return "it holds merge conflict markers"
-    if rest.startswith(("//", "/*", "#")):
+    if rest.startswith("```"):
+        cause = "remove the Markdown code fence"
+    elif rest.startswith(("//", "/*", "#")):
         cause = "JSON has no comments"
     elif (
         rest.lstrip(", \t\r\n").startswith(("}", "]"))

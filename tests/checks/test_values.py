@@ -116,6 +116,7 @@ def test_json_equals_reads_plain_json_only(repo, finding):
             },
         ),
         ("k8s.yaml", "kind: Service\n---\nkind: Pod\n---\n", "/1/kind", "Pod"),
+        ("a.jsonc", '// Lines end in CR.\r{"a": 1}', "/a", 1),
         (".clang-format", "IndentWidth: 4\n", "/IndentWidth", 4),
         (".python-version", "3.11.7\n", "", "3.11.7"),
         ("tsconfig.json", TSCONFIG, "/compilerOptions/strict", True),

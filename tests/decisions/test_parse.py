@@ -146,6 +146,7 @@ def test_the_loader_refuses_more_than_a_schema_can(document, message):
         (b'{\n"a": 1,\n}', "line 3, column 1: JSON allows no comma after the last item"),
         (b"{\n// why\n}", "line 2, column 1: JSON has no comments"),
         ("{“id”: 1}".encode(), "straight double quotes"),
+        (b"```json\n{}\n```", "remove the Markdown code fence"),
         (b"{\n<<<<<<< HEAD\n", "merge conflict markers"),
         (b'{\n"title": "caf\xe9"}', "line 2 is not UTF-8"),
         (b'{"a": {"k": 1},\n"expected": [{"k": "\\"k\\":",\n"\\u006b": 1}]}', 'duplicate key "k" at line 3'),
