@@ -11,6 +11,7 @@ from hdrd.effects.files import UNKNOWN, Data, Files, child_of, decode, encode, p
 from hdrd.view import Kind
 
 _HEADER = re.compile(r"\*\*\* (Add|Update|Delete) File:(.*)")
+_LINE = re.compile(r"(?!\Z)([^\r\n]*)(\r\n?|\n|\Z)")
 _MOVE = "*** Move to:"
 _PLAIN_PUNCTUATION = str.maketrans(
     dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
@@ -37,12 +38,16 @@ class Chunk(Struct):
     heading: str = ""
     old: list[str] = field(default_factory=list)
     new: list[str] = field(default_factory=list)
+    context: dict[int, int] = field(default_factory=dict)
+    """Where in `old` each unchanged line of `new` is."""
     ends_file: bool = False
 
     def add(self, line: str) -> None:
         """A line of a diff; an empty one is context."""
         if line[:1] not in " +-":
             raise Misfit
+        if not line.startswith(("+", "-")):
+            self.context[len(self.new)] = len(self.old)
         if not line.startswith("+"):
             self.old.append(line[1:])
         if not line.startswith("-"):
@@ -116,33 +121,38 @@ def _chunks(lines: list[str]) -> list[Chunk]:
 
 
 def updated(files: Files, content: Data, chunks: list[Chunk]) -> Data:
+    """Context lines stay as the file has them; new lines end as its first line does."""
     if not isinstance(content, bytes) or not chunks:
         return UNKNOWN if chunks else content
-    lines = decode(content).split("\n")
-    if not lines[-1]:
-        lines.pop()
-    finder = _Finder(files, lines)
-    replacements: list[tuple[int, int, list[str]]] = []
-    position = 0
+    files.charge(len(content) * 8)
+    found = _LINE.findall(decode(content))
+    newline = (found and found[0][1]) or "\n"
+    lines = [text + (ending or newline) for text, ending in found]
+    finder = _Finder(files, [text for text, _ in found])
+    result: list[str] = []
+    appended: list[str] = []
+    position = copied = 0
     for chunk in chunks:
-        old, new = chunk.old, chunk.new
         if chunk.heading:
             position = finder.find([chunk.heading], position) + 1
-        if not old:
-            replacements.append((len(lines) - (lines[-1:] == [""]), 0, new))
+        if not chunk.old:
+            appended += [line + newline for line in chunk.new]
             continue
         try:
-            start = finder.find(old, position, chunk.ends_file)
+            start = finder.find(chunk.old, position, chunk.ends_file)
         except Misfit:
-            if old[-1]:
+            # A final empty line may only stand for the file's last newline.
+            if chunk.old.pop():
                 raise
-            old, new = old[:-1], new[:-1] if new[-1:] == [""] else new
-            start = finder.find(old, position, chunk.ends_file)
-        replacements.append((start, len(old), new))
-        position = start + len(old)
-    for start, length, new in sorted(replacements, key=lambda replacement: replacement[0])[::-1]:
-        lines[start : start + length] = new
-    return encode("\n".join(lines if lines[-1:] == [""] else [*lines, ""]))
+            if chunk.new[-1:] == [""]:
+                chunk.new.pop()
+            start = finder.find(chunk.old, position, chunk.ends_file)
+        position = start + len(chunk.old)
+        kept = {new: lines[start + old] for new, old in chunk.context.items() if old < len(chunk.old)}
+        result += lines[copied:start]
+        result += [kept.get(at, line + newline) for at, line in enumerate(chunk.new)]
+        copied = position
+    return encode("".join(result + lines[copied:] + appended))
 
 
 class _Finder:

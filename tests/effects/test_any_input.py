@@ -8,7 +8,7 @@ from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.model import Edit, NotebookEdit, Patch, Replacement, Shell, Write
 from hdrd.effects.predict import predict
 from hdrd.effects.shell.commands import COMMANDS
-from hdrd.view import DISK, Touched, Written
+from hdrd.view import Disk, Touched, Written, is_within
 from tests.effects.test_against_bash import commands
 
 ANY_TEXT = st.text(st.characters(exclude_categories=()), max_size=8)
@@ -61,10 +61,23 @@ ODD_CALLS = st.tuples(
 ).map(lambda call: f"{call[0]} {' '.join(call[1])} > log")
 
 
+class Confined(Disk):
+    """Lists and reads nothing outside one folder, wherever a generated path points."""
+
+    def __init__(self, root):
+        self.root = str(root)
+
+    def names(self, path):
+        return super().names(path) if is_within(path, self.root) else []
+
+    def read(self, path):
+        return super().read(path) if is_within(path, self.root) else b""
+
+
 @pytest.fixture
 def survives(project, caplog):
     def check(action):
-        effects = predict(action, str(project), DISK, "/nonexistent")
+        effects = predict(action, str(project), Confined(project), "/nonexistent")
         assert not caplog.records, caplog.text
         assert all(path.startswith("/") and "\0" not in path for path in effects.changes)
         return effects

@@ -25,6 +25,8 @@ CASES = {
             "[ -f missing ] && pip install x",
             "for p in $UNKNOWN; do pip install $p; done",
             "while read p; do pip install $p; done < missing",
+            "env -C missing pip install x",
+            "xargs -a missing pip install",
             "p=pip; $p install x",
             'f() { pip "$@"; }; f install x',
             "cat <(pip install x)",

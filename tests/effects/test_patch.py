@@ -1,3 +1,6 @@
+import subprocess
+from pathlib import Path
+
 import pytest
 
 from hdrd.effects.model import Patch, Shell
@@ -11,12 +14,24 @@ UPDATES = [
     ("x\nm\nx\n", "@@\n-x\n+y\n*** End of File", "x\nm\ny\n"),
     ("x\nx\n", "@@\n-x\n+1\n@@\n-x\n+2", "1\n2\n"),
     ("a\n", "@@\n+end", "a\nend\n"),
-    ("  a  \nb\n", "@@\n a\n-b\n+c", "a\nc\n"),
+    ("  a  \nb\n", "@@\n a\n-b\n+c", "  a  \nc\n"),
     (" a\na\n", "@@\n-a\n+b", " a\nb\n"),
     ("it’s — so\n", "@@\n-it's - so\n+ok", "ok\n"),
     ("a\n\nb\n", "@@\n a\n\n-b\n+c", "a\n\nc\n"),
     ("a\n", "@@\n-a\n+b\n ", "b\n"),
     ("a\n*** Delete File: f\n", "@@\n-a\n+b\n *** Delete File: f", "b\n*** Delete File: f\n"),
+]
+LINE_ENDINGS = [
+    ("a\r\nb\nc", "@@\n b\n+x"),
+    ("a\rb\r", "@@\n-a\n+A"),
+    ("a\r\nb\r\nc\r\n", "@@\n a\n-b\n+B"),
+    ("\ufeffa\nb\n", "@@\n-b\n+B"),
+    ("a\n\n", "@@\n+b"),
+    ("a\nb\n\n", "@@\n-a\n+A"),
+    ("a\n", "@@\n-a"),
+    ("", "@@\n+a"),
+    ("a\nb\nc\n", "@@ a\n+x"),
+    ("a\nb\n", "@@\n-a\n+A\n@@\n-b\n+B\n*** End of File\n"),
 ]
 
 
@@ -34,6 +49,19 @@ def changes(repo, action):
 def test_update(repo, before, chunks, after):
     repo.write("f", before)
     assert changes(repo, Patch(envelope(f"*** Update File: f\n{chunks}"))) == {"f": Written(after.encode())}
+
+
+@pytest.mark.parametrize(("before", "chunks"), [update[:2] for update in UPDATES] + LINE_ENDINGS)
+def test_update_agrees_with_codex(repo, tmp_path, before, chunks):
+    codex = next(Path(__file__).parents[1].glob("e2e/node_modules/@openai/codex-*/vendor/*/bin/codex"), None)
+    if codex is None:
+        pytest.skip("codex is not installed: run `npm install --prefix tests/e2e`")
+    # Under this name, codex is the patch tool.
+    (tmp_path / "apply_patch").symlink_to(codex)
+    file, patch = repo.write("f", before), envelope(f"*** Update File: f\n{chunks}")
+    predicted = changes(repo, Patch(patch))
+    subprocess.run([tmp_path / "apply_patch", patch], cwd=repo.path, check=True, capture_output=True)
+    assert predicted == {"f": Written(file.read_bytes())}
 
 
 def test_add_move_and_delete(repo):

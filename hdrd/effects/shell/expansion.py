@@ -141,11 +141,13 @@ def _lookup(shell: Process, part: Parameter) -> Value:
         return str(len(arguments)) if known(*arguments) else UNKNOWN_WORD
     if name == "?":
         return "0" if shell.last_status is OK else UNKNOWN_WORD
-    if name.isdigit() and name != "0":
+    if name.isdecimal() and name != "0":
         return _element(arguments, int(name[:9]) - 1)
     value = shell.scope.variables.get(name, UNKNOWN_WORD)
     if part.index is None:
         return value if value is None else _scalar(value)
+    if value == UNKNOWN_WORD:
+        raise Unsupported
     elements = [value] if isinstance(value, str) else value or []
     index = expand_text(shell, part.index)
     if index in ("@", "*"):
@@ -169,6 +171,8 @@ def _parameter(shell: Process, part: Parameter) -> list[str]:
     if part.operator[-1:] in ("-", "=", "+", "?"):
         return _defaulted(shell, part, value, values)
     pattern, replacement = expand_pattern(shell, part.argument), expand_text(shell, part.replacement)
+    if part.prefix == "!" and not part.operator and isinstance(value, str):
+        return _parameter(shell, Parameter(value, part.quoted))
     if part.prefix == "!" or not known(pattern, *values):
         raise Unsupported
     if part.prefix:

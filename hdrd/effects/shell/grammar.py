@@ -90,10 +90,8 @@ class Skeleton:
 
     def _statement(self, node: tree_sitter.Node) -> Node:
         kind = node.type
-        if kind == "list":
+        if kind in ("list", "pipeline"):
             return self._chain(node)
-        if kind == "pipeline":
-            return self._pipeline(node)
         if kind == "function_definition":
             name = self._leaves.get(node.children[0].end_byte)
             if not isinstance(name, Simple) or len(name.words) != 1:
@@ -110,23 +108,19 @@ class Skeleton:
         return leaf
 
     def _chain(self, node: tree_sitter.Node) -> Node:
-        rest: list[tuple[str, Node]] = []
-        while node.type == "list":
-            node, operator, right = node.children
-            rest.append((operator.type, self._statement(right)))
-        return Chain(self._statement(node), rest[::-1])
-
-    def _pipeline(self, node: tree_sitter.Node) -> Node:
-        stages: list[Node] = []
+        """Regroups the operators, since the grammar reads `a | b | c || d` as `a | b | (c || d)`."""
+        pipelines: list[tuple[str, list[Node]]] = [("", [])]
         pending = [node]
         while pending:
-            if (stage := pending.pop()).type == "pipeline":
-                pending += reversed(stage.named_children)
-            else:
-                stages.append(self._statement(stage))
-        commands = [stage for stage in stages if stage is not NEGATION]
-        pipeline = commands[0] if len(commands) == 1 else Pipeline(commands)
-        return Negated(pipeline) if (len(stages) - len(commands)) % 2 else pipeline
+            kind = (part := pending.pop()).type
+            if kind in ("list", "pipeline"):
+                pending += reversed(part.children)
+            elif kind in ("&&", "||"):
+                pipelines.append((kind, []))
+            elif kind != "|":
+                pipelines[-1][1].append(self._statement(part))
+        (_, first), *rest = [(operator, _pipeline(stages)) for operator, stages in pipelines]
+        return Chain(first, rest) if rest else first
 
     def _compound(self, kind: str, children: list[tree_sitter.Node]) -> Node:
         if kind == "compound_statement":
@@ -172,3 +166,9 @@ class Skeleton:
         return Sequence(
             [Negated(start), While(condition if condition.expression else Sequence([]), body, step)]
         )
+
+
+def _pipeline(stages: list[Node]) -> Node:
+    commands = [stage for stage in stages if stage is not NEGATION]
+    pipeline = commands[0] if len(commands) == 1 else Pipeline(commands)
+    return Negated(pipeline) if (len(stages) - len(commands)) % 2 else pipeline

@@ -27,7 +27,8 @@ from hdrd.effects.shell.words import BadSyntax, WordReader
 _END = r"(?=[ \t\n;&|<>()]|\Z)"
 _TOKEN = re.compile(
     r"(?:[ \t]|\\\n)*+(?:#[^\n]*)?(?:"
-    r"(?P<redirect>(?P<descriptor>[0-9]{1,4})?(?P<arrow><<<|<<-?|<[&>]|>[>&|]|&>>?|[<>](?!\()))"
+    r"(?P<redirect>(?P<descriptor>[0-9]{1,4}|\{\w{1,40}\})?"
+    r"(?P<arrow><<<|<<-?|<[&>]|>[>&|]|&>>?|[<>](?!\()))"
     r"|(?P<operator>&&|\|[|&]?|;;&?|;&|[;&\n()])"
     r"|(?P<assignment>(?P<name>[A-Za-z_][A-Za-z0-9_]*+)(?P<element>\[[^\] \n]{0,80}\])?(?P<plus>\+)?=)"
     r"""|(?P<plain>[^ \t\n;&|<>()\\$`'"]++(?=[ \t\n;&|<>)]|\Z))"""
@@ -44,6 +45,8 @@ _CONDITION_OPERATOR = re.compile(r"&&|\|\||[()]|[<>](?!\()")
 _DELIMITER = re.compile(r"""(?:[^ \t\n;&|<>()\\'"]|\\.|'[^']*'|"[^"]*")++""")
 _IN = re.compile(f"in{_END}")
 _ESAC = re.compile(f"esac{_END}")
+_NAMED_DESCRIPTOR = 10
+_SEPARATORS = frozenset({";", ";;", "&", "&&", "|", "||", "\n"})
 _CLOSERS = frozenset({"fi", "done", "esac", "}", ")"})
 
 
@@ -113,6 +116,9 @@ class _Scanner(WordReader):
         self._trailing = None
 
     def _mark(self, text: str) -> None:
+        if self._trailing is not None and text not in _SEPARATORS:
+            # Bash needs no `;` in `{ a; } fi`, but the grammar does.
+            self._skeleton.add(";")
         self._skeleton.add(text)
         self._command = None
         self._trailing = self._skeleton.trailing_redirects() if text in _CLOSERS else None
@@ -129,6 +135,8 @@ class _Scanner(WordReader):
         if operator in (";;", ";&", ";;&"):
             self._skeleton.is_sound &= operator == ";;"
             self._mark(";;")
+            if self._heredocs and self.take(_BLANKS) and self.skip("\n"):
+                self._heredoc_bodies(closed)
             return self._case_patterns()
         self._mark("|" if operator == "|&" else operator)
         if operator == "\n" and self._heredocs:
@@ -157,7 +165,8 @@ class _Scanner(WordReader):
 
     def _redirect(self, descriptor: str | None, operator: str) -> None:
         redirects = self._current().redirects if self._trailing is None else self._trailing
-        redirect = Redirect(int(descriptor) if descriptor else None, operator, ())
+        number = None if not descriptor else int(descriptor) if descriptor.isdecimal() else _NAMED_DESCRIPTOR
+        redirect = Redirect(number, operator, ())
         if operator in ("<<", "<<-"):
             self.take(_BLANKS)
             if not (delimiter := self.take(_DELIMITER)):

@@ -130,7 +130,11 @@ class Process(Flow, abc.ABC):
 
     def within(self, folder: str, body: Branch) -> Status:
         def moved() -> Status:
-            self.enter(folder)
+            try:
+                self.enter(folder)
+            except OSError:
+                self.aside(body)
+                return FAILED
             return body()
 
         return self.subshell(moved)

@@ -21,6 +21,7 @@ _OPERATOR = re.compile(r":?[-=+?]|##?|%%?|/[/#%]?|\^\^?|,,?|[:@*]|")
 _ANSI_QUOTED = re.compile(r"((?:[^'\\]|\\.)*+)'", re.DOTALL)
 _BACKTICKED = re.compile(r"((?:[^`\\]|\\.)*+)`", re.DOTALL)
 _EXTENDED_GLOB = re.compile(r"(?<=[?*+@!])\([^()\s]+\)")
+_OLD_ARITHMETIC = re.compile(r"\[[^\]]{0,200}\]")
 _PARENTHESIS = re.compile(r"[()]")
 
 
@@ -137,7 +138,9 @@ class WordReader(abc.ABC):
             parameter = inner_reader._braced(quoted)
             self.position = inner_reader.position
             return parameter
-        return Quoted("$")
+        if self.take(_OLD_ARITHMETIC):
+            return Quoted(UNKNOWN_WORD)
+        return Quoted("$") if quoted else "$"
 
     def _closed_script(self) -> Node:
         inner = self.nested(self.text, self.position)

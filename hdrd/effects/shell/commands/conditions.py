@@ -8,9 +8,9 @@ from hdrd.effects.files import UNKNOWN, encode
 from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.expansion import expand_pattern, expand_text
 from hdrd.effects.shell.process import Command, Process, UnknownPath, known
-from hdrd.effects.shell.regexes import Unsupported, compiled, posix_regex, wildcard
+from hdrd.effects.shell.regexes import Unsupported, compiled, escaped, posix_regex, wildcard
 from hdrd.effects.shell.status import FAILED, OK, UNKNOWABLE, Status, status_of
-from hdrd.effects.shell.syntax import Condition, literal
+from hdrd.effects.shell.syntax import Condition, Part, Quoted
 from hdrd.view import Kind
 
 _ORDERINGS: dict[str, Callable[[int, int], bool]] = {
@@ -109,13 +109,20 @@ def _test(shell: Process, words: list[str]) -> Status:
     return _Expression(shell, words[1 : -1 if words[0].endswith("[") else None], patterns=False).value()
 
 
+def _regex_part(shell: Process, part: Part) -> str:
+    text = part if isinstance(part, str) else expand_text(shell, (part,))
+    return escaped(text) if isinstance(part, Quoted) or getattr(part, "quoted", False) else text
+
+
 def run_condition(shell: Process, node: Condition) -> Status:
     words: list[str] = []
     for word in node.words:
-        is_pattern = words[-1:] in (["="], ["=="], ["!="])
-        text = expand_pattern(shell, word) if is_pattern else expand_text(shell, word)
-        # Quoting changes what a regular expression means, in ways not followed here.
-        words.append("\0" if words[-1:] == ["=~"] and not literal(word) else text)
+        if words[-1:] == ["=~"]:
+            words.append("".join(_regex_part(shell, part) for part in word))
+        elif words[-1:] in (["="], ["=="], ["!="]):
+            words.append(expand_pattern(shell, word))
+        else:
+            words.append(expand_text(shell, word))
     return _Expression(shell, words, patterns=True).value()
 
 

@@ -133,8 +133,9 @@ def _may_overwrite(shell: Process, arguments: Arguments, path: str) -> bool:
     if arguments.any_of("u update"):
         files.touch(path)
         return False
-    if arguments.any_of("b backup S"):
-        shell.effects.opaque |= bool(arguments.get("backup"))
+    if arguments.get("backup"):
+        shell.effects.opaque = True
+    elif arguments.any_of("b backup S"):
         _plant(files, _tree(files, path), path + arguments.get("S", "~"), replace=True)
     return True
 

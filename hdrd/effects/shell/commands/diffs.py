@@ -48,7 +48,10 @@ def _outcome(shell: Process, diff: Data, strip: str, named: list[str]) -> dict[s
         creates = old_name == "/dev/null"
         if creates != (shell.files.kind(path) is None) or not (creates or all(each.old for each in chunks)):
             raise Misfit
-        content = updated(shell.files, b"" if creates else shell.files.content(path), chunks)
+        content = b"" if creates else shell.files.content(path)
+        if isinstance(content, bytes) and (b"\r" in content or content[-1:] not in (b"", b"\n")):
+            raise Misfit
+        content = updated(shell.files, content, chunks)
         outcome[path] = None if new_name == "/dev/null" else content
     return outcome
 

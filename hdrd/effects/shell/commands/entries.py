@@ -51,8 +51,9 @@ def remove(shell: Process, word: str, *, recursive: bool = False, empty_folder: 
 
 def _rm(shell: Process, words: list[str]) -> Status:
     arguments = _RM.read(words)
-    mode = arguments.last_of("f i interactive")
-    asks = mode == "i" or (mode == "interactive" and arguments.get(mode) in ("", "always"))
+    mode = arguments.last_of("f i I interactive")
+    when = {"i": "always", "I": "once", "interactive": arguments.get("interactive") or "always"}.get(mode)
+    asks = when == "always" or (when == "once" and ("r" in arguments or len(arguments.operands) > 3))
     if asks and not is_confirmed(shell):
         return OK
 

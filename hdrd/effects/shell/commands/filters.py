@@ -140,6 +140,9 @@ def _tr(data: bytes, arguments: Arguments) -> bytes:
 
 
 def _cut(data: bytes, arguments: Arguments) -> bytes:
+    if span := re.fullmatch(r"([1-9][0-9]{0,8})?-([0-9]{1,9})?", arguments.get("c") or arguments.get("b")):
+        _require(data.isascii() and arguments.only("c b"))
+        return _text([line[int(span[1] or 1) - 1 : int(span[2] or len(line))] for line in _bare_lines(data)])
     delimiter, number = encode(arguments.get("d", "\t")), arguments.get("f")
     _require(arguments.only("d f") and len(delimiter) == 1 and re.fullmatch("[1-9][0-9]?", number))
     rows = [line.split(delimiter) for line in _bare_lines(data)]

@@ -31,8 +31,10 @@ _KEEP_THE_WORK_TREE = frozenset(
     " verify-commit verify-tag symbolic-ref hash-object update-index notes gc".split()
 )
 _LISTINGS = {"stash": ("list", "show", "drop", "clear"), "worktree": ("list",), "submodule": ("status",)}
-_QUESTIONS = frozenset("--quiet --exit-code --verify --is-ancestor --error-unmatch --get".split())
-_ALWAYS_QUESTIONS = frozenset("grep check-ignore show-ref cat-file rev-parse".split())
+_QUESTIONS = frozenset(
+    "--quiet --exit-code --verify --is-ancestor --error-unmatch --get --is-inside-work-tree --git-dir".split()
+)
+_ALWAYS_QUESTIONS = frozenset("grep check-ignore show-ref cat-file".split())
 
 
 def _git(shell: Process, words: list[str]) -> Status:
@@ -101,21 +103,23 @@ def _ls_files(shell: Process, words: list[str]) -> Status:
 
 
 def _candidates(shell: Process, tree: WorkTree, operands: list[str]) -> list[str]:
-    """What git tracks; or, where the index cannot say, whatever the operands name."""
-    if not shell.index_changed:
-        with contextlib.suppress(Unsupported):
-            return tree.tracked()
+    """What git tracks; and, where the index may be out of date, whatever the operands name."""
+    tracked = []
+    with contextlib.suppress(Unsupported):
+        tracked = tree.tracked()
+        if not shell.index_changed:
+            return tracked
     paths = []
     for word in operands:
         top = shell.path(word, follow=False)
         if shell.files.kind(top) is None:
-            shell.lose_track()
+            shell.effects.opaque = True
         elif shell.files.kind(top) is not Kind.FOLDER:
             paths.append(top)
         else:
             inner = shell.files.walk(top, lambda name: name == ".git")
             paths += [child_of(top, name) for name, kind in inner if kind is not Kind.FOLDER]
-    return [posixpath.relpath(path, tree.root) for path in paths]
+    return tracked + [posixpath.relpath(path, tree.root) for path in paths]
 
 
 def _rm(shell: Process, words: list[str]) -> Status:
@@ -162,7 +166,7 @@ def _mv(shell: Process, words: list[str]) -> Status:
     tracked = _candidates(shell, tree, arguments.operands[:-1])
 
     def rename(source: str, target: str) -> None:
-        path = shell.path(target, follow=False)
+        source, path = source.rstrip("/"), shell.path(target, follow=False)
         is_taken = shell.files.kind(path) is not None and "f" not in arguments
         if is_taken or not any(map(_pathspec(shell, tree, source), tracked)):
             raise failure(errno.EINVAL, source)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from hdrd.effects.files import UNKNOWN, child_of, encode, name_of
+from hdrd.effects.files import UNKNOWN, Unknown, child_of, encode, name_of
 from hdrd.effects.shell.commands.filters import lines_of
 from hdrd.effects.shell.commands.options import Arguments, Options
 from hdrd.effects.shell.process import Command, Process, UnknownPath, known
@@ -15,7 +15,8 @@ MAX_SEARCHED_LINES = 20_000
 _COMMON = (
     "e|regexp= f|file= m|max-count= A|after-context= B|before-context="
     " C|context= i|ignore-case v|invert-match"
-    " w|word-regexp x|line-regexp F|fixed-strings l|files-with-matches q|quiet|silent c|count "
+    " w|word-regexp x|line-regexp F|fixed-strings l|files-with-matches q|quiet|silent"
+    " c|count n|line-number o|only-matching "
 )
 _GREP = Options(
     _COMMON
@@ -27,6 +28,8 @@ _RIPGREP = Options(
     " color= max-filesize= E|encoding="
 )
 _EVALUATED = "e i v w x F E l L q c r s h Z I include exclude exclude-dir color"
+_DECORATIONS = "n o b H A B C m"
+"""These change what is printed, but not whether anything is found."""
 
 
 def _split(arguments: Arguments) -> tuple[list[str], list[str]]:
@@ -47,12 +50,16 @@ def _grep(shell: Process, words: list[str]) -> Status:
         return _search(shell, arguments, _matcher(arguments, patterns), paths)
     except (Unsupported, UnknownPath):
         if "q" not in arguments:
-            shell.emit(UNKNOWN if arguments.any_of("n c l L b") else shell.derived_from(paths))
+            shell.emit(_unknown_output(shell, arguments, paths))
         return UNKNOWABLE
 
 
+def _unknown_output(shell: Process, arguments: Arguments, paths: list[str]) -> Unknown:
+    return UNKNOWN if arguments.any_of("n c l L b H") else shell.derived_from(paths)
+
+
 def _matcher(arguments: Arguments, patterns: list[str]) -> Callable[[bytes], bool]:
-    if not patterns or not known(*patterns) or not arguments.only(_EVALUATED):
+    if not patterns or not known(*patterns) or not arguments.only(f"{_EVALUATED} {_DECORATIONS}"):
         raise Unsupported
     regex = "|".join(
         escaped(pattern) if "F" in arguments else posix_regex(pattern, extended="E" in arguments)
@@ -113,7 +120,8 @@ def _search(
     if shell.files.incomplete:
         raise Unsupported
     if "q" not in arguments:
-        shell.emit(b"".join(output))
+        is_plain = not (output and arguments.any_of(_DECORATIONS))
+        shell.emit(b"".join(output) if is_plain else _unknown_output(shell, arguments, paths))
     return FAILED if failed and "q" not in arguments else status_of(found)
 
 

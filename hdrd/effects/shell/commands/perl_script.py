@@ -1,6 +1,7 @@
 """The Perl one-liners that stand in for sed: substitutions, and `print` with a pattern."""
 
 import re
+import sys
 from typing import Any
 
 from msgspec import Struct, field
@@ -17,7 +18,8 @@ _UNTIL = r"(?:\\.|(?!(?P=d)).)*+"
 _STATEMENT = re.compile(
     rf"\s*(?:print|s(?P<d>[/|#!,:@%~])(?P<pattern>{_UNTIL})(?P=d)(?P<text>{_UNTIL})(?P=d)(?P<flags>[gims]*+)"
     r"|s\{(?P<braced_pattern>[^{}]*)\}\{(?P<braced_text>[^{}]*)\}(?P<braced_flags>[gims]*+))"
-    r"(?:\s+(?P<guard>if|unless)\s*(?:(?P<not>!?)/(?P<test>(?:\\.|[^/])*+)/|\$\.\s*==\s*(?P<line>[0-9]{1,9})))?"
+    r"(?:\s+(?P<guard>if|unless)\s*(?:(?P<not>!?)/(?P<test>(?:\\.|[^/])*+)/|"
+    r"\$\.\s*(?P<order>[=!<>]=|[<>])\s*(?P<line>[0-9]{1,9})))?"
     r"\s*(?:;\s*|\Z)",
     re.DOTALL,
 )
@@ -31,7 +33,7 @@ class _Statement(Struct):
     parts: list[Part] = field(default_factory=list)
     every: bool = False
     test: Any = None
-    line: int = 0
+    lines: range = range(sys.maxsize)
     wanted: bool = True
     """What the guard must come to."""
 
@@ -40,6 +42,8 @@ def _regex(pattern: str, flags: str, whole: bool) -> Any:
     def translated(found: re.Match[str]) -> str:
         if found[0] == "$" and not (whole and "m" not in flags):
             return "(?m:$)"
+        if found[0] == "$" and pattern.endswith((r"\s*", r"\s+"), 0, found.start()):
+            return r"\z"
         if found[0][0] in "$@":
             raise Unsupported
         return found[0]
@@ -63,8 +67,12 @@ def _parts(text: str) -> list[Part]:
 
 
 def _statement(found: re.Match[str], whole: bool) -> _Statement:
-    statement = _Statement(line=int(found["line"] or 0))
-    statement.wanted = (found["guard"] == "unless") == bool(found["not"])
+    statement = _Statement(wanted=(found["guard"] == "unless") == bool(found["not"]))
+    if order := found["order"]:
+        line = int(found["line"])
+        spans = {"<": range(line), ">=": range(line), "<=": range(line + 1), ">": range(line + 1)}
+        statement.lines = spans.get(order, range(line, line + 1))
+        statement.wanted ^= order in ("!=", ">", ">=")
     if found["test"] is not None:
         statement.test = _regex(found["test"], "", whole)
     prefix = "" if found["d"] else "braced_"
@@ -106,7 +114,7 @@ class OneLiner:
             record = record.removesuffix(self._ending)
             for each in self._statements:
                 self._files.charge(len(record) + 1024)
-                holds = each.test.search(record) is not None if each.test else each.line in (0, number)
+                holds = each.test.search(record) is not None if each.test else number in each.lines
                 if holds != each.wanted:
                     continue
                 if each.regex is None:

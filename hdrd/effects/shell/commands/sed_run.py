@@ -7,19 +7,26 @@ from hdrd.effects.files import encode
 from hdrd.effects.shell.commands.options import Arguments
 from hdrd.effects.shell.commands.sed_script import Instruction
 from hdrd.effects.shell.commands.substitution import CASE_CHANGES, Part, substituted
-from hdrd.effects.shell.escapes import CONTROLS
+from hdrd.effects.shell.escapes import CONTROLS, unescaped
 from hdrd.effects.shell.process import Process
 from hdrd.effects.shell.regexes import Unsupported, compiled, posix_regex
 
 MAX_STEPS = 50_000
-_REPLACEMENT_TOKEN = re.compile(r"\\[\s\S]|&|[^\\&]+")
+_REPLACEMENT_TOKEN = re.compile(r"\\x[0-9a-fA-F]{2}|\\[\s\S]|&|[^\\&]+")
 _END_THE_CYCLE = "cdDqQ"
 
 
-def _plain(text: str) -> bytes:
-    if re.search(r"\\[xdoc][0-9]", text):
+def _character(escape: re.Match[str]) -> str:
+    letter = escape[1]
+    if len(letter) == 3:
+        return unescaped(escape[0])
+    if letter in "doc":
         raise Unsupported
-    return encode(re.sub(r"\\([\s\S])", lambda it: CONTROLS[it[1]] if it[1] in "ntr" else it[1], text))
+    return CONTROLS[letter] if letter in "ntr" else letter
+
+
+def _plain(text: str) -> bytes:
+    return encode(re.sub(r"\\(x[0-9a-fA-F]{2}|[\s\S])", _character, text))
 
 
 def _replacement(text: str) -> list[Part]:
@@ -28,7 +35,7 @@ def _replacement(text: str) -> list[Part]:
         escape = token[1] if token[0] == "\\" else " "
         if token == "&" or escape in "0123456789":
             parts.append(0 if token == "&" else int(escape))
-        elif escape in "ulxdoc":
+        elif escape == "l":
             raise Unsupported
         else:
             parts.append(CASE_CHANGES.get(escape) or _plain(token))

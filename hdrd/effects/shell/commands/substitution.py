@@ -8,7 +8,13 @@ from hdrd.effects.shell.regexes import Unsupported
 
 Part = bytes | int | Callable[[bytes], bytes]
 """Literal text, a group's number, or a change of case for the parts that follow."""
-CASE_CHANGES: dict[str, Part] = {"U": bytes.upper, "L": bytes.lower, "E": bytes}
+
+
+def _upper_first(text: bytes) -> bytes:
+    return text[:1].upper() + text[1:]
+
+
+CASE_CHANGES: dict[str, Part] = {"U": bytes.upper, "L": bytes.lower, "E": bytes, "u": _upper_first}
 
 
 def substituted(
@@ -38,6 +44,8 @@ def _filled(files: Files, found: Any, parts: list[Part], groups: int) -> bytes:
     case: Callable[[bytes], bytes] = bytes
     for part in parts:
         if callable(part):
+            if _upper_first in (case, part) and case is not bytes:
+                raise Unsupported
             case = part
             continue
         if isinstance(part, int) and part > groups:
@@ -47,4 +55,6 @@ def _filled(files: Files, found: Any, parts: list[Part], groups: int) -> bytes:
             raise Unsupported
         files.charge(len(piece) + 64)
         pieces.append(case(piece))
+        if case is _upper_first and piece:
+            case = bytes
     return b"".join(pieces)

@@ -6,6 +6,7 @@ from functools import partial
 
 from hdrd.effects.files import UNKNOWN, decode
 from hdrd.effects.model import UNKNOWN_WORD
+from hdrd.effects.shell.commands.filters import gathered
 from hdrd.effects.shell.commands.options import Arguments, Options
 from hdrd.effects.shell.commands.shells import run_partly_known
 from hdrd.effects.shell.escapes import unescaped
@@ -150,7 +151,7 @@ def _xargs(shell: Process, words: list[str]) -> Status:
         shell.files.charge(sum(map(len, filled)))
         return shell.subshell(lambda: shell.redirected({0: Source(b"")}, partial(shell.run_program, filled)))
 
-    data = shell.read(arguments.get("a", "-"))
+    data = gathered(shell, arguments.every("a"))[0]
     if isinstance(data, bytes) and known(*words) and not arguments.any_of("p E e"):
         batches = _batches(arguments, decode(data))
         if not batches and (marker or "r" in arguments):
