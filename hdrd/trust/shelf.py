@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from hdrd import __version__, atomic
 from hdrd.errors import reason
 from hdrd.places import state_folder
+from hdrd.records.caches import mark_used
 from hdrd.records.discovery import Found
 from hdrd.records.model import Record
 from hdrd.records.source import Source
@@ -42,7 +43,6 @@ class _Outline(Struct, array_like=True):
     stamp: int
     record: Record
     """Without its text."""
-    label: str
     structure: Structure
 
 
@@ -60,12 +60,11 @@ class Shelf:
 
         self._refresh(found.paths, deadline)
         collection = Collection(self._root, found.folders, (each.record for each in self._outlines.values()))
-        labels = Counter(each.label.lstrip("0") for each in self._outlines.values())
+        labels = Counter(record.label.lstrip("0") for record in collection.records)
         subjects = []
         for record in collection.records:
-            outline = self._outlines[record.path]
-            name = outline.label if labels[outline.label.lstrip("0")] == 1 else record.path
-            subjects.append(record_subject(self._root, record, outline.structure, name))
+            name = record.label if labels[record.label.lstrip("0")] == 1 else record.path
+            subjects.append(record_subject(self._root, record, self._outlines[record.path].structure, name))
         return collection, subjects
 
     def _refresh(self, paths: list[str], deadline: float) -> None:
@@ -87,6 +86,7 @@ class Shelf:
             raise OutOfTime
 
     def _load(self) -> dict[str, _Outline]:
+        mark_used(self._saved)
         try:
             return msgspec.msgpack.decode(read_regular(self._saved), type=dict[str, _Outline])
         except (OSError, ValueError, msgspec.MsgspecError):
@@ -100,8 +100,7 @@ def _outline(root: str, path: str, stamp: int) -> _Outline:
     try:
         lines = Source.read(f"{root}/{path}").lines
     except OSError as error:
-        record = parse_record(path, [""])
-        return _Outline(stamp, record, record.label, Structure(problems=(reason(error),)))
+        return _Outline(stamp, parse_record(path, [""]), Structure(problems=(reason(error),)))
     record = parse_record(path, lines)
     bare = replace(record, fields=(), sections=(), body="", links=(), wikilinks=(), problems=())
-    return _Outline(stamp, bare, record.label, read_structure(record, lines))
+    return _Outline(stamp, bare, read_structure(record, lines))

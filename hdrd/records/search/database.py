@@ -6,7 +6,6 @@ import os
 import sqlite3
 import stat
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -14,11 +13,11 @@ import msgspec
 
 from hdrd.errors import HdrError
 from hdrd.places import state_folder
+from hdrd.records.caches import mark_used
 from hdrd.view import is_within
 
 Answer = TypeVar("Answer")
 _WAIT_SECONDS = 60
-_KEEP_SECONDS = 30 * 24 * 3600
 _NOT_DAMAGE = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 
 
@@ -27,8 +26,7 @@ def transact(root: str, identity: str, work: Callable[[sqlite3.Connection], Answ
     name = hashlib.sha256(os.fsencode(f"{root}\0{identity}")).hexdigest()[:24]
     for folder in _usable_folders(root):
         path = f"{folder}/{name}.sqlite"
-        if not os.path.exists(path):
-            _prune(folder)
+        mark_used(path)
         for _attempt in range(2):
             try:
                 return _run(path, work)
@@ -75,14 +73,6 @@ def _make_private(folder: str) -> bool:
     except OSError:
         return False
     return stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o077
-
-
-def _prune(folder: str) -> None:
-    """Caches of other versions and of work trees that are gone would otherwise stay for ever."""
-    with contextlib.suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name.endswith(".sqlite") and entry.stat().st_mtime < time.time() - _KEEP_SECONDS:
-                _discard(entry.path)
 
 
 def _discard(path: str) -> None:
