@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from hdrd.records.statuses import ENDED
 
+_DIGITS = re.compile("[0-9]+")
+
 
 class Style(enum.StrEnum):
     """Where a record keeps its fields."""
@@ -123,8 +125,8 @@ class Record(Struct, kw_only=True):
         """The short name that people use: the number as the file name spells it, else the slug."""
         if self.number is None:
             return self.slug
-        digits = re.search(rf"(?<!\d)0*{self.number}(?!\d)", self.slug)
-        return digits[0] if digits else str(self.number)
+        spellings = (digits for digits in _DIGITS.findall(self.slug) if int(digits) == self.number)
+        return next(spellings, str(self.number))
 
     def field(self, *names: str) -> Field | None:
         return next((field for field in self.fields if field.name in names), None)
