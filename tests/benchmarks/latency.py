@@ -24,11 +24,14 @@ def settle():
     time.sleep(0.002)
 
 
-def load(repo):
+def load(repo, session="session"):
     """Start a session, and return the seconds until the first verdict. A first scan can outlast a call."""
     started = time.perf_counter()
     for _ in range(20):
-        if outcome(*timed([HOOK, "claude"], event(repo, "SessionStart", source="startup"))[1:]) == "passed":
+        if (
+            outcome(*timed([HOOK, "claude"], event(repo, "SessionStart", session, source="startup"))[1:])
+            == "passed"
+        ):
             return time.perf_counter() - started
     raise AssertionError(f"{repo.root} does not load")
 

@@ -64,13 +64,13 @@ def throughput(scratch, options, bars):
 def neighbour(scratch, options, bars):
     """calls in a small repository during the first scan of 1,000 decisions and 10,000 files"""
     quiet, busy = projects.sized(scratch / "quiet"), projects.sized(scratch / "busy", 1000, 10_000)
-    load(quiet)
+    load(quiet, "neighbour")
     scan = threading.Thread(target=load, args=[busy])
     scan.start()
     times = []
     while scan.is_alive():
         settle()
-        times.append(expect("denied", forbidden(quiet)))
+        times.append(expect("denied", forbidden(quiet, "neighbour")))
     p50, p99 = percentile(times, 0.5), percentile(times, 0.99)
     print(f"  {len(times)} calls: p50 {p50:.1f} ms, p99 {p99:.1f} ms, slowest {max(times):.1f} ms")
 
