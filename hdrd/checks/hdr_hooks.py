@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hdrd.checks.base import Files, Outcome
-from hdrd.decisions.model import ClaudeHook, HdrHooks
+from hdrd.decisions.model import Check, ClaudeHook, HdrHooks
 from hdrd.registration import SETTINGS
 from hdrd.scope import Reach, Scope
 from hdrd.view import UnknownContent
@@ -12,7 +12,7 @@ HOOK_TIME = True
 
 
 def summary(check: HdrHooks | ClaudeHook) -> str:
-    return f"hdr stays hooked into {', '.join(_harnesses(check))}"
+    return f"hdr stays hooked into {', '.join(required_harnesses(check))}"
 
 
 def remedy(check: HdrHooks | ClaudeHook) -> str:
@@ -20,7 +20,7 @@ def remedy(check: HdrHooks | ClaudeHook) -> str:
 
 
 def scopes(check: HdrHooks | ClaudeHook, files: Files) -> Iterator[Scope]:
-    for harness in _harnesses(check):
+    for harness in required_harnesses(check):
         for places in files.places:
             for path in SETTINGS[harness].files(files.root, places):
                 yield Scope(Reach.PATH, files.name(path))
@@ -28,7 +28,7 @@ def scopes(check: HdrHooks | ClaudeHook, files: Files) -> Iterator[Scope]:
 
 def evaluate(check: HdrHooks | ClaudeHook, files: Files) -> Outcome:
     faults, paths, unreadable = [], list[str](), False
-    for harness in _harnesses(check):
+    for harness in required_harnesses(check):
         found = SETTINGS[harness].registration(files.view, files.root, files.places[0])
         paths += map(files.name, found.sources)
         if found.disabled_by:
@@ -38,12 +38,12 @@ def evaluate(check: HdrHooks | ClaudeHook, files: Files) -> Outcome:
             unreadable = unreadable or bool(found.problems)
     if faults:
         return Outcome("ERROR" if unreadable else "FAIL", "; ".join(faults), tuple(paths))
-    return Outcome("PASS", f"hdr is registered with {', '.join(_harnesses(check))}", tuple(paths))
+    return Outcome("PASS", f"hdr is registered with {', '.join(required_harnesses(check))}", tuple(paths))
 
 
 def breach(check: HdrHooks | ClaudeHook, path: str, before: Files, after: Files) -> str | None:
     wanted = _events(check)
-    for harness in _harnesses(check):
+    for harness in required_harnesses(check):
         for places in after.places:
             try:
                 old = SETTINGS[harness].registration(before.view, before.root, places)
@@ -61,8 +61,11 @@ def breach(check: HdrHooks | ClaudeHook, path: str, before: Files, after: Files)
     return None
 
 
-def _harnesses(check: HdrHooks | ClaudeHook) -> tuple[str, ...]:
-    return check.harnesses if isinstance(check, HdrHooks) else ("claude",)
+def required_harnesses(check: Check) -> tuple[str, ...]:
+    """None for the other kinds."""
+    if isinstance(check, HdrHooks):
+        return check.harnesses
+    return ("claude",) if isinstance(check, ClaudeHook) else ()
 
 
 def _events(check: HdrHooks | ClaudeHook) -> tuple[str, ...]:

@@ -2,8 +2,8 @@
 
 import typer
 
+from hdrd.checks.hdr_hooks import required_harnesses
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say
-from hdrd.cli.setup import required_harnesses
 from hdrd.decisions.log import load_log
 from hdrd.doctor.hooks import examine_harnesses
 from hdrd.doctor.machine import examine_machine

@@ -9,6 +9,7 @@ import msgspec
 import typer
 
 from hdrd import atomic
+from hdrd.checks.hdr_hooks import required_harnesses
 from hdrd.cli import setup
 from hdrd.cli.common import RootOption, project_root, say, warn
 from hdrd.decisions.log import Log, load_log
@@ -40,7 +41,7 @@ def command(
         raise HdrError(
             "\n".join([*map(str, log.problems), "Nothing was changed. Correct that and try again."])
         )
-    required = [name for rule in log.rules for name in setup.required_harnesses(rule.check)]
+    required = [name for rule in log.rules for name in required_harnesses(rule.check)]
     harnesses = list(dict.fromkeys(map(setup.known_harness, harness or required or _DEFAULT_HARNESSES)))
     changes = []
     for name in harnesses:
@@ -78,7 +79,7 @@ def _missing_starters(log: Log, harnesses: list[str]) -> Iterator[Ruling]:
             rationale="The log shows what was decided and why only if nobody can quietly change it.",
             check=AppendOnly(DECISIONS_FOLDER),
         )
-    if not any(map(setup.required_harnesses, decided)):
+    if not any(map(required_harnesses, decided)):
         yield Ruling(
             date=today,
             title="hdr runs in every harness we use",

@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from hdrd.cli.common import run_by_agent, say, warn
-from hdrd.decisions.model import Check, ClaudeHook, HdrHooks
 from hdrd.errors import HdrError
 from hdrd.guard.people import accept_everywhere
 from hdrd.places import Places
@@ -42,12 +41,6 @@ def chosen_scope(harness: str, root: str, user: bool, project: bool) -> Scope:
     if user == project:
         raise HdrError("Say where: either --project (this repository) or --user (every repository of yours).")
     return SETTINGS[harness].user(Places.of()) if user else SETTINGS[harness].project(root)
-
-
-def required_harnesses(check: Check) -> tuple[str, ...]:
-    if isinstance(check, HdrHooks):
-        return check.harnesses
-    return ("claude",) if isinstance(check, ClaudeHook) else ()
 
 
 def shown(path: str, root: str) -> str:

@@ -2,7 +2,8 @@
 
 from hdrd.checks import kind_of
 from hdrd.checks.base import Files
-from hdrd.decisions.model import ClaudeHook, HdrHooks, Rule, TextAbsent
+from hdrd.checks.hdr_hooks import required_harnesses
+from hdrd.decisions.model import AgentReadOnly, Rule, TextAbsent
 from hdrd.guard import messages
 from hdrd.guard.people import open_breaches, opened
 from hdrd.guard.rulebook import CONFIG_HOOKS, LOG_INTEGRITY
@@ -54,8 +55,7 @@ def _evaluate(rule: Rule, files: Files, *, has_base: bool) -> Finding:
         return Finding(rule.id, "PASS", f"no new match of /{rule.check.pattern}/", rule.source, [])
     status, message, paths = kind.evaluate(rule.check, files)
     repair = "" if status == "PASS" else messages.remedy(rule)
-    if repair and isinstance(rule.check, HdrHooks | ClaudeHook):
-        harnesses = rule.check.harnesses if isinstance(rule.check, HdrHooks) else ("claude",)
+    if repair and (harnesses := required_harnesses(rule.check)):
         repair = f"Run {' and '.join(f'`hdr install {harness} --project`' for harness in harnesses)}."
     return Finding(rule.id, status, message, rule.source, list(paths), repair, kind.HOOK_TIME)
 
@@ -66,6 +66,11 @@ def _fail(
     for rule_id, whats in messages.by_rule(breaches).items():
         finding = findings.setdefault(rule_id, Finding(rule_id, "PASS", "", "", []))
         paths = sorted(path for path, found in breaches.items() if rule_id in found)
+        if when and isinstance(tree.book.by_id[rule_id].check, AgentReadOnly):
+            # A commit does not say who made it, so this is left to its reviewer.
+            finding.message = f"{some(whats)}{when}; see that a person or the generator did it"
+            finding.paths = list(map(tree.name, paths))
+            continue
         if finding.status == "PASS":
             finding.status, finding.message = "FAIL", some(whats) + when
             finding.paths = list(map(tree.name, paths))

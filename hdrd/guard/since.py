@@ -6,7 +6,7 @@ import os
 
 from hdrd.checks import FILE_KINDS
 from hdrd.checks.base import Files
-from hdrd.decisions.model import AppendOnly, Decision, Rule, TextAbsent
+from hdrd.decisions.model import AgentReadOnly, AppendOnly, Decision, Rule, TextAbsent
 from hdrd.errors import HdrError
 from hdrd.guard.tree import Tree
 from hdrd.view import Kind
@@ -52,7 +52,8 @@ def _rules_for(tree: Tree, path: str) -> list[Rule]:
     return [
         rule
         for rule in tree.rules_at(path)
-        if isinstance(rule.check, AppendOnly) or (isinstance(rule.check, TextAbsent) and not is_ignored(path))
+        if isinstance(rule.check, AppendOnly | AgentReadOnly)
+        or (isinstance(rule.check, TextAbsent) and not is_ignored(path))
     ]
 
 

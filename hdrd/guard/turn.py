@@ -4,8 +4,8 @@ import time
 
 from msgspec.structs import replace
 
+from hdrd.checks.hdr_hooks import required_harnesses
 from hdrd.decisions.log import strays
-from hdrd.decisions.model import ClaudeHook, HdrHooks
 from hdrd.effects.model import Effects
 from hdrd.events import Event, Moment, Verdict
 from hdrd.guard import brief, lockdown, messages
@@ -136,10 +136,7 @@ class Turn:
         unhooking = {
             path: violation
             for path, violation in self._agents_violations().items()
-            if any(
-                rule in rules and isinstance(rules[rule].check, HdrHooks | ClaudeHook)
-                for rule in violation.breaches
-            )
+            if any(rule in rules and required_harnesses(rules[rule].check) for rule in violation.breaches)
         }
         # The agent does not hear this answer, so the violation stays untold.
         if unhooking:

@@ -55,5 +55,11 @@ def test_two_branches_took_one_id(repo):
     assert "both branches took HDR-007 (HDR-008 is free)" in failures(repo)["LOG-INTEGRITY"]
 
 
+def test_changes_to_what_agents_only_read_are_listed(repo):
+    repo.rule("HDR-007", {"kind": "agent_read_only", "paths": ["gen/**"]})
+    repo.write("gen/api.py", "")
+    assert repo.hdr_json("check", "--base", "main")["findings"][-1]["paths"] == ["gen/api.py"]
+
+
 def test_an_unknown_base(repo):
     assert "no such commit" in repo.hdr("check", "--base", "--output=x", code=2).stderr

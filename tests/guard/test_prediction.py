@@ -88,6 +88,12 @@ def test_an_added_decision_binds_at_once_and_is_the_agents_until_committed(agent
     assert agent.denies(f"rm {name}") == ["LOG-INTEGRITY"]
 
 
+def test_a_folder_that_never_had_rules_is_left_alone(workstation, repo):
+    repo.write(".hdr/config.toml", "")
+    agent = Agent(workstation, repo)
+    assert agent.start() == agent.shell("touch x && rm x") == agent.stop() == SILENT
+
+
 def test_a_repositorys_first_decision(workstation, repo):
     agent, name = Agent(workstation, repo), ".hdr/decisions/HDR-001.json"
     assert agent.write(name, "{}").objections

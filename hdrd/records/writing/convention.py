@@ -18,6 +18,20 @@ from hdrd.records.writing.editor import NUMBER_FIELDS
 
 _RECENT = 9
 _MAX_NAME_BYTES = 100
+_FOR_A_SITE = {"parent", "grand_parent", "layout", "type", "kind", "template", "category"}
+_ONE_RECORDS_OWN = {
+    *DATE_FIELDS,
+    *(
+        "supersedes",
+        "superseded_by",
+        "invalidated_at",
+        "invalid_since",
+        "depth",
+        "enforced_by",
+        "guard_tests",
+    ),
+    *("affected_paths", "promoted_from", "vault_supersedes", "vault_superseded_by"),
+}
 
 
 class Preset(enum.StrEnum):
@@ -98,33 +112,26 @@ class Model(NamedTuple):
     def is_constant(self, field: Field) -> bool:
         """Front matter such as `layout: adr`, which every record repeats for a site generator."""
         values = {other.value if (other := peer.field(field.name)) else None for peer in self.peers}
-        is_for_site = field.name in (
-            "parent",
-            "grand_parent",
-            "layout",
-            "type",
-            "kind",
-            "template",
-            "category",
-        )
-        return field.style is Style.FRONT_MATTER and is_for_site and values == {field.value}
+        return field.style is Style.FRONT_MATTER and field.name in _FOR_A_SITE and values == {field.value}
 
     def _is_usual(self, field: Field) -> bool:
         if field.name in NUMBER_FIELDS:
             return bool(re.search(rf"(?<!\d)0*{self.record.number}$", field.value))
         if field.name in ("title", "status", "code") or field is date_field(self.record):
             return field.style is not Style.PLAIN and field is self.record.field(field.name)
-        in_block = field.style in (Style.FENCED, Style.TABLE) and field.style is self.record.style
         is_everywhere = all(peer.field(field.name) for peer in self.peers)
-        is_own = field.name in (
-            *DATE_FIELDS,
-            "supersedes",
-            "superseded_by",
-            "depth",
-            "invalidated_at",
-            "invalid_since",
+        return self.is_constant(field) or (
+            self._is_in_block(field) and is_everywhere and field.name not in _ONE_RECORDS_OWN
         )
-        return self.is_constant(field) or (in_block and is_everywhere and not is_own)
+
+    def _is_in_block(self, field: Field) -> bool:
+        """Whether the field shares a fenced block or a table with the status."""
+        status = self.record.field("status") or date_field(self.record)
+        if status is None or field.style is not status.style:
+            return False
+        first, last = sorted((field.line, status.line))
+        is_apart = any(first < section.line < last for section in self.record.sections)
+        return field.style in (Style.FENCED, Style.TABLE) and not is_apart
 
 
 def preset_named(name: str) -> Preset:
@@ -132,6 +139,14 @@ def preset_named(name: str) -> Preset:
         return _OTHER_NAMES.get(name.lower()) or Preset(name.lower())
     except ValueError:
         raise HdrError(f"--style {name}: no such style.\nUse one of {', '.join(Preset)}.") from None
+
+
+def preset_like(record: Record) -> Preset:
+    """The preset nearest to a record or a template."""
+    if record.style is Style.FRONT_MATTER:
+        return Preset.DATED if names.parse_name(record.slug).date else Preset.MADR
+    nearest = {Style.FENCED: Preset.FENCED, Style.TABLE: Preset.TABLE, Style.SECTION: Preset.NYGARD}
+    return nearest.get(record.style, Preset.LIST)
 
 
 def preset_model(preset: Preset) -> Model:
