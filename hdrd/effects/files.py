@@ -192,6 +192,8 @@ class Files(Overlay):
     def append(self, path: str, data: Data) -> None:
         if self.kind(path) is None and not isinstance(self.change_at(path), Touched):
             self.write(path, data)
+        elif isinstance(data, Unknown) and path not in self.changes:
+            self.write(path, UNKNOWN)
         elif data != b"":
             self.write(path, joined([self.content(path), data]))
 

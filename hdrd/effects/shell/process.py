@@ -248,7 +248,7 @@ class Process(Flow, abc.ABC):
         """The running program may write to its standard error."""
         stream = self.streams.get(2)
         if isinstance(stream, OutputFile) and stream is not self.streams.get(1):
-            if self.files.content(stream.path) == b"":
+            if self.files.changes.get(stream.path) == Written(b""):
                 self.files.write(stream.path, UNKNOWN)
             else:
                 self.files.touch(stream.path)

@@ -109,9 +109,15 @@ def for_each_pair(
         if len(sources) > 1 or "t" in arguments or not shell.is_folder(sources[0]):
             return FAILED
 
+    placed: set[str] = set()
+
     def paired(source: str) -> None:
         name = source.lstrip("/") if "parents" in arguments else name_of(source)
+        if name in placed and not shell.is_folder(source):
+            # One command does not overwrite a file that it has just put there.
+            raise failure(errno.EEXIST, source)
         action(source, child_of(target, name) if is_folder else target)
+        placed.add(name)
 
     if "v" in arguments:
         shell.emit(UNKNOWN)
@@ -155,8 +161,11 @@ def _cp(shell: Process, words: list[str]) -> Status:
             tree: _Tree = [("", shell.read(source))]
         else:
             origin = shell.path(source, follow="L" in arguments or not (recursive or "P" in arguments))
-            if is_within(path, origin) or (files.kind(origin) is Kind.FOLDER and not recursive):
+            if path == origin or (files.kind(origin) is Kind.FOLDER and not recursive):
                 raise failure(errno.EINVAL, source)
+            if is_within(path, origin):
+                # A copy into itself fails part of the way through.
+                raise UnknownPath
             tree = _tree(files, origin)
         if "parents" in arguments:
             files.make_folders(parent_of(path))
@@ -201,6 +210,8 @@ def _link(shell: Process, arguments: Arguments, *, into_links: bool = True) -> S
     def link(source: str, target: str) -> None:
         path = shell.path(target, follow=False)
         if files.kind(path) is not None and not arguments.any_of("f b backup"):
+            raise failure(errno.EEXIST, target)
+        if files.kind(path) is Kind.FILE and known(source) and shell.path(source) == path:
             raise failure(errno.EEXIST, target)
         if arguments.any_of("b backup"):
             _may_overwrite(shell, arguments, path)

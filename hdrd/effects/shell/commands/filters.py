@@ -12,6 +12,7 @@ from hdrd.effects.shell.escapes import unescaped
 from hdrd.effects.shell.process import Command, Process, known
 from hdrd.effects.shell.regexes import Unsupported
 from hdrd.effects.shell.status import FAILED, LIKELY, Status
+from hdrd.effects.shell.streams import OutputFile
 
 Transform = Callable[[bytes, Arguments], Data]
 _COUNT = re.compile(r"([-+]?)([0-9]{1,12})")
@@ -42,6 +43,11 @@ def gathered(shell: Process, operands: list[str]) -> tuple[Data, Status]:
     return joined(pieces), status
 
 
+def _is_output(shell: Process, word: str) -> bool:
+    output = shell.streams.get(1)
+    return isinstance(output, OutputFile) and known(word, shell.scope.cwd) and shell.path(word) == output.path
+
+
 def _filter(options: Options, transform: Transform | None, *, copies: bool = True) -> Command:
     """`copies` says that the output may equal the input."""
 
@@ -57,6 +63,9 @@ def _filter(options: Options, transform: Transform | None, *, copies: bool = Tru
         shell.note_reads(sources)
         if not (shell.observed or shell.status_matters or target):
             return LIKELY
+        if transform is _cat:
+            # cat skips a file that is also its output.
+            sources = ["/dev/null" if _is_output(shell, word) else word for word in sources]
         data, status = gathered(shell, sources)
         try:
             if not isinstance(data, bytes) or transform is None or not known(*words):

@@ -158,6 +158,11 @@ def _remove_emptied(shell: Process, paths: list[str]) -> None:
             folder = parent_of(folder)
 
 
+def _passes_a_link(shell: Process, folder: str) -> bool:
+    """git does not treat a symlink to a folder as the folder."""
+    return shell.path(folder or ".") != posixpath.normpath(posixpath.join(shell.path("."), folder))
+
+
 def _mv(shell: Process, words: list[str]) -> Status:
     arguments = _MV.read(words)
     if "n" in arguments:
@@ -166,13 +171,17 @@ def _mv(shell: Process, words: list[str]) -> Status:
     tracked = _candidates(shell, tree, arguments.operands[:-1])
 
     def rename(source: str, target: str) -> None:
-        source, path = source.rstrip("/"), shell.path(target, follow=False)
+        path = shell.path(target, follow=False)
         is_taken = shell.files.kind(path) is not None and "f" not in arguments
         if is_taken or not any(map(_pathspec(shell, tree, source), tracked)):
             raise failure(errno.EINVAL, source)
         move(shell.files, shell.path(source, follow=False), path)
 
-    status = for_each_pair(shell, arguments, rename)
+    arguments.operands[:-1] = [source.rstrip("/") for source in arguments.operands[:-1]]
+    relative = [word for word in arguments.operands if not word.startswith("/")]
+    if any(_passes_a_link(shell, posixpath.dirname(word)) for word in relative):
+        raise Unsupported
+    status = for_each_pair(shell, arguments, rename, into_links=False)
     shell.index_changed = True
     return LIKELY if "k" in arguments else status
 

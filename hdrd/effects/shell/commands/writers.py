@@ -69,10 +69,14 @@ def _dd(shell: Process, words: list[str]) -> Status:
     settings = {key: value for key, _, value in (word.partition("=") for word in words[1:])}
     if not known(*settings):
         return run_unknown(shell, words)
-    data = b"" if settings.get("count") == "0" else shell.read(settings.get("if", "-"))
+    source = settings.get("if", "-")
+    is_own_input = "of" in settings and known(source) and shell.path(source) == shell.path(settings["of"])
+    if is_own_input and "notrunc" not in settings.get("conv", ""):
+        shell.save(source, b"")
+    data = b"" if settings.get("count") == "0" else shell.read(source)
     appends = settings.get("oflag") == "append" and settings.get("conv") == "notrunc"
     if data != b"" and not (appends or settings.keys() <= {"if", "of", "bs", "status"}):
-        data = shell.derived_from([settings.get("if", "")])
+        data = shell.derived_from([source])
     if "of" not in settings:
         shell.emit(data)
     elif data == b"" and ("seek" in settings or "notrunc" in settings.get("conv", "")):
