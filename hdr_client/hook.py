@@ -23,7 +23,7 @@ REQUEST_HEADER = struct.Struct(">3sBI")
 REPLY_HEADER = struct.Struct(">3scII")
 MAX_PAYLOAD, MAX_REPLY, MAX_PATH, MAX_NAME, MAX_RUNTIME_FOLDER = 64 << 20, 1 << 20, 4096, 64, 89
 # Seconds. The deadlines count from the start; a harness takes 30 s of silence for consent.
-PATIENCE, INPUT_DEADLINE, DAEMON_DEADLINE, DEADLINE = 2, 5, 18, 24
+PATIENCE, INPUT_DEADLINE, START_DEADLINE, DEADLINE = 2, 5, 16, 24
 TOO_LARGE = b"it is larger than the limit of 64 MiB"
 FORWARDED = (
     *("HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME"),
@@ -102,7 +102,7 @@ def start_daemon(beside: str, deadline: float) -> None:
     """`hdrd --on-demand` closes its input once a sound daemon is listening, or when it gives up."""
     if channel := spawn_hdrd(beside, "--on-demand"):
         with channel:
-            _is_readable(channel.fileno(), DAEMON_DEADLINE, deadline)
+            _is_readable(channel.fileno(), START_DEADLINE, deadline)
 
 
 def environment() -> dict[str, str]:
@@ -223,14 +223,16 @@ def _read_some(patience: float, deadline: float) -> bytes:
 
 def _ask(request: bytes, start: float) -> Reply:
     beside = os.path.dirname(os.path.realpath(__file__))
-    deadline = start + DAEMON_DEADLINE
+    deadline = start + DEADLINE
     kind, body = exchange(connect_to_daemon(), request, PATIENCE, deadline)
-    if kind in (NO_REPLY, OUTDATED) and time.monotonic() < deadline:
-        start_daemon(beside, deadline)
+    if kind in (NO_REPLY, OUTDATED) and time.monotonic() < start + START_DEADLINE:
+        start_daemon(beside, start + START_DEADLINE)
         kind, body = exchange(connect_to_daemon(), request, PATIENCE, deadline)
     if kind in (ANSWER, REFUSED):
         return kind, body
-    return exchange(spawn_hdrd(beside, "--once"), request, DEADLINE, start + DEADLINE)
+    if time.monotonic() >= deadline:
+        return NO_REPLY, b"hdrd is still busy, perhaps with a first scan; try again"
+    return exchange(spawn_hdrd(beside, "--once"), request, DEADLINE, deadline)
 
 
 def main(harness: str = "", event: str = "", *_ignored: str) -> int:

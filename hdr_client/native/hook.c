@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 /* Milliseconds. The deadlines count from the start; a harness takes 30 s of silence for consent. */
-enum { PATIENCE = 2000, INPUT_DEADLINE = 5000, DAEMON_DEADLINE = 18000, DEADLINE = 24000 };
+enum { PATIENCE = 2000, INPUT_DEADLINE = 5000, START_DEADLINE = 16000, DEADLINE = 24000 };
 
 /* hdrd finds its installation's stamp by searching this program's file. */
 static const volatile char STAMP[] = "hdr-build:" HDR_BUILD;
@@ -44,19 +44,20 @@ static Bytes read_payload(int64_t deadline) {
 static void start_daemon(int64_t deadline) {
     int channel = spawn_hdrd("--on-demand");
     if (channel < 0) return;
-    await(channel, POLLIN, DAEMON_DEADLINE, deadline);
+    await(channel, POLLIN, START_DEADLINE, deadline);
     close(channel);
 }
 
 static Reply ask(const Request *request, int64_t start) {
-    int64_t deadline = start + DAEMON_DEADLINE;
+    int64_t deadline = start + DEADLINE;
     Reply reply = exchange(connect_to_daemon(), request, PATIENCE, deadline);
-    if ((reply.kind == NO_REPLY || reply.kind == OUTDATED) && now_ms() < deadline) {
-        start_daemon(deadline);
+    if ((reply.kind == NO_REPLY || reply.kind == OUTDATED) && now_ms() < start + START_DEADLINE) {
+        start_daemon(start + START_DEADLINE);
         reply = exchange(connect_to_daemon(), request, PATIENCE, deadline);
     }
     if (reply.kind == ANSWER || reply.kind == REFUSED) return reply;
-    return exchange(spawn_hdrd("--once"), request, DEADLINE, start + DEADLINE);
+    if (now_ms() >= deadline) return (Reply){NO_REPLY, text("hdrd is still busy, perhaps with a first scan; try again")};
+    return exchange(spawn_hdrd("--once"), request, DEADLINE, deadline);
 }
 
 int main(int argc, char **argv) {

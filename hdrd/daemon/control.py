@@ -56,7 +56,7 @@ def client_info() -> ClientInfo:
 def start() -> DaemonInfo:
     """Start a daemon, unless a sound and current one is running."""
     private_folder()
-    client.start_daemon(scripts_folder(), time.monotonic() + client.DAEMON_DEADLINE)
+    client.start_daemon(scripts_folder(), time.monotonic() + client.START_DEADLINE)
     if (info := probe()) is None:
         raise HdrError(f"the daemon did not start.\nSee {log_path()}, or run `hdrd` to watch it try.")
     return info

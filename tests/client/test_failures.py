@@ -84,18 +84,26 @@ def test_a_frozen_daemon_is_replaced(hook, repo):
     eventually(lambda: control.probe().events == 1)
 
 
-def test_endless_heartbeats_and_a_hung_hdrd_end_before_the_harness_gives_up(clients, repo, tmp_path):
+def test_endless_heartbeats_or_a_hung_hdrd_end_before_the_harness_gives_up(clients, repo, tmp_path):
     def beat_for_ever(link):
         while True:
             link.sendall(HEARTBEAT)
             time.sleep(0.1)
 
+    def cause(hook, runtime):
+        done = run_hook(forbidden(repo), client=hook.client, env=os.environ | {"XDG_RUNTIME_DIR": runtime})
+        assert done.returncode == 2
+        return done.stderr
+
     repo.stock()
     hooks = [Installation(tmp_path / name, client) for name, client in clients.items()]
     for hook in hooks:
         hook.script_hdrd("import os\nwhile os.read(0, 4096): pass")
-    with stand_in_daemon(beat_for_ever), ThreadPoolExecutor() as pool:
-        assert set(pool.map(lambda hook: hook.ask(forbidden(repo)), hooks)) == {"failed closed"}
+    with stand_in_daemon(beat_for_ever), ThreadPoolExecutor(2 * len(hooks)) as pool:
+        busy = [pool.submit(cause, hook, os.environ["XDG_RUNTIME_DIR"]) for hook in hooks]
+        hung = [pool.submit(cause, hook, str(tmp_path)) for hook in hooks]
+        assert all(b"still busy" in each.result() for each in busy)
+        assert all(b"no answer" in each.result() for each in hung)
 
 
 def test_unreadable_input_fails_closed_only_under_hdr(hook, repo, tmp_path):
