@@ -19,6 +19,7 @@ DATE_FIELDS = (
 _HEAD_SECTION = re.compile(r"meta(?:data)?|status(?:_and_date)?|details|document_(?:control|info\w*)")
 _BADGE = re.compile(r"(?i)!\[[^\[\]]*\]\(https://img\.shields\.io/badge/(status|date)-((?:--|[^-)])+)[^)]*\)")
 _TELLING = {"status", "number", "deciders", "supersedes", "superseded_by", "enforced_by", *DATE_FIELDS}
+_HEADER_FIELDS = {*_TELLING, "title", "id", "adr"}
 _ANYWHERE = {"enforced_by", "guard_tests", "affected_paths"}
 """Fields that count outside the head of a record too."""
 _SECTION_FIELDS = {"status", "date", "supersedes", "superseded_by", "enforced_by", "guard_tests"}
@@ -93,7 +94,10 @@ def _table_fields(rows: dict[int, list[Cell]]) -> list[Field]:
 
     down = _telling([field(row[0], row[1], line) for line, row in rows.items() if len(row) > 1])
     header, *body = rows.values()
-    if not body or len(down) > 1 + (len(header) > 2):
+    is_down = not body or len(down) > 1 + (len(header) > 2)
+    # `| Field | Value |` only heads the table; `| Status | Accepted |` in its place is a field.
+    down = [each for each in down if each.line > min(rows) or each.name in _HEADER_FIELDS]
+    if is_down:
         return down
     across = [field(label, value, max(rows)) for label, value in zip(header, body[-1], strict=False)]
     return max(down, _telling(across), key=lambda fields: sum(field.name in _TELLING for field in fields))

@@ -85,6 +85,19 @@ def yaml_text(value: Any) -> str:
     return str(yaml.safe_dump(value, default_style='"', allow_unicode=True, width=1 << 30)).strip()
 
 
+def yaml_entry(key: str, value: Any) -> list[str]:
+    """The lines of one key. A list of names stays on its line; statements and mappings get their own."""
+    if not isinstance(value, list) or all(isinstance(item, str) and " " not in item for item in value):
+        return [f"{key}: {yaml_text(value)}"]
+    lines = [f"{key}:"]
+    for item in value:
+        is_mapping = item and isinstance(item, dict)
+        pairs = (f"{yaml_text(name)}: {yaml_text(text)}" for name, text in item.items()) if is_mapping else ()
+        first, *rest = list(pairs) or [yaml_text(item)]
+        lines += [f"  - {first}", *(f"    {pair}" for pair in rest)]
+    return lines
+
+
 def _flow_item(value: Any) -> str:
     text = yaml_text(value)
     return f'"{text}"' if text == value and re.search(r"[,\[\]{}?\\]", text) and "\\" not in text else text

@@ -17,6 +17,7 @@ _LABELS = (
     re.compile(r"\|(?P<label>[^|]{1,100})\|(?P<rest>[^|]*)\|"),
     re.compile(r"(?P<label>[^:：?—–]{1,100}?)(?:[:：?—–][*_]?|\s--?\s)(?P<rest>.*)"),
 )
+_OTHER_LABEL = re.compile(r"\w+(?:[ -]\w+){0,2}:(?:\s|$)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _QUOTE = re.compile(r"(?m)^> ?")
 _RULER = re.compile(r" {0,3}([-*_=]) ?(?:\1 ?){2,}+\s*")
@@ -38,6 +39,9 @@ class _Open(NamedTuple):
             return is_item or after_blank or is_label
         if is_item:
             return False
+        # After an inline value or a list, `Other label:` starts the next field.
+        if _OTHER_LABEL.match(text) and (self.lines[0] or any(split_item(each)[1] for each in self.lines)):
+            return True
         has_text = any(map(str.strip, self.lines))
         return is_label or (has_text and (after_blank or text.startswith(("**", "|"))))
 

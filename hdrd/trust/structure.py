@@ -1,5 +1,6 @@
 """The parts of a record that say what must hold: from front matter, fields or sections."""
 
+import contextlib
 import datetime
 import itertools
 import re
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hdrd.records.dates import parse_date
-from hdrd.records.front_matter import scalars
+from hdrd.records.front_matter import InvalidYaml, scalars, yaml_fields
 from hdrd.records.markdown import cells
 from hdrd.records.model import Record, Style
 from hdrd.records.reader import parse_page
@@ -41,6 +42,7 @@ _CLAIM_KEY = re.compile(
 _NOTHING = re.compile(r"(?i)(none|n/a|tbd|todo|all|[-–—.…]*|<.*>)\.?")
 _DESCRIPTION = re.compile(r"\s(?:[-–—#]\s|\()|:\s")
 _PATH_LIKE = re.compile(r"[/\\*]|\w\w\.\w|^\.\w|^[A-Z]\w+file$")
+_ESCAPED_QUOTES = re.compile(r"""(?="[^"]*\\")".*"|(?='[^']*'')'.*'""")
 _YAML_FENCE = re.compile(r"(?i)\s*(?:`{3,}|~{3,}) *(?:ya?ml|te?xt)?\s*")
 
 
@@ -105,14 +107,22 @@ def _decision(record: Record) -> str:
 
 def _statements(value: Any) -> Iterator[str]:
     if isinstance(value, str):
-        is_flow = value.startswith('["') and value.endswith('"]')
-        yield from map(_unquoted, re.split(r'(?<="), *(?=")', value[1:-1]) if is_flow else items(value))
+        flow = _flow_list(value)
+        yield from map(_unquoted, items(value)) if flow is None else _statements(flow)
     elif isinstance(value, dict):
         # `- keys: never reused` is a mapping to YAML, and one sentence to its author.
         yield from (f"{key}: {', '.join(scalars(text))}" for key, text in value.items())
     else:
         for item in value:
             yield from [" ".join(item.split())] if isinstance(item, str) else _statements(item)
+
+
+def _flow_list(text: str) -> Any:
+    """The items of `[one, "two, three"]`; None for any other text."""
+    if text.startswith("[") and text.endswith("]"):
+        with contextlib.suppress(InvalidYaml):
+            return yaml_fields([f"list: {' '.join(text.split())}"], 1, 1, Style.FENCED)[0].data
+    return None
 
 
 def _globs(value: Any) -> Iterator[str]:
@@ -205,5 +215,8 @@ def _claim(parts: dict[str, str], problems: list[str]) -> Claim | None:
 
 
 def _unquoted(text: str) -> str:
-    found = re.fullmatch(r"""(["'`])((?:(?!\1).)*)\1|[“‘](.*)[”’]""", text := text.strip())
+    text = text.strip()
+    if _ESCAPED_QUOTES.fullmatch(text) and (parsed := _flow_list(f"[{text}]")):
+        return ", ".join(scalars(parsed))
+    found = re.fullmatch(r"""(["'`])((?:(?!\1).)*)\1|[“‘](.*)[”’]""", text)
     return (found[2] or found[3] or "") if found else text

@@ -1,8 +1,9 @@
 """Writing a new record."""
 
 import os
+import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
@@ -11,14 +12,20 @@ from hdrd.records.collection import Collection, load_collection, shared_depth
 from hdrd.records.config import load_config
 from hdrd.records.dates import parse_date, today
 from hdrd.records.discovery import USUAL_FOLDERS, Override, record_folders
-from hdrd.records.front_matter import yaml_text
+from hdrd.records.front_matter import yaml_entry
 from hdrd.records.habits import Habits
 from hdrd.records.model import Record, Style
 from hdrd.records.names import slug_of
-from hdrd.records.reader import date_field
-from hdrd.records.statuses import STATUSES
-from hdrd.records.writing import numbers
-from hdrd.records.writing.convention import Model, Preset, neighbour_model, preset_model, preset_named
+from hdrd.records.reader import date_field, parse_record
+from hdrd.records.statuses import STATUS_WORD, STATUSES, normalise_status
+from hdrd.records.writing.convention import (
+    Model,
+    Preset,
+    neighbour_model,
+    preset_like,
+    preset_model,
+    preset_named,
+)
 from hdrd.records.writing.draft import Draft, complete, parse_draft
 from hdrd.records.writing.editor import NUMBER_FIELDS, Editor
 from hdrd.records.writing.session import Session
@@ -28,12 +35,15 @@ from hdrd.view import is_within
 from hdrd.workspace.git import git
 
 _SET_BY_HDR = ("title", "status", "date", "supersedes", *NUMBER_FIELDS[:3])
+_OWN_NUMBER = re.compile(r"(?i)^ADR[- ]?(?:\d+|N+|X+) ?[:—–] +")
 
 
 class Request(Struct, kw_only=True):
     title: str
     draft: Draft
     status: str = "proposed"
+    status_remark: str = ""
+    """What follows the status word: ` (pending review)`."""
     date: str | None = None
     supersedes: Sequence[str] = ()
     clause: str = ""
@@ -41,6 +51,12 @@ class Request(Struct, kw_only=True):
     preset: Preset | None = None
     number: int | None = None
     fields: dict[str, Any] = field(default_factory=dict)
+
+
+class Composed(NamedTuple):
+    editor: Editor
+    superseded: list[tuple[Record, str]]
+    unfilled: list[str]
 
 
 class Receipt(Struct):
@@ -67,16 +83,30 @@ def make_request(
         raise HdrError(
             "--clause and --reason describe what is superseded.\nName the record with --supersedes."
         )
-    stated = draft.record.status if draft.record.status in STATUSES else None
+    word, remark = _stated_status(draft) if status is None else (require_status(status), "")
     return Request(
-        title=require_line("--title", title),
+        title=_OWN_NUMBER.sub("", require_line("--title", title)),
         draft=draft,
-        status=require_status(status) if status is not None else stated or "proposed",
+        status=word,
+        status_remark=remark,
         supersedes=supersedes or in_body,
         clause=clause,
         reason=reason and require_line("--reason", reason, 1000),
         preset=None if style is None else preset_named(style),
     )
+
+
+def _stated_status(draft: Draft) -> tuple[str, str]:
+    given = " ".join(draft.given("status").split())
+    status = normalise_status(given) or "proposed"
+    if status not in STATUSES:
+        raise HdrError(
+            f"the body gives the status {given!r}.\nUse one of {', '.join(STATUSES)}, or --status."
+        )
+    word = STATUS_WORD.match(given)
+    remark = given[word.end() :] if word else ""
+    # `Proposed | Accepted` is a template's choice, and `Proposed -> Accepted` a history.
+    return status, remark if re.match(r" ?[(,;—–-]", remark) and word and word.lastgroup == status else ""
 
 
 def destination(root: str, override: Override) -> tuple[Collection, str | None]:
@@ -104,24 +134,27 @@ def default_folder(collection: Collection) -> str:
 
 def decide(collection: Collection, folder: str | None, request: Request) -> Receipt:
     """The caller holds `numbers.one_writer`."""
+    session = Session(collection)
+    editor, predecessors, unfilled = compose(session, folder, request)
+    changed = session.commit()
+    return Receipt(editor.record, predecessors, unfilled, changed)
+
+
+def compose(session: Session, folder: str | None, request: Request) -> Composed:
+    """Add the new record, and the changes to those it supersedes, to a session."""
+    collection = session.collection
     predecessors = _predecessors(collection, request)
     if folder is None:
         folder = collection.home(predecessors[0][0]) if predecessors else default_folder(collection)
     home = next((home for home in collection.folders if home and is_within(folder, home)), folder)
     habits = Habits(collection, home)
-    model = (
-        None
-        if request.preset
-        else neighbour_model(collection.root, collection.below(folder) or habits.records)
-    )
-    model = model or preset_model(request.preset or Preset.LIST)
+    model = _model(collection, folder, habits, request.preset)
     number = None
     if model.is_numbered:
-        number = numbers.choose_number(numbers.used_numbers(collection, home), request.number)
+        number = session.take_number(home, request.number)
     elif request.number is not None:
         raise HdrError(f"--number: the records in {folder} have no numbers.\nLeave the option out.")
     date = request.date or _date(request.draft)
-    session = Session(collection)
     path = _free_path(collection.root, model, folder, request.title, number, date)
     editor = session.create(path, "".join(line + model.source.newline for line in model.head()).encode())
     _fill_head(collection.root, editor, model, request, number, date)
@@ -129,10 +162,18 @@ def decide(collection: Collection, folder: str | None, request: Request) -> Rece
     for old, clause in predecessors:
         mark_successor(collection, editor, old, clause)
         mark_predecessor(collection, session.edit(old), editor.record, clause, request.reason)
-    changed = session.commit()
-    if number is not None:
-        numbers.remember(collection.root, home, number)
-    return Receipt(editor.record, predecessors, unfilled, changed)
+    return Composed(editor, predecessors, unfilled)
+
+
+def _model(collection: Collection, folder: str, habits: Habits, preset: Preset | None) -> Model:
+    """A first record takes after the folder's template, or after the tool that set the folder up."""
+    if preset:
+        return preset_model(preset)
+    if model := neighbour_model(collection.root, collection.below(folder) or habits.records):
+        return model
+    if habits.template:
+        return preset_model(preset_like(habits.template))
+    return preset_model(Preset.NYGARD if os.path.exists(f"{collection.root}/.adr-dir") else Preset.LIST)
 
 
 def _predecessors(collection: Collection, request: Request) -> list[tuple[Record, str]]:
@@ -152,7 +193,7 @@ def _predecessors(collection: Collection, request: Request) -> list[tuple[Record
 
 
 def _date(draft: Draft) -> str:
-    given = next((field.value for field in draft.fields if field.name == "date"), "")
+    given = draft.given("date")
     date = parse_date(given) if any(map(str.isdigit, given)) else today()
     if date is None:
         raise HdrError(
@@ -185,7 +226,7 @@ def _fill_head(
     )
     if number is not None and model.record.number is not None:
         editor.set_number(model.record.number, number, request.title)
-    editor.set("status", spell_status(request.status, statuses_of(model.peers)))
+    editor.set("status", spell_status(request.status, statuses_of(model.peers)) + request.status_remark)
     if not date_field(editor.record):
         editor.add("date", date)
 
@@ -205,11 +246,14 @@ def _fill_body(editor: Editor, request: Request, habits: Habits) -> list[str]:
             structured[name] = value
     lead, sections, unfilled = complete(request.draft, habits)
     status = editor.record.section("status")
+    if status and parse_record("lead.md", lead or [""]).field("status"):
+        # Above a Status section, such an opening would be read as the status.
+        lead, sections = [], ["## Summary", "", *lead, *[""] * bool(sections), *sections]
     if lead:
         editor.source.insert_paragraph(editor.source.last_filled(status.line - 1 if status else None), lead)
     if sections:
         editor.append(sections)
     if structured:
-        entries = [f"{name}: {yaml_text(value)}" for name, value in structured.items()]
+        entries = [line for name, value in structured.items() for line in yaml_entry(name, value)]
         editor.append(["## Metadata", "", "```yaml", *entries, "```"])
     return unfilled

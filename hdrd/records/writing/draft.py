@@ -4,13 +4,16 @@ import re
 from typing import NamedTuple
 
 from hdrd.errors import HdrError
+from hdrd.records.dates import parse_date
 from hdrd.records.habits import Habits, parts_of
 from hdrd.records.labels import CORE_SECTIONS
+from hdrd.records.markdown import Page
 from hdrd.records.model import Field, Record, Style
 from hdrd.records.reader import parse_page, parse_record
 from hdrd.records.source import Source
+from hdrd.records.statuses import normalise_status
 
-_HEAD_FIELDS = (
+_HEAD_FIELDS = {
     "status",
     "date",
     "number",
@@ -20,7 +23,7 @@ _HEAD_FIELDS = (
     "deciders",
     "code",
     "issues",
-)
+}
 _DEFAULT_SECTIONS = {
     "context": ("Context", "The forces: what problem, what constraints, what was true at the time."),
     "decision": ("Decision", "What we chose, stated as a present-tense rule."),
@@ -37,6 +40,9 @@ class Draft(NamedTuple):
     """The prose before its first section."""
     sections: list[str]
 
+    def given(self, name: str) -> str:
+        return next((field.value for field in self.fields if field.name == name), "")
+
 
 def parse_draft(text: str) -> Draft:
     lines = Source(text.encode()).lines
@@ -45,14 +51,7 @@ def parse_draft(text: str) -> Draft:
         problem = record.problems[0]
         raise HdrError(f"the body, line {problem.line}: {problem.value}.\nQuote the value, or mend the line.")
     page = parse_page(lines)
-    first_section = record.sections[0].line if record.sections else len(lines) + 1
-    blocks = (Style.FRONT_MATTER, Style.FENCED, Style.TABLE)
-    fields = [
-        field
-        for field in record.fields
-        if (field.name in _HEAD_FIELDS and field.style is not Style.PLAIN)
-        or (field.style in blocks and field.line < first_section)
-    ]
+    fields = _metadata(record, page)
     dropped = {
         *range(1, page.skip + 1),
         *(line for each in fields for line in range(each.line, each.end_line + 1)),
@@ -73,11 +72,42 @@ def parse_draft(text: str) -> Draft:
     return Draft(record, fields, lead, _trimmed([text for line, text in kept if line >= start]))
 
 
+def _metadata(record: Record, page: Page) -> list[Field]:
+    """The fields that can move to the head with nothing lost. Data and examples stay in the body."""
+    first_section = record.sections[0].line if record.sections else len(page.lines) + 1
+    in_blocks = (Style.FRONT_MATTER, Style.FENCED, Style.TABLE)
+    fields = [
+        field
+        for field in record.fields
+        if (field.style in in_blocks and field.line < first_section)
+        or (field.name in _HEAD_FIELDS and field.style is not Style.PLAIN and not _is_prose(field))
+    ]
+    covered = {line for field in record.fields for line in range(field.line, field.end_line + 1)}
+    for block in (*page.fences, *page.tables):
+        is_table = block in page.tables
+        inside = (
+            range(block.line + 2, block.end_line + 1) if is_table else range(block.line + 1, block.end_line)
+        )
+        if any(page.lines[line - 1].strip() for line in inside if line not in covered):
+            fields = [field for field in fields if not block.line <= field.line <= block.end_line]
+    return fields
+
+
+def _is_prose(field: Field) -> bool:
+    """`Status: the cache is down again` opens a paragraph."""
+    is_unread = {"status": normalise_status(field.value) == "other", "date": parse_date(field.value) is None}
+    return field.style is Style.LINES and is_unread.get(field.name, False) and len(field.value.split()) > 3
+
+
 def complete(draft: Draft, habits: Habits) -> tuple[list[str], list[str], list[str]]:
     """The lead, the sections, and the headings of those added because the folder expects them."""
-    outline = _outline(habits)
+    own = _outline(habits)
+    outline = _DEFAULT_SECTIONS | own
     if not draft.lead and not draft.sections:
-        return [], _trimmed([line for each in outline.values() for line in _prompt(*each)]), []
+        # A neighbour that is only a sentence or two is no template.
+        blank = [*own, *habits.lacked_by(draft.record, is_new=True)] if len(own) > 2 else outline
+        prompts = (_prompt(*outline[name]) for name in dict.fromkeys(blank) if name in outline)
+        return [], _trimmed([line for prompt in prompts for line in prompt]), []
     lead, sections, present = draft.lead, draft.sections, parts_of(draft.record)
     if not sections and "decision" not in present:
         lead, sections, present = [], [f"## {outline['decision'][0]}", "", *lead], present | {"decision"}
@@ -92,7 +122,7 @@ def complete(draft: Draft, habits: Habits) -> tuple[list[str], list[str], list[s
 
 
 def _outline(habits: Habits) -> dict[str, tuple[str, str]]:
-    """Each section's heading and prompt, in the folder's own words where it has any."""
+    """Each section's heading and prompt, from the folder's template or from a neighbour."""
     outline = {}
     for section in habits.usual_sections():
         if section.name not in _HEAD_FIELDS:
@@ -102,9 +132,7 @@ def _outline(habits: Habits) -> dict[str, tuple[str, str]]:
                 section.heading,
                 prompt or _DEFAULT_SECTIONS.get(section.name, ("", ""))[1],
             )
-    if "context" not in outline:
-        outline = {"context": _DEFAULT_SECTIONS["context"], **outline}
-    return outline | {name: default for name, default in _DEFAULT_SECTIONS.items() if name not in outline}
+    return outline
 
 
 def _prompt(heading: str, prompt: str) -> list[str]:

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from hdrd.records.front_matter import front_matter_span, scalars, yaml_text
+from hdrd.records.front_matter import front_matter_span, scalars, yaml_entry, yaml_text
 from hdrd.records.markdown import cells
 from hdrd.records.model import Field, Record, Style
 from hdrd.records.names import spelled
@@ -45,28 +45,35 @@ class Editor:
             text = f"{field.label.capitalize()}: {text}"
         if before.endswith((":", ":**")) and text:
             before += " "
+        if field.style is Style.FENCED and not old and (status := self.record.field("status")):
+            before = before.ljust(status.column)
         if not old and after.startswith("#"):
             after = f" {after}"
         line = f"{before}{text}{after}"
-        self.source.replace(field.line, field.end_line, [line if text else line.rstrip()])
+        is_bare = not text or field.style is Style.FRONT_MATTER  # In Markdown, closing spaces break the line.
+        self.source.replace(field.line, field.end_line, [line.rstrip() if is_bare else line])
 
     def add(self, name: str, value: Any) -> None:
+        """Add a field after the others, in the form of the status or the date."""
         record = self.record
         like = record.field("status") or date_field(record)
         words = name.replace("_", " ").capitalize()
         if record.style is Style.FRONT_MATTER and (span := front_matter_span(self.source.lines)):
-            self.source.insert(
-                span[1] - 1, [f"{name}{' =' if self._is_toml else ':'} {self._spell(record.style, value)}"]
+            entry = (
+                [f"{name} = {self._spell(record.style, value)}"] if self._is_toml else yaml_entry(name, value)
             )
-            return
-        if like is None or like.style in (Style.SECTION, Style.PLAIN):
+            self.source.insert(span[1] - 1, entry)
+        elif like is None or like.style in (Style.SECTION, Style.PLAIN):
             dated = date_field(record)
-            after = dated.end_line if dated and dated.style is Style.LINES else self._top()
+            is_paragraph = dated and dated.style is Style.LINES
+            after = self._end_of_group(record, dated, gap=1) if dated and is_paragraph else self._top()
             self.source.insert_paragraph(after, [f"{words}: {self._spell(Style.LINES, value)}"])
-            return
+        else:
+            self._add_like(record, like, name, words, self._spell(like.style, value))
+
+    def _add_like(self, record: Record, like: Field, name: str, words: str, text: str) -> None:
         line = self.source.lines[like.line - 1]
         label = words.lower() if like.label.islower() else words
-        text = self._spell(like.style, value)
         end = self._end_of_group(record, like)
         if like.style is Style.FENCED:
             self.source.insert(end, [f"{name}: ".ljust(like.column) + text])
@@ -80,9 +87,8 @@ class Editor:
         else:
             opening = line[: like.column].replace(like.label, label, 1).rstrip()
             opening += "**" * (opening.count("**") % 2)
-            self._add_line(
-                end, f"{opening} {text}", line[like.end_column :] if like.style is Style.LINES else ""
-            )
+            line_break = line[like.end_column :] if like.style is Style.LINES else ""
+            self._add_line(end, f"{opening} {text}", line_break)
 
     def set_title(self, title: str, old: str | None = None) -> None:
         record = self.record
@@ -133,11 +139,12 @@ class Editor:
         page, title_line = parse_page(self.source.lines), self.record.title_line
         return next((heading.end_line for heading in page.headings if heading.line == title_line), page.skip)
 
-    def _end_of_group(self, record: Record, first: Field) -> int:
+    def _end_of_group(self, record: Record, first: Field, gap: int = 0) -> int:
+        """The last line of the fields that follow `first` with at most `gap` lines between them."""
+        gap += first.style is Style.TABLE  # The line under a table's header.
         end = first.end_line
         for field in record.fields:
-            step = 2 if field.style is Style.TABLE else 1  # Past the line under a table's header.
-            if field.style is first.style and end < field.line <= end + step:
+            if field.style is first.style and end < field.line <= end + gap + 1:
                 end = field.end_line
         is_header = first.style is Style.TABLE and "--" in "".join(self.source.lines[end : end + 1])
         return end + is_header

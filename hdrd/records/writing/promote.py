@@ -1,18 +1,29 @@
 """Copying a record from a vault outside the repository. The vault is never changed."""
 
 import os
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote
 
 from hdrd.errors import HdrError
 from hdrd.records.collection import Collection, load_collection
 from hdrd.records.config import load_config
 from hdrd.records.discovery import join
-from hdrd.records.model import Record
+from hdrd.records.model import Record, Supersession
 from hdrd.records.names import parse_name, slug_of
-from hdrd.records.reader import read_record
+from hdrd.records.reader import parse_record, read_record
 from hdrd.records.source import Source
-from hdrd.records.writing.decide import Request, decide, default_folder
+from hdrd.records.writing.convention import preset_like
+from hdrd.records.writing.decide import Request, compose, default_folder
 from hdrd.records.writing.draft import parse_draft
 from hdrd.records.writing.session import Session
+from hdrd.records.writing.supersede import mark_predecessor, mark_successor
+from hdrd.records.writing.wording import href
+
+_PAGE_LINK = re.compile(
+    r"(?<!!)\[\[(?P<page>[^\[\]|#]+)(?:#[^\[\]|]*)?(?:\|(?P<alias>[^\[\]]*))?\]\]"
+    r"|\[(?P<text>[^\[\]]*)\]\((?P<file>[^():#\s]+\.md)(?:#[^()]*)?\)"
+)
 
 
 def find_in_vault(root: str, ref: str, vault: str | None) -> tuple[Record, Source]:
@@ -38,29 +49,72 @@ def promote(collection: Collection, folder: str | None, record: Record, source: 
             f"{record.slug} is already in the repository, as {copy.path}.\nEdit that copy instead."
         )
     folder = default_folder(collection) if folder is None else folder
-    if not parse_name(record.slug).digits and all(
-        each.number is None and each.style is record.style for each in collection.below(folder)
-    ):
-        session = Session(collection)
+    neighbours = collection.below(folder)
+    text = _out_of_the_vault(collection, folder, record, source)
+    fits = all(each.number is None and each.style is record.style for each in neighbours)
+    stands_alone = text == source.text and not (record.supersedes or record.superseded_by)
+    session = Session(collection)
+    if fits and stands_alone and not parse_name(record.slug).digits:
         path = session.create(join(folder, f"{record.slug}.md"), source.encode()).path
-        session.commit()
-        return path
-    draft = parse_draft(source.text)
+    else:
+        request = _request(collection, record, text)
+        request.preset = None if neighbours else preset_like(record)
+        editor = compose(session, folder, request).editor
+        for successor, clause in _copies(collection, record.superseded_by):
+            mark_successor(collection, session.edit(successor), editor.record, clause)
+            mark_predecessor(collection, editor, successor, clause)
+        path = editor.path
+    session.commit()
+    return path
+
+
+def _request(collection: Collection, record: Record, text: str) -> Request:
+    """A predecessor or successor that is only in the vault is named in a `vault_` field."""
+    draft = parse_draft(text)
     fields = {"promoted_from": record.slug}
     for name, links in (("supersedes", record.supersedes), ("superseded_by", record.superseded_by)):
-        if links:
-            fields[f"vault_{name}"] = ", ".join(dict.fromkeys(link.ref for link in links))
-    kept = [field for field in draft.fields if field.name != "superseded_by"]
-    promoted = ((_copy_of(collection, link.ref), link.clause) for link in record.supersedes)
-    request = Request(
+        left = [slug_of(link.path or link.ref) for link in links if not _copies(collection, [link])]
+        if left:
+            fields[f"vault_{name}"] = ", ".join(dict.fromkeys(left))
+    return Request(
         title=record.title,
-        draft=draft._replace(fields=kept),
+        draft=draft._replace(fields=[field for field in draft.fields if field.name != "superseded_by"]),
         status=record.status if record.status and record.status != "other" else "proposed",
         date=record.date,
-        supersedes=[f"{old.path}:{clause}".rstrip(":") for old, clause in promoted if old and old.is_live],
+        supersedes=[
+            f"{old.path}:{clause}".rstrip(":")
+            for old, clause in _copies(collection, record.supersedes)
+            if not collection.chain(old)
+        ],
         fields=fields,
     )
-    return decide(collection, folder, request).record.path
+
+
+def _out_of_the_vault(collection: Collection, folder: str, record: Record, source: Source) -> str:
+    """The text, with each link to a page of the vault led to that page's copy, or else made plain."""
+
+    def relinked(link: re.Match[str]) -> str:
+        target = link["page"] or link["file"]
+        copy = _copy_of(collection, unquote(target))
+        if link["page"]:
+            return link[0].replace(target, copy.slug, 1) if copy else link["alias"] or target
+        return link[0].replace(f"]({target}", f"]({href(copy, folder)}") if copy else link["text"]
+
+    lines = list(source.lines)
+    for line in {link.line for link in (*record.links, *record.wikilinks)}:
+        lines[line - 1] = _PAGE_LINK.sub(relinked, lines[line - 1])
+    # The copy states its own supersession, so what the prose said of the vault's is only a remark.
+    as_written = parse_record(record.path, source.lines)  # A collection keeps one link of several.
+    stated = {link.line for link in (*as_written.supersedes, *as_written.superseded_by)}
+    for line in stated.difference(field.line for field in record.fields):
+        lines[line - 1] = re.sub(r"^[\s>]*(?:[-*+] )?", r"\g<0>(In the vault) ", lines[line - 1], count=1)
+    return "\n".join(lines)
+
+
+def _copies(collection: Collection, links: Iterable[Supersession]) -> list[tuple[Record, str]]:
+    """Of the linked records, those that were promoted, each with the clause."""
+    found = ((_copy_of(collection, link.path or link.ref), link.clause) for link in links)
+    return [(copy, clause) for copy, clause in found if copy]
 
 
 def _copy_of(collection: Collection, slug: str, title: str = "") -> Record | None:

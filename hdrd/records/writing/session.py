@@ -9,7 +9,7 @@ from hdrd.records.model import Record
 from hdrd.records.writing.changes import Changes
 from hdrd.records.writing.editor import Editor
 from hdrd.records.writing.indexing import refresh_indexes
-from hdrd.records.writing.numbers import one_writer
+from hdrd.records.writing.numbers import choose_number, one_writer, remember, used_numbers
 
 
 class Session:
@@ -17,6 +17,13 @@ class Session:
         self.collection = collection
         self.changes = Changes(collection.root)
         self._editors: dict[str, Editor] = {}
+        self._taken: list[tuple[str, int]] = []
+
+    def take_number(self, home: str, wanted: int | None) -> int:
+        """A number that the folder never used. It counts as used once the session is committed."""
+        number = choose_number(used_numbers(self.collection, home), wanted)
+        self._taken.append((home, number))
+        return number
 
     def edit(self, record: Record) -> Editor:
         return self._editors.setdefault(record.path, Editor(record.path, self.changes.edit(record.path)))
@@ -27,7 +34,10 @@ class Session:
     def commit(self) -> list[str]:
         after = self.collection.with_records(editor.record for editor in self._editors.values())
         refresh_indexes(after, self.changes, only=self._editors)
-        return self.changes.commit()
+        changed = self.changes.commit()
+        for home, number in self._taken:
+            remember(self.collection.root, home, number)
+        return changed
 
 
 @contextlib.contextmanager

@@ -1,3 +1,4 @@
+import datetime
 import errno
 import json
 import os
@@ -262,3 +263,35 @@ def test_the_index_keeps_its_shape(repo, before, after):
     decide(repo, "Use Postgres", "1")
     assert repo.read(INDEX) == after
     assert faults(repo) == []
+
+
+@pytest.mark.parametrize("style", ["list", "madr", "fenced", "table", "nygard"])
+@pytest.mark.parametrize(
+    "lead",
+    [
+        "| Service | Status | Note |\n|---|---|---|\n| A | deprecated | old |\n| B | active | new |\n",
+        "```yaml\ndate: 2020-01-01\n# An example.\n```\n",
+        "Status: the cache is down again,\nand we know it.\n",
+    ],
+)
+def test_text_that_only_resembles_fields_stays_in_the_body(repo, style, lead):
+    record = decide(repo, body=f"{lead}\n{BODY}", status=None, style=style)
+    assert lead in repo.read(record.path)
+    assert (record.status, record.date) == ("proposed", datetime.date.today().isoformat())
+
+
+@pytest.mark.parametrize(
+    ("given", "written"),
+    [("accepted (until the audit)", "Accepted (until the audit)"), ("Proposed | Accepted", "Proposed")],
+)
+def test_the_bodys_status_keeps_its_remark(repo, given, written):
+    assert decide(repo, body=f"Status: {given}\n\n{BODY}", status=None).status_raw == written
+
+
+def test_an_unknown_status_in_the_body_is_refused(repo):
+    with pytest.raises(HdrError, match="On hold"):
+        decide(repo, body=f"Status: On hold\n\n{BODY}", status=None)
+
+
+def test_a_number_in_the_title_gives_way_to_the_real_one(repo):
+    assert repo.read(decide(repo, "ADR-0009: Use Go").path).startswith("# ADR-0001: Use Go\n")
