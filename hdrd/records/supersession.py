@@ -1,5 +1,6 @@
 """What a record says about replacing others and being replaced, in whole or in part."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -34,12 +35,19 @@ _REF = re.compile(
 _PART_NAMED = re.compile(r"(?i)\((?:in part|partially|partly|clause)[:,] *((?:[^()]|\([^()]*\))+)\)")
 _PART_HINT = re.compile(r"(?i)\(([^()]*(?:\b(?:clauses?|only|sections?|parts?|portion)\b|§)[^()]*)\)")
 _SCOPE = re.compile(
-    r"(?i)[\s*_,]*(?:'s |(?=§)|(?=only |where )|for the (?!reasons?|sake)|regarding |with respect to )(.+)"
+    r"(?i)[\s*_,]*(?:'s |(?=§)|(?=only |where |(?:phase|section|item|point|clause|step|part) \w)"
+    r"|for the (?!reasons?|sake)|regarding |with respect to )(.+)"
 )
 _FILLER = re.compile(
     r"(?i)\b(?:this|adr|record|decision|document|is|was|has|have|been|are|were|now|later|then|and|but|status"
     r"|note|update|warning|fully|entirely|completely|subsequently|originally|on|in|as|of|it|the|by)\b|[\W\d_]"
 )
+_NEXT_THING = re.compile(r"[#|<`]|[*_]*[\w ]{1,30}[*_]*:")
+_PART_BEFORE = re.compile(r"(?i)\W*(?:and )?(?:the )?(.+?) (?:of|in|from)(?: [\w-]+){0,2}\W*")
+_THE_WHOLE = re.compile(
+    r"(?i)all|whole|entirety|(?:earlier |previous |original )?decision(?: made| recorded)?"
+)
+_MAX_WRAPPED_LINES = 5
 _NOTHING = {"", "none", "n/a", "na", "nothing", "null", "nil", "no", "false", "tbd"}
 
 
@@ -61,10 +69,21 @@ def read_supersession(page: Page, fields: list[Field], status_lines: range) -> t
     for line, text in page.prose():
         stated = line in status_lines or (line in page.openers and _STATEMENT.match(text))
         if stated and line not in covered:
-            wrapped = line < len(page.lines) and line + 1 not in page.openers and text.endswith(("by", "des"))
-            for passive, link in _statements(f"{text} {page.lines[line] if wrapped else ''}", line):
+            is_one_line = line in status_lines and not text.endswith(("by", "des"))
+            for passive, link in _statements(text if is_one_line else _unwrapped(page, line), line):
                 found[passive].append(link)
     return found
+
+
+def _unwrapped(page: Page, first: int) -> str:
+    """Line `first`, with the lines that its last sentence wraps onto."""
+    lines = [page.lines[first - 1]]
+    for line, text in enumerate(page.lines[first : first + _MAX_WRAPPED_LINES], first + 1):
+        text = text.strip(" \t>")
+        if not text or line in page.openers or lines[-1].endswith(".") or _NEXT_THING.match(text):
+            break
+        lines.append(text)
+    return " ".join(lines)
 
 
 def _field_links(field: Field, clause: str) -> Iterator[Supersession]:
@@ -109,14 +128,22 @@ def _links(text: str, clause: str, line: int) -> Iterator[Supersession]:
             refs.append(found)
     if not refs:
         return
-    opening = plain(text[: refs[0].start()])
-    if part := re.fullmatch(r"(?i)\W*(?:the )?(.+?) (?:of|in|from)(?: ADR)?\W*", opening):
-        clause = clause or part[1]
-    elif IN_PART.search(opening):
-        clause = clause or SOME_PART
-    for ref, stop in zip(refs, [*(ref.start() for ref in refs[1:]), end], strict=True):
-        own = _clause_after(text[ref.end() : stop])
-        yield Supersession(ref[ref.lastgroup or 0].strip(), own or clause, line)
+    gaps = [text[before.end() : after.start()] for before, after in itertools.pairwise(refs)]
+    opening = text[: refs[0].start()]
+    clause = (
+        clause
+        or _part_before(opening)
+        or (SOME_PART if IN_PART.search(opening) or "only" in plain(opening).split() else "")
+    )
+    for ref, before, after in zip(refs, ["", *gaps], [*gaps, text[refs[-1].end() : end]], strict=True):
+        # In "ADR-1, the hook clause of ADR-2 and ADR-3", the clause holds from the second on.
+        clause = _part_before(re.split(r",|\band\b", before, maxsplit=1)[-1]) or clause
+        yield Supersession(ref[ref.lastgroup or 0].strip(), _clause_after(after) or clause, line)
+
+
+def _part_before(text: str) -> str:
+    part = _PART_BEFORE.fullmatch(plain(text))
+    return part[1] if part and not _THE_WHOLE.fullmatch(part[1]) else ""
 
 
 def _clause_before(text: str) -> str:

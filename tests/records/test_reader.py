@@ -112,6 +112,10 @@ def test_supersession_in_the_status(status, normalised, successors):
         ("ADR-012 (namelist); ADR-009", [("ADR-012", ""), ("ADR-009", "")]),
         ("ADR-0004 §5", [("ADR-0004", "§5")]),
         ("ADR-009 only for provisioning", [("ADR-009", "only for provisioning")]),
+        ("ADR-020 Phase 2", [("ADR-020", "Phase 2")]),
+        ("the framing of historical note [0002](0002-a.md)", [("0002-a.md", "framing")]),
+        ("the decision in ADR-0002", [("ADR-0002", "")]),
+        ("only ADRs 0004/0016's assumption", [("0004", "in part")]),
         ("the retry clause of 0003", [("0003", "retry clause")]),
         ("2026-05-15-use-core-data", [("2026-05-15-use-core-data", "")]),
     ],
@@ -231,3 +235,17 @@ def test_any_text_is_a_record(content):
 @given(st.binary(max_size=40))
 def test_a_source_gives_back_its_bytes(content):
     assert Source(content).encode() == content
+
+
+def test_a_wrapped_sentence_gives_each_predecessor_its_own_clause():
+    sentence = (
+        "This ADR supersedes ADR-0004, the retry parts of ADR-0005, the wire\n"
+        "format of ADR-0001 and ADR-0002, and ADR-0003's timeout\nclause. ADR-0006 stands.\n"
+    )
+    assert [(link.ref, link.clause) for link in read(text(7, body=sentence)).supersedes] == [
+        ("ADR-0004", ""),
+        ("ADR-0005", "retry parts"),
+        ("ADR-0001", "wire format"),
+        ("ADR-0002", "wire format"),
+        ("ADR-0003", "timeout clause"),
+    ]
