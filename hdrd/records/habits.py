@@ -65,7 +65,7 @@ class Habits:
 
     def lacked_by(self, record: Record, *, is_new: bool = False) -> list[str]:
         """The fields and sections that `record` should have and has not."""
-        own = parts_of(record)
+        own = parts_of(record) | ({"status"} if record.status else set())  # "Superseded by" is status enough.
         others = len(self.records) - (not is_new)
         return [
             part
@@ -106,7 +106,7 @@ def parts_of(record: Record) -> set[str]:
     """The fields and core sections that a record has. Headings and bold labels both count."""
     parts = {"date" if field.name in DATE_FIELDS else field.name for field in record.fields if field.value}
     parts.update(field.name for field in record.fields if field.name == "code")
-    parts.update(name for name, value in (("status", record.status), ("date", record.date)) if value)
+    parts.update(name for name, value in (("status", record.status_raw), ("date", record.date)) if value)
     labels = re.findall(r"(?m)^(?:[-*] )?\*\*([^*\n]{1,40})\*\*", record.body)
     for name in (*(section.name for section in record.sections), *map(fold, labels)):
         words = name.split("_")

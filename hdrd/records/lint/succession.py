@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hdrd.records.lint.context import Context, Fault
+from hdrd.records.lint.context import Context, Fault, Severity
 from hdrd.records.model import Record, Supersession
 
 
@@ -24,7 +24,7 @@ def one_sided(context: Context) -> Iterator[Fault]:
                 continue
             if not _states(new.supersedes, record) and not _says_in_prose(new, record):
                 message = f"is superseded by {new.path}, which does not say so; {_step(record, new, link)}"
-                yield Fault(record.path, link.line, message)
+                yield Fault(record.path, link.line, message, _severity_of_silence(context, new))
             elif not link.clause and record.status in ("accepted", "proposed"):
                 message = f"is superseded by {new.path} yet {record.status}; {_step(record, new, link)}"
                 yield Fault(record.path, link.line, message)
@@ -43,7 +43,9 @@ def dangling(context: Context) -> Iterator[Fault]:
                 is_shared = context.collection.matches(link.ref, record.folder)
                 cause = "several records; give the file name" if is_shared else "no record"
                 yield Fault(record.path, link.line, f"{verb} {link.ref}, which names {cause}")
-        if record.status == "superseded" and not record.superseded_by:
+        if record.status == "superseded" and not (
+            record.superseded_by or record.field("vault_superseded_by")
+        ):
             field = record.field("status")
             step = f"`hdr record status {record.label} superseded --by REF`"
             # A status that says more may name a successor that is no record.
@@ -65,6 +67,13 @@ def circular(context: Context) -> Iterator[Fault]:
             ):
                 message = f"supersession is circular: it leads through {successor.path} back to this record"
                 yield Fault(record.path, link.line, message)
+
+
+def _severity_of_silence(context: Context, successor: Record) -> Severity:
+    """A documented template with no place for the predecessor leaves that side optional."""
+    home = context.collection.home(successor)
+    template = next((habits.documented_template for habits in context.habits if habits.home == home), None)
+    return "warning" if template and not template.field("supersedes") else "error"
 
 
 def _states(links: tuple[Supersession, ...], other: Record) -> bool:

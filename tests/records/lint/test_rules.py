@@ -231,3 +231,19 @@ def test_the_command_prints_text_json_and_annotations(repo):
     )
     assert "no such lint rule" in repo.hdr("lint", "--disable", "links", code=2).stderr
     assert "no such commit" in repo.hdr("lint", "--base", "nowhere", code=2).stderr
+
+
+@pytest.mark.parametrize(("fields", "severity"), [({}, "warning"), ({"supersedes": "NNNN"}, "error")])
+def test_a_silent_successor_is_an_error_unless_the_template_has_no_place_for_it(repo, fields, severity):
+    repo.write(INDEX, f"# Decisions\n\n```markdown\n{text(1, **fields)}```\n")
+    repo.write(FIRST, text(1, "Use MySQL", status="Superseded by 0002"))
+    repo.write(SECOND, text(2, "Cache in Redis"))
+    assert [(each.rule, each.severity) for each in lint(records(repo))] == [
+        ("one-sided-supersession", severity)
+    ]
+
+
+def test_a_notice_of_supersession_makes_no_habit_of_a_status_field(repo):
+    repo.write(FIRST, f"# Use MySQL\n\nThis ADR has been superseded by ADR-0002.\n\n{BODY}")
+    repo.write(SECOND, f"# Use Postgres\n\nSupersedes ADR-0001.\n\n{BODY}")
+    assert faults(repo) == []
