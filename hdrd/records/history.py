@@ -42,6 +42,25 @@ def past_of(root: str, folder: str, others: list[str], *, reflog: bool = False) 
     return past
 
 
+def arrivals(root: str, paths: list[str]) -> dict[str, int]:
+    """The order in which this branch got the files. One that came with a merge arrived at that merge."""
+    options = ("--first-parent", "-m", "--root", "--reverse", "--relative", "--no-renames", "--diff-filter=A")
+    output = git(
+        root,
+        "--literal-pathspecs",
+        "log",
+        *options,
+        "--name-only",
+        "-z",
+        "--format=tformat:/",
+        "HEAD",
+        "--",
+        *paths,
+    )
+    listed = [name.strip("\n") for name in os.fsdecode(output or b"").split("\0")]
+    return {name: listed[:at].count("/") for at, name in enumerate(listed) if name in paths}
+
+
 def main_commits(root: str) -> dict[str, str]:
     """The tips of the main branch, here and on `origin`, by name."""
     default = (git(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD") or b"").decode().strip()

@@ -61,7 +61,7 @@ def stale_columns(collection: Collection, listing: Listing, row: Row, record: Re
     if (cell := listing.cell(row, "status")) and record.status not in (None, "other"):
         told = " ".join(each.text for each in (cell, listing.cell(row, "superseded_by")) if each)
         partial = [link for link in record.superseded_by if link.line and link.path and record.is_live]
-        untold = any(collection.label_of(link).lstrip("0") not in told for link in partial)
+        untold = any(not names_record(told, collection.label_of(link)) for link in partial)
         if not cell.text or normalise_status(cell.text) not in (None, "other", record.status) or untold:
             yield "status"
     if (
@@ -74,6 +74,11 @@ def stale_columns(collection: Collection, listing: Listing, row: Row, record: Re
         former = _former_titles(collection, collection.home(record)).get(record.path.rpartition("/")[2], [])
         if any(_without_number(plain(heading)) == title for heading in former):
             yield "title"
+
+
+def names_record(text: str, label: str) -> bool:
+    """Whether `text` gives this number or slug, however it is padded. 0024 does not name record 2."""
+    return bool(re.search(rf"(?<!\d)0*{re.escape(label.lstrip('0') or label)}(?!\d)", text))
 
 
 @functools.lru_cache(maxsize=4)

@@ -28,6 +28,8 @@ def set_status(session: Session, record: Record, status: str, reason: str = "") 
         raise HdrError(f"{record.path}: {cause}.\nWrite a new record with `hdr decide`, or edit it by hand.")
     if reason:
         editor.add_notice(f"{status.capitalize()} on {today()}: {reason}")
+    elif record.status == "invalidated":  # Otherwise the line that invalidated it would stay on top.
+        editor.add_notice(f"{status.capitalize()} on {today()}.")
 
 
 def supersede(session: Session, old: Record, new: Record, clause: str, reason: str) -> None:

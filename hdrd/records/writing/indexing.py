@@ -109,7 +109,7 @@ class _Refresh:
         """Where a row goes, in a listing that runs oldest first or newest first."""
         rows = self.writers[listing.block].rows
         if not rows:
-            return listing.block.end_line
+            return listing.rows[-1].line if listing.rows else listing.block.line + 1
         descending = _order(rows[0][1]) > _order(rows[-1][1])
         before = [row.line for row, other in rows if (_order(other) > _order(record)) == descending]
         line = before[-1] if before else rows[0][0].line - 1

@@ -1,8 +1,10 @@
 """Giving a record another number, and mending what refers to it."""
 
+import glob
 import math
 import os
 import re
+from collections.abc import Callable
 
 from msgspec import Struct
 
@@ -13,7 +15,7 @@ from hdrd.errors import HdrError
 from hdrd.globs import compile_glob
 from hdrd.records import names
 from hdrd.records.collection import Collection
-from hdrd.records.history import main_commits, past_of
+from hdrd.records.history import arrivals, main_commits
 from hdrd.records.model import Record
 from hdrd.records.source import MAX_RECORD_BYTES
 from hdrd.records.writing import numbers
@@ -41,10 +43,10 @@ def newcomer(collection: Collection, ref: str) -> Record:
         return collection.find(ref)
     root, paths = collection.root, [record.path for record in found]
     on_main = [blob_ids(root, commit, paths) for commit in main_commits(root).values()]
-    past = past_of(root, homes.pop(), [])
+    order = arrivals(root, paths)
 
     def arrival(record: Record) -> tuple[int, float, str]:
-        added = past.added.get(record.path, math.inf) if past else 0
+        added = order.get(record.path, math.inf)
         return -sum(record.path in blobs for blobs in on_main), added, record.date or ""
 
     *_, earlier, last = sorted(found, key=arrival)
@@ -63,12 +65,19 @@ def renumber(collection: Collection, record: Record, wanted: int | None) -> Renu
     for path, line in mender.lines_with_bare_number():
         lines = changes.edit(path).lines
         lines[line - 1] = mender.with_number(lines[line - 1])
-    to_mend, left = _files_naming(collection, record)
+    is_held = _holder(collection.root)
+    to_mend, left = _files_naming(collection, record, is_held)
     for path in to_mend:
         source = changes.edit(path)
         source.lines[:] = [
             mender.with_slug(path, line) if record.slug in line else line for line in source.lines
         ]
+    for path in _own_guard_tests(collection, record):
+        if is_held(path):
+            left.append(path)
+        else:
+            source = changes.edit(path)
+            source.lines[:] = map(mender.with_adr_number, source.lines)
     Editor(record.path, changes.edit(record.path)).set_number(record.number, number, record.title)
     before, _, after = record.path.rpartition(record.slug)
     tail = "" if after.startswith("/") else after  # A record with a folder of its own takes it along.
@@ -76,7 +85,10 @@ def renumber(collection: Collection, record: Record, wanted: int | None) -> Renu
     changed = changes.commit()
     numbers.remember(collection.root, home, number)
     return Renumbered(
-        before + slug + after, record.path, [path for path in changed if path != record.path], left
+        before + slug + after,
+        record.path,
+        [path for path in changed if path != record.path],
+        sorted(set(left)),
     )
 
 
@@ -119,6 +131,11 @@ class _Mender:
         pattern = rf"(?i)\[[^\[\]]*\]\([^()]*\)|(?<![\w#./])(?P<digits>{digits}|{introduced})(?![\w-]|\.\d)"
         return re.sub(pattern, lambda found: self._spelled(found) if found["digits"] else found[0], text)
 
+    def with_adr_number(self, text: str) -> str:
+        """`ADR-0007` in a comment, but not `adr_0007_test`, which other code may call."""
+        pattern = rf"(?i)(?:(?<=\bADR[- ])|(?<=\bADR))0*{self.record.number}(?![\w-])"
+        return re.sub(pattern, self._spelled, text)
+
     def with_slug(self, path: str, line: str) -> str:
         folder = os.path.dirname(path)
 
@@ -147,23 +164,47 @@ class _Mender:
         return names.spelled(self.number, found[0])
 
 
-def _files_naming(collection: Collection, record: Record) -> tuple[list[str], list[str]]:
-    """The files to mend, and those that name the record but that a rule may hold unchanged."""
+def _own_guard_tests(collection: Collection, record: Record) -> list[str]:
+    """In these files the old number can only mean this record."""
+
+    def files(owner: Record) -> set[str]:
+        patterns = (re.split("::|#", test.value)[0].lstrip("/") for test in owner.guard_tests)
+        return {
+            path for each in patterns for path in glob.glob(each, root_dir=collection.root, recursive=True)
+        }
+
+    rivals = (other for other in collection.records if other.number == record.number and other is not record)
+    own = files(record).difference(*map(files, rivals))
+    return sorted(
+        path for path in own if ".." not in path.split("/") and _is_plain_file(collection.root, path)
+    )
+
+
+def _files_naming(
+    collection: Collection, record: Record, is_held: Callable[[str], bool]
+) -> tuple[list[str], list[str]]:
+    """The files to mend, and those that name the record but have to stay unchanged."""
     root = collection.root
     found = git_paths(root, "grep", "-lIzF", "--untracked", "-e", record.slug)
     found = found or git_paths(root, "grep", "-lIzF", "--no-index", "--exclude-standard", "-e", record.slug)
     own = [each.path for each in collection.records if each.title_line or each.body]
     own += [index.path for index in collection.indexes]
+    # Evidence finds its record under the new name by itself.
+    others = sorted(path for path in set(found).difference(own) if not path.startswith(".hdr/evidence/"))
+    left = list(filter(is_held, others))
+    return [path for path in (*own, *others) if path not in left and _is_plain_file(root, path)], left
+
+
+def _holder(root: str) -> Callable[[str], bool]:
+    """The test for a file that is hdr's own, that a rule may freeze, or that is too large to edit."""
     checks = (rule.check for rule in load_log(root).rules if isinstance(rule.check, _FREEZING))
     held = [
         compile_glob(path) for path in (".hdr", *(path for check in checks for path in named_paths(check)))
     ]
-    others = sorted(set(found).difference(own))
-    left = [
-        path
-        for path in others
-        if any(glob.matches(path) for glob in held) or os.lstat(f"{root}/{path}").st_size > MAX_RECORD_BYTES
-    ]
-    return [
-        path for path in (*own, *others) if path not in left and not os.path.islink(f"{root}/{path}")
-    ], left
+    return lambda path: (
+        any(each.matches(path) for each in held) or os.lstat(f"{root}/{path}").st_size > MAX_RECORD_BYTES
+    )
+
+
+def _is_plain_file(root: str, path: str) -> bool:
+    return os.path.isfile(f"{root}/{path}") and not os.path.islink(f"{root}/{path}")

@@ -8,9 +8,12 @@ from hdrd.records.collection import Collection
 from hdrd.records.index import Index, Listing, Row
 from hdrd.records.markdown import cells, plain
 from hdrd.records.model import Record
+from hdrd.records.staleness import names_record
+from hdrd.records.statuses import normalise_status
 from hdrd.records.writing.wording import href, spell_status
 
 _LINK = re.compile(r"\[((?:[^\[\]\\]|\\.)*)\]\([^()]*\)")
+_LEGEND_ENTRY = re.compile(r"[-*+] (?P<mark>[^\x00-\x7f\w]{1,4}) (?P<word>\w+)\s*")
 
 
 class RowWriter:
@@ -20,6 +23,8 @@ class RowWriter:
         self._listing = listing
         self.rows = [(row, collection.by_path[row.path]) for row in listing.rows if row.path]
         self._statuses = [cell.text for row in listing.rows if (cell := listing.cell(row, "status"))]
+        entries = filter(None, map(_LEGEND_ENTRY.fullmatch, index.lines))
+        self._legend = {normalise_status(each["word"]): each["mark"] for each in entries}
         top = index.lines[listing.block.line - 1 : listing.block.line + 2]
         self._is_aligned = len(top) == 3 and len(set(map(len, top))) == 1
         # The best row to imitate is the last that shows its record's title.
@@ -28,7 +33,7 @@ class RowWriter:
 
     def new(self, record: Record) -> str:
         if not self._listing.columns:
-            return self._new_item(record)
+            return self._marked(self._new_item(record), record)
         values = []
         for column in self._listing.columns:
             like = self._listing.cell(self._sample[0], column) if self._sample else None
@@ -37,9 +42,11 @@ class RowWriter:
         return f"| {' | '.join(values)} |"
 
     def updated(self, text: str, record: Record, columns: set[str]) -> str:
+        if not self._listing.columns:
+            return self._marked(text, record)
         for column, cell in reversed(list(zip(self._listing.columns, cells(text), strict=False))):
             if column in columns:
-                value = self._value(column, record)
+                value = self._status(record, cell.text) if column == "status" else self._value(column, record)
                 if column == "title" and _LINK.search(cell.text):
                     value = self._link(value, record)
                 padded = f" {value} ".ljust(cell.end - cell.start if self._is_aligned else 0)
@@ -60,6 +67,15 @@ class RowWriter:
 
     def _link(self, text: str, record: Record) -> str:
         return f"[{text}]({href(record, self._index.folder)})"
+
+    def _marked(self, item: str, record: Record) -> str:
+        """A list item whose symbol the page explains (`- ✅ Accepted`) gets that of the record's status."""
+        opening, bracket, rest = item.partition("[")
+        present = next((mark for mark in self._legend.values() if f"{mark} " in opening), None)
+        if present is None or record.status in (None, "other"):
+            return item
+        mark = self._legend.get(record.status or "")
+        return opening.replace(f"{present} ", f"{mark} " if mark else "") + bracket + rest
 
     def _new_item(self, record: Record) -> str:
         """A list item like the sample's, without the remark that may follow its link and title."""
@@ -101,22 +117,27 @@ class RowWriter:
         if column == "guard_tests":
             return ", ".join(f"`{test.value}`" for test in record.guard_tests) or "none"
         if column == "status":
-            return _escaped(self._status(record))
+            return self._status(record)
         field = record.field(column)
         own = {"title": record.title, "date": record.date or ""}
         return _escaped(own.get(column, field.value if field else ""))
 
-    def _status(self, record: Record) -> str:
+    def _status(self, record: Record, present: str = "") -> str:
+        """A `present` cell that is right as far as it goes keeps its wording."""
         if record.status is None or record.status == "other":
-            return plain(record.status_raw or "")
+            return _escaped(plain(record.status_raw or ""))
         word = spell_status(record.status, self._statuses or [record.status_raw or ""])
         links = () if "superseded_by" in self._listing.columns else record.superseded_by
         label = self._collection.label_of
         if record.is_live and record.superseded_by:
-            parts = (f"{link.clause} superseded by {label(link)}" for link in links)
-            return "; ".join([f"{word} in part", *parts])
+            is_kept = present != word and normalise_status(present) == record.status
+            opening = present if is_kept else f"{word} in part"
+            untold = (link for link in links if not names_record(opening, label(link)))
+            return _escaped(
+                "; ".join([opening, *(f"{link.clause} superseded by {label(link)}" for link in untold)])
+            )
         whole = [label(link) for link in links if not link.clause]
-        return f"{word} by {', '.join(whole)}" if whole and record.status == "superseded" else word
+        return _escaped(f"{word} by {', '.join(whole)}" if whole and record.status == "superseded" else word)
 
 
 def _escaped(text: str) -> str:

@@ -3,6 +3,8 @@ import datetime
 import pytest
 
 from tests.records.samples import BODY, FIRST, INDEX, SECOND, faults, records, rules, stock, text
+from tests.records.writing.test_decide import decide
+from tests.support import Repo
 
 TODAY = datetime.date.today().isoformat()
 
@@ -156,3 +158,69 @@ def test_index_starts_one_where_there_is_none(repo):
     repo.write(FIRST, text(1, "Use MySQL"))
     repo.hdr("record", "index")
     assert repo.read(INDEX).endswith("| [0001](0001-use-mysql.md) | Use MySQL | Accepted | 2024-03-01 |\n")
+
+
+@pytest.mark.parametrize("vault_style", ["dated", "nygard"])
+@pytest.mark.parametrize("neighbours", [None, "list", "dated"])
+@pytest.mark.parametrize("order", [("use-core-data", "use-sqlite"), ("use-sqlite", "use-core-data")])
+def test_promoted_records_never_point_into_the_vault(repo, tmp_path, vault_style, neighbours, order):
+    if neighbours:
+        stock(repo, neighbours)
+    (folder := tmp_path / "vault").mkdir()
+    vault = Repo(folder)
+    old = decide(vault, "Use Core Data", style=vault_style)
+    decide(vault, "Use SQLite", old.slug, body=f"{BODY}\nSee [[{old.slug}]], [it]({old.slug}.md).\n")
+    for name in order:
+        repo.hdr("record", "promote", name, "--vault", folder)
+        assert faults(repo) == []
+    found = records(repo)
+    assert found.find("use-core-data").status == "superseded"
+    assert found.successors(found.find("use-core-data")) == [found.find("use-sqlite")]
+
+
+def test_renumber_moves_the_record_that_was_merged_in_although_it_is_older(repo):
+    stock(repo)
+    repo.git("switch", "-qc", "feature")
+    repo.write("docs/adr/0003-merged.md", text(3, "Merged"))
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    repo.write("docs/adr/0003-published.md", text(3, "Published"))
+    repo.commit()
+    repo.git("merge", "-q", "feature")
+    assert repo.hdr_json("record", "renumber", "3")["path"] == "docs/adr/0004-merged.md"
+    repo.hdr("record", "index")
+    assert faults(repo) == []
+
+
+def test_a_status_cell_keeps_its_wording_when_another_clause_goes(repo):
+    stock(repo)
+    cell = "Accepted in intent; ports narrowed by 0030"
+    repo.write(INDEX, repo.read(INDEX).replace("Accepted", cell, 1))
+    decide(repo, "Use Postgres", "1:backups")
+    assert f"| {cell}; backups superseded by 0003 |" in repo.read(INDEX)
+
+
+def test_accepting_an_invalidated_record_says_so_at_the_top(repo):
+    stock(repo)
+    repo.hdr("record", "invalidate", "1")
+    repo.hdr("record", "status", "1", "accepted")
+    assert repo.read(FIRST).split("\n")[2] == f"> Accepted on {TODAY}."
+
+
+def test_renumber_takes_the_guard_tests_and_the_evidence_along(repo):
+    repo.write(FIRST, text(1, "Use MySQL", guard_test="`tests/*_db.py`", affected_paths="`src/**`"))
+    repo.write("tests/test_db.py", "# Guards ADR-0001, not ADR-0010.\ndef test_adr_0001(): ...\n")
+    repo.hdr("measure", "1", "--verdict", "accepted")
+    done = repo.hdr_json("record", "renumber", "1")
+    assert (done["mended"], done["left_alone"]) == (["tests/test_db.py"], [])
+    assert repo.read("tests/test_db.py") == "# Guards ADR-0002, not ADR-0010.\ndef test_adr_0001(): ...\n"
+    assert (faults(repo), repo.hdr_json("show", "2")["r_eff"]) == ([], 0.6)
+
+
+def test_a_list_of_symbols_follows_its_legend(repo):
+    stock(repo)
+    legend = "\n## Statuses\n\n- ✅ Accepted\n- 🤔 Proposed\n- ♻️ Superseded\n"
+    items = "1. {} [Use MySQL](0001-use-mysql.md)\n1. ✅ [Cache in Redis](0002-cache-in-redis.md)\n"
+    repo.write(INDEX, items.format("✅") + legend)
+    decide(repo, "Use Go", "1", status="proposed")
+    assert repo.read(INDEX) == items.format("♻️") + "1. 🤔 [Use Go](0003-use-go.md)\n" + legend
