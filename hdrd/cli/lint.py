@@ -8,8 +8,7 @@ from typing import Annotated
 import typer
 
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say
-from hdrd.errors import HdrError
-from hdrd.records.collection import load_collection
+from hdrd.records.collection import load_existing
 from hdrd.records.lint import Finding, lint
 from hdrd.text import counted
 from hdrd.workspace.roots import git_top
@@ -35,9 +34,7 @@ def command(
 ) -> None:
     """Find what is wrong or stale in the records."""
     top = project_root(root)
-    collection = load_collection(top, folder)
-    if folder and not Path(top, collection.folders[0]).is_dir():
-        raise HdrError(f"--dir {folder}: no such folder.")
+    collection = load_existing(top, folder)
     findings = lint(collection, base, [name for given in disable or [] for name in given.split(",")])
     errors = sum(finding.severity == "error" for finding in findings)
     warnings = len(findings) - errors

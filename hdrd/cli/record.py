@@ -7,7 +7,7 @@ import typer
 
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say, warn
 from hdrd.errors import HdrError
-from hdrd.records.collection import Collection, load_collection
+from hdrd.records.collection import load_collection, load_existing
 from hdrd.records.model import Record
 from hdrd.records.source import Source
 from hdrd.records.writing import amend, decide, indexing, numbers
@@ -33,7 +33,7 @@ def list_records(
     as_json: JsonOption = False,
 ) -> None:
     """List the records."""
-    collection = _existing(project_root(root), folder)
+    collection = load_existing(project_root(root), folder)
     wanted = status if status in (None, "other") else require_status(status or "")
     records = [
         each for each in collection.records if wanted in (None, each.status) and (each.is_live or not live)
@@ -61,7 +61,7 @@ def list_records(
 @app.command()
 def show(ref: Ref, folder: DirOption = None, root: RootOption = None, as_json: JsonOption = False) -> None:
     """Print a record, and what replaced it."""
-    collection = _existing(project_root(root), folder)
+    collection = load_existing(project_root(root), folder)
     record = collection.find(ref)
     successors = [successor.path for successor in collection.successors(record)]
     if as_json:
@@ -203,13 +203,6 @@ def index(folder: DirOption = None, root: RootOption = None, as_json: JsonOption
     for row in removed:
         say(f"Removed, as its file is gone: {row}")
     say(f"Updated {', '.join(changed)}" if changed else "Nothing to update.")
-
-
-def _existing(root: str, folder: Path | None) -> Collection:
-    collection = load_collection(root, folder)
-    if folder and not Path(root, collection.folders[0]).is_dir():
-        raise HdrError(f"--dir {folder}: no such folder.")
-    return collection
 
 
 def _optional(option: str, text: str) -> str:

@@ -60,6 +60,12 @@ class Mention(Struct, frozen=True):
     """The index page, if it stands there and not in the record."""
 
 
+def split_test(written: str) -> tuple[str, str]:
+    """A guard test's path or glob, and what follows `::` or `#` to select tests within it."""
+    path, _, selector = written.replace("#", "::").partition("::")
+    return path.lstrip("/"), selector
+
+
 class CodeReference(Struct, frozen=True):
     path: str
     """As written, which may be only the end of the path."""

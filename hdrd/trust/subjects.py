@@ -12,7 +12,7 @@ from msgspec import Struct
 from hdrd.decisions.log import Log
 from hdrd.decisions.model import Check
 from hdrd.decisions.parse import named_paths
-from hdrd.records.model import Record
+from hdrd.records.model import Record, split_test
 from hdrd.records.names import parse_name
 from hdrd.trust.entries import RecordName, RuleName, SubjectName
 from hdrd.trust.scope import Pattern
@@ -117,7 +117,7 @@ def _check_patterns(check: Check) -> Iterator[Pattern]:
 
 def _guard_tests(record: Record) -> Iterator[GuardTest]:
     for test in record.guard_tests:
-        path, _, selector = test.value.replace("#", "::").partition("::")
+        path, selector = split_test(test.value)
         # `hdr lint` reports a guard test that names no file.
         with contextlib.suppress(ValueError):
             if ".." not in path.split("/"):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from hdrd.records.front_matter import scalars
 from hdrd.records.lint.context import Context, Fault, Tree
 from hdrd.records.mentions import named_paths
-from hdrd.records.model import CodeReference, Record
+from hdrd.records.model import CodeReference, Record, split_test
 from hdrd.text import some
 from hdrd.view import read_regular
 from hdrd.workspace.git import blob, commit_id, git_paths
@@ -65,9 +65,11 @@ def wrong(context: Context) -> Iterator[Fault]:
 def moved(context: Context) -> Iterator[Fault]:
     for record, _, written in _pinned(context.live):
         commit = _commit(context, written)
-        for reference in record.code_references if commit else ():
-            paths = commit.fitting(reference, record) if commit else []
-            fates = [_fate(context.root, path, commit.lines(path), reference) for path in paths if commit]
+        if commit is None:
+            continue
+        for reference in record.code_references:
+            paths = commit.fitting(reference, record)
+            fates = [_fate(context.root, path, commit.lines(path), reference) for path in paths]
             if fates and all(fates):
                 message = (
                     f"{_spelled(reference)} {fates[0]} since {written}; check it, then update it and code:"
@@ -137,9 +139,7 @@ def _fate(root: str, path: str, then: list[bytes], reference: CodeReference) -> 
 def _referred(record: Record) -> Iterator[tuple[str, int]]:
     """Every path or glob that the record names, with a line that names it or its section."""
     yield from ((reference.path, reference.line) for reference in record.code_references)
-    yield from (
-        (test.value.partition("::")[0], 1 if test.source else test.line) for test in record.guard_tests
-    )
+    yield from ((split_test(test.value)[0], 1 if test.source else test.line) for test in record.guard_tests)
     for link in record.links:
         target = link.value.partition("#")[0]
         if posixpath.splitext(target)[1] not in ("", ".md") and "://" not in target:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from hdrd.records.lint.context import Context, Fault
-from hdrd.records.model import Mention, Record
+from hdrd.records.model import Mention, Record, split_test
 from hdrd.text import some
 from hdrd.view import read_regular
 
@@ -13,8 +13,7 @@ from hdrd.view import read_regular
 def missing(context: Context) -> Iterator[Fault]:
     for record, test, files in _guard_tests(context):
         place = (test.source or record.path, test.line)
-        case = re.split("::|#", test.value)[1:]
-        name = case[-1].partition("[")[0] if case else ""
+        name = split_test(test.value)[1].rpartition("::")[2].partition("[")[0]
         if not files:
             yield Fault(
                 *place,
@@ -40,7 +39,7 @@ def _guard_tests(context: Context) -> Iterator[tuple[Record, Mention, list[str]]
     """A proposal's tests may not be written yet."""
     for record in context.live:
         for test in record.guard_tests if record.status != "proposed" else ():
-            path = re.split("::|#", test.value)[0].lstrip("/")
+            path = split_test(test.value)[0]
             is_file = os.path.isfile(f"{context.root}/{path}")
             yield record, test, [path] if is_file else context.files.matching(path, record)
 

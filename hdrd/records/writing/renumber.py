@@ -16,7 +16,7 @@ from hdrd.globs import compile_glob
 from hdrd.records import names
 from hdrd.records.collection import Collection
 from hdrd.records.history import arrivals, main_commits
-from hdrd.records.model import Record
+from hdrd.records.model import Record, split_test
 from hdrd.records.source import MAX_RECORD_BYTES
 from hdrd.records.writing import numbers
 from hdrd.records.writing.changes import Changes
@@ -168,7 +168,7 @@ def _own_guard_tests(collection: Collection, record: Record) -> list[str]:
     """In these files the old number can only mean this record."""
 
     def files(owner: Record) -> set[str]:
-        patterns = (re.split("::|#", test.value)[0].lstrip("/") for test in owner.guard_tests)
+        patterns = (split_test(test.value)[0] for test in owner.guard_tests)
         return {
             path for each in patterns for path in glob.glob(each, root_dir=collection.root, recursive=True)
         }
