@@ -74,22 +74,10 @@ def main_commits(root: str) -> dict[str, str]:
 
 def committed_titles(root: str, folder: str) -> set[tuple[str, str]]:
     """Each heading or title line that a file of `folder` ever had, with the file's name."""
-    patches = git(
-        root,
-        *(
-            "--literal-pathspecs",
-            "log",
-            "-p",
-            "-U0",
-            "--no-color",
-            "--no-ext-diff",
-            "--no-renames",
-            "--format=",
-        ),
-        *("--", folder or "."),
-    )
+    options = ("-p", "-U0", "--no-color", "--no-ext-diff", "--no-renames", "--format=")
+    patches = git(root, "--literal-pathspecs", "log", *options, "--", folder or ".")
     titles, name = set(), ""
-    for line in (patches or b"").decode(errors="replace").split("\n"):
+    for line in (patches or b"").decode(errors="replace").replace("\ufeff", "").split("\n"):
         if line.startswith("+++ "):
             name = line.rstrip().rpartition("/")[2]
         elif line.startswith(("+# ", "+title:")):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hdrd.errors import HdrError
 from hdrd.records.dates import parse_date
 from hdrd.records.habits import Habits, parts_of
-from hdrd.records.labels import CORE_SECTIONS
+from hdrd.records.labels import CORE_SECTIONS, fold
 from hdrd.records.markdown import Page
 from hdrd.records.model import Field, Record, Style
 from hdrd.records.reader import parse_page, parse_record
@@ -116,9 +116,18 @@ def complete(draft: Draft, habits: Habits) -> tuple[list[str], list[str], list[s
         for name in habits.lacked_by(draft.record, is_new=True)
         if name in CORE_SECTIONS and name not in present
     ]
-    opening = _prompt(*outline["context"]) if "context" in lacking else []
-    closing = [line for name in lacking if name != "context" for line in _prompt(*outline[name])]
-    return lead, _trimmed([*opening, *sections, "", *closing]), [outline[name][0] for name in lacking]
+    order = list(own if set(lacking) <= set(own) else outline)
+    for name in lacking:
+        sections = _with_section(sections, _prompt(*outline[name]), order[order.index(name) + 1 :])
+    return lead, sections, [outline[name][0] for name in lacking]
+
+
+def _with_section(sections: list[str], added: list[str], later: list[str]) -> list[str]:
+    """`added` goes before the first of the `later` sections, or else at the end."""
+    headings = parse_page(sections).headings
+    starts = (each.line - 1 for each in headings if each.level <= 2 and fold(each.text) in later)
+    at = next(starts, len(sections))
+    return _trimmed([*_trimmed(sections[:at]), "", *added, *sections[at:]])
 
 
 def _outline(habits: Habits) -> dict[str, tuple[str, str]]:

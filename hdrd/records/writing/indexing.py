@@ -42,10 +42,11 @@ class _Refresh:
         self.added: dict[int, list[str]] = {}
 
     def apply(self, changes: Changes) -> list[str]:
+        source = changes.edit(self.index.path)
         gone = []
         for listing in self.index.listings:
             for row in listing.rows:
-                text = self.index.lines[row.line - 1]
+                text = source.lines[row.line - 1]  # A correction may have changed it already.
                 if row.path and self._is_wanted(row.path):
                     self._update(listing, row, self.collection.by_path[row.path], text)
                 elif self.only is None and is_dead_link(self.collection, self.index, row):
@@ -58,7 +59,6 @@ class _Refresh:
                         gone.append(text)
         for record in self.missing:
             self._add(record)
-        source = changes.edit(self.index.path)
         for line in sorted({*self.replaced, *self.added}, reverse=True):
             if line in self.added:
                 source.insert(line, self.added[line])

@@ -295,3 +295,9 @@ def test_an_unknown_status_in_the_body_is_refused(repo):
 
 def test_a_number_in_the_title_gives_way_to_the_real_one(repo):
     assert repo.read(decide(repo, "ADR-0009: Use Go").path).startswith("# ADR-0001: Use Go\n")
+
+
+def test_a_section_that_the_body_lacks_goes_in_its_usual_place(repo):
+    stock(repo)
+    record = decide(repo, body="## Decision\n\nGo.\n\n## Consequences\n\nSpeed.\n")
+    assert [each.name for each in record.sections] == ["context", "decision", "options", "consequences"]

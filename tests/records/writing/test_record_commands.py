@@ -224,3 +224,17 @@ def test_a_list_of_symbols_follows_its_legend(repo):
     repo.write(INDEX, items.format("✅") + legend)
     decide(repo, "Use Go", "1", status="proposed")
     assert repo.read(INDEX) == items.format("♻️") + "1. 🤔 [Use Go](0003-use-go.md)\n" + legend
+
+
+def test_a_corrected_title_reaches_the_index_before_any_commit(repo):
+    repo.write(FIRST, text(1, "Use MySQL"))
+    repo.hdr("record", "index")
+    repo.hdr("record", "correct", "1", "--reason", "Wrong engine.", "--title", "Use MariaDB")
+    assert "| Use MariaDB |" in repo.read(INDEX)
+
+
+def test_index_knows_a_former_title_behind_a_byte_order_mark(repo):
+    stock(repo, encode=lambda content: content.encode("utf-8-sig"))
+    repo.write(FIRST, text(1, "Use MariaDB"))
+    repo.hdr("record", "index")
+    assert "| Use MariaDB |" in repo.read(INDEX)
