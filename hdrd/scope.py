@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 _SCRATCH = re.compile(
     r"/(__pycache__/.*|\.[^/]*\.sw[a-p]|[^/]*~|\.#[^/]*|#[^/]*#|4913|\.DS_Store|\.hdr-[0-9a-f]+\.tmp"
-    r"|\.hdr/runs/.*)$"
+    r"|[^/]*___jb_(tmp|old)___|\.goutputstream-\w+|[^/]*\.tmp\.[0-9]+\.[0-9a-f]+|\.hdr/runs/.*)$"
 )
 
 

@@ -10,8 +10,9 @@ import msgspec
 import typer
 
 from hdrd.errors import HdrError
+from hdrd.store.folders import is_known
 from hdrd.text import printable
-from hdrd.workspace.roots import find_root, git_top
+from hdrd.workspace.roots import enclosing, git_top, has_hdr
 
 RootOption = Annotated[Path | None, typer.Option("--root", help="The repository root.", show_default=False)]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -24,7 +25,10 @@ def project_root(option: Path | None) -> str:
     """The folder with `.hdr`; without one, the git work tree's top or the current folder."""
     given = option or default_root
     if given is None:
-        return find_root(".") or git_top(".") or os.path.realpath(".")
+        known = filter(
+            lambda folder: has_hdr(folder) or _holds_violations(folder), enclosing(os.path.realpath("."))
+        )
+        return next(known, None) or git_top(".") or os.path.realpath(".")
     if not given.is_dir():
         raise HdrError(f"--root {given}: no such folder")
     return os.path.realpath(given)
@@ -32,9 +36,20 @@ def project_root(option: Path | None) -> str:
 
 def hdr_root(option: Path | None) -> str:
     root = project_root(option)
-    if not os.path.isdir(f"{root}/.hdr"):
+    if not has_hdr(root):
+        if _holds_violations(root):
+            raise HdrError(f"{root}: .hdr was removed, and its rules are still in force.\nRun `hdr restore`.")
         raise HdrError(f"{root}: no .hdr folder.\nRun `hdr init` to start a decision log.")
     return root
+
+
+def _holds_violations(folder: str) -> bool:
+    if not is_known(folder):
+        return False
+    from hdrd.guard.people import opened
+
+    with opened(folder) as tree:
+        return bool(tree.ledger.violations)
 
 
 def run_by_agent() -> bool:

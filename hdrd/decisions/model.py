@@ -162,6 +162,9 @@ class Decision(Struct, frozen=True):
             return False
         return same_value(msgspec.to_builtins(old), msgspec.to_builtins(new))
 
+    def has_entries_of(self, other: "Decision") -> bool:
+        return all(entry in self.history for entry in other.history)
+
     def says_the_same(self, other: "Decision") -> bool:
         """Whether the two differ at most in id, file and layout."""
         return self.schema_version == other.schema_version and self.extends(other) and other.extends(self)

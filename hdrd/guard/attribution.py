@@ -5,17 +5,21 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from hdrd.decisions.model import AgentReadOnly, AppendOnly, Decision
-from hdrd.guard import messages, taints
+from hdrd.decisions.model import Decision
+from hdrd.guard import messages
+from hdrd.guard.arrivals import Arrivals
 from hdrd.guard.judge import Judge
+from hdrd.guard.persons import PersonsChanges
+from hdrd.guard.rulebook import STASH, Rulebook
 from hdrd.guard.suspects import Suspects, Suspicion
+from hdrd.guard.taints import InnocentVersions
 from hdrd.guard.tree import Tree
-from hdrd.store.facts import Blamed, Call, Rewrite, Violation
+from hdrd.store.facts import Accepted, Blamed, Call, Violation
 from hdrd.workspace.provenance import Provenance
 from hdrd.workspace.tracker import ABSENT
 
 # Each round can change the rules, which can bring up more paths to judge.
-_MAX_ROUNDS = 3
+_MAX_ROUNDS = 4
 
 
 def settle(
@@ -36,7 +40,13 @@ def settle(
     notices = []
     for _ in range(_MAX_ROUNDS):
         tree.is_outdated |= tree.tracker.ignores_changed
-        if not (tree.tracker.changed or tree.pending or tree.is_outdated or history.git_acted):
+        if not (
+            tree.tracker.changed
+            or tree.pending
+            or tree.is_outdated
+            or tree.is_first_sight
+            or history.git_acted
+        ):
             break
         notices += _Settlement(tree, history, Suspects(tree.ledger.sessions, ending), vouched).run()
         history = tree.provenance()
@@ -50,28 +60,27 @@ class _Settlement:
         self.history = history
         self.suspects = suspects
         self.vouched = vouched
-        self.rewritten: dict[str, dict[str, str]] = {}
-        self.failing: dict[str, dict[str, str]] = {}
-        self.is_log_emptied = False
+        self.persons = PersonsChanges(tree, history)
+        self.notices: list[str] = []
 
     def run(self) -> list[str]:
-        tree, book = self.tree, self.tree.book
+        tree, history, book = self.tree, self.history, self.tree.book
         drafts = {tree.name(path) for path in self.ledger.drafts if tree.is_decision(path)}
         differing = self._take_changes()
-        if self.history.git_acted:
+        if history.git_acted:
             self._end_drafts(spare=differing)
-            taints.record(tree, self.history, differing, by_agent=bool(self.suspects))
         self._attribute(differing)
-        self._follow_git()
-        notices = messages.persons_changes(book, self._still_rewritten(), self.failing)
-        if self.is_log_emptied:
-            notices.append(messages.LOG_EMPTIED)
+        if history.git_acted:
+            self._end_drafts()
+            self._end_conflicts()
+            self.ledger.amend_header(git=history.now)
+        self.notices += self.persons.notices()
+        if tree.is_first_sight:
+            tree.is_first_sight = False
+            self._reopen_committed(None)
         if tree.is_outdated:
-            tree.refresh_rules()
-            if tree.book.log.rules != book.log.rules:
-                tree.pending.update(self.ledger.violations)
-                notices += messages.rule_changes(book, tree.book, drafts)
-        return notices
+            self._follow_rules(book, drafts)
+        return self.notices
 
     def _take_changes(self) -> set[str]:
         """The paths that differ from the baseline. The others are settled here."""
@@ -82,56 +91,67 @@ class _Settlement:
         tree.tracker.changed, tree.pending = set(), set()
         differing = {path for path in paths if tree.tracker.state(path) != tree.accepted_state(path)}
         for path in paths - differing:
-            if path in ledger.violations and not self.history.git_acted:
-                taints.forget_removals(ledger, path)
             self._adopt(path)
         return differing
 
     def _attribute(self, differing: set[str]) -> None:
-        if not differing:
-            return
-        tree, history, ledger, violations = self.tree, self.history, self.ledger, self.ledger.violations
-        before, after = tree.files({*differing, *violations}), tree.files(violations.keys() - differing)
-        judge = Judge(tree, before, after, differing, history)
-        blame = {path: self.suspects.of(path) for path in differing}
-        found = {path: judge.breaches(path, by.generators if by else ()) for path, by in blame.items()}
-        _blame_detours(found)
-        # Where nothing is broken, git's part matters only to tell a draft from a file that git added.
-        brought = history.brought(
-            [
-                path
-                for path in differing
-                if found[path]
-                or (history.git_acted and (path in ledger.taints or path not in ledger.accepted))
-            ]
-        )
-        log_is_gone = any(map(tree.is_decision, differing)) and not tree.has_log_on_disk()
+        tree, history = self.tree, self.history
+        blame = {path: self.suspects.of(path, is_rule=tree.is_decision(path)) for path in differing}
+        found = self._judge(blame)
+        breaching = {path for path in differing if found[path]}
+        brought = history.left_by_submodules(breaching - self.ledger.violations.keys())
+        arrivals = None
+        if history.git_acted or (breaching and history.now.stashes and STASH in self.suspects.commands):
+            arrivals = Arrivals(tree, history, self.suspects)
+            arrivals.follow(differing, breaching - brought)
+            brought |= arrivals.brought
+            for path in differing.intersection(arrivals.returned):
+                self._hold(path, arrivals.returned[path].breaches, "git", blame[path])
+            found |= self._judge({path: by for path, by in blame.items() if path not in brought})
+        is_log_gone = any(map(tree.is_decision, differing)) and not tree.has_log_on_disk()
         for path in sorted(differing):
-            open_one, suspicion, breaches = violations.find(path), blame[path], found[path]
-            if path in self.vouched:
+            if path in self.vouched or path in brought:
                 self._adopt(path)
-            elif path in brought and (taint := taints.arriving(self.ledger, history, path)):
-                tree.set_baseline(path, taint.good)
-                self._hold(path, taint.breaches, "git", suspicion)
-            elif path in brought and not (
-                open_one and breaches and taints.may_be_merged_in(self.ledger, history, path)
-            ):
-                self._adopt(path)
-            elif not breaches or self._is_back_to_original(path):
-                self._adopt(path, by_agent=suspicion is not None and suspicion.by == "call")
-            elif open_one and open_one.by != "person":
-                self._hold(path, breaches, open_one.by, suspicion)
-            elif suspicion and not (open_one and open_one.state == tree.tracker.state(path)):
-                self._hold(path, breaches, suspicion.by, suspicion)
-            elif (
-                log_is_gone
-                and tree.is_decision(path)
-                and not (history.moves and history.matching("HEAD", [path]))
-            ):
-                self.is_log_emptied |= open_one is None
-                self._hold(path, breaches, "person", None)
+            elif tree.awaits_resolution(path):
+                self.ledger.violations.put(path, None)
             else:
-                self._adopt_persons(path, breaches)
+                self._assign(path, found[path], blame[path], is_log_gone and tree.is_decision(path))
+        if arrivals and history.moves and self.ledger.violations:
+            arrivals.pin_to_branch()
+
+    def _judge(self, blame: dict[str, Suspicion | None]) -> dict[str, dict[str, str]]:
+        held = self.tree.held_back()
+        judge = Judge(self.tree, self.tree.files({*held, *blame}), self.tree.files({*held} - {*blame}), blame)
+        found = {path: judge.breaches(path, by.commands if by else ()) for path, by in blame.items()}
+        _blame_detours(found)
+        return found
+
+    def _assign(
+        self, path: str, breaches: dict[str, str], suspicion: Suspicion | None, is_log_gone: bool
+    ) -> None:
+        held, history = self.ledger.violations.find(path), self.history
+        if not breaches or self._is_back_to_original(path) or self._is_discarded_cleanup(path, breaches):
+            # A job is only presumed to run, which is too little to hand it a rule.
+            self._adopt(
+                path,
+                by_agent=suspicion is not None
+                and (suspicion.by == "call" or not self.tree.is_decision(path)),
+            )
+        elif held and held.by != "person":
+            self._hold(path, breaches, held.by, suspicion)
+        elif (
+            suspicion
+            and not (held and held.state == self.tree.tracker.state(path))
+            and not self._is_committed_past_job(path, suspicion)
+        ):
+            self._hold(path, breaches, suspicion.by, suspicion)
+        elif is_log_gone and not (history.moves and history.matching("HEAD", [path])):
+            if held is None and messages.LOG_EMPTIED not in self.notices:
+                self.notices.append(messages.LOG_EMPTIED)
+            self._hold(path, breaches, "person", None)
+        else:
+            self.persons.note(path, breaches)
+            self._adopt(path)
 
     def _adopt(self, path: str, *, by_agent: bool = False) -> None:
         tree, ledger = self.tree, self.ledger
@@ -156,60 +176,95 @@ class _Settlement:
             held = replace(held, state=state, sessions=tuple({*held.sessions, *sessions}), told=told)
         self.ledger.violations.put(path, replace(held, breaches=breaches))
 
-    def _adopt_persons(self, path: str, breaches: dict[str, str]) -> None:
-        tree = self.tree
-        original, old = self.ledger.accepted.find(path), tree.decisions.get(path)
-        self._adopt(path)
-        if tree.is_decision(path):
-            new = tree.decisions.get(path)
-            rewrites = {} if old is None or (new and _grew(old, new)) else breaches
-        else:
-            rewrites = self._of_kind(breaches, AppendOnly)
-            silent = rewrites | self._of_kind(breaches, AgentReadOnly)
-            self.failing[path] = {rule: text for rule, text in breaches.items() if rule not in silent}
-        if rewrites and original and path not in self.ledger.rewrites:
-            self.ledger.rewrites.put(path, Rewrite(rewrites, original))
-            self.rewritten[path] = rewrites
-
-    def _of_kind(self, breaches: dict[str, str], kind: type) -> dict[str, str]:
-        rules = self.tree.book.by_id
-        return {rule: text for rule, text in breaches.items() if isinstance(rules[rule].check, kind)}
-
     def _is_back_to_original(self, path: str) -> bool:
         rewrite = self.ledger.rewrites.find(path)
         return rewrite is not None and rewrite.original.state == self.tree.tracker.state(path)
 
-    def _still_rewritten(self) -> dict[str, dict[str, str]]:
-        """End the rewrites that are committed, and return the new ones that are not."""
-        rewrites, history = self.ledger.rewrites, self.history
-        doubtful = set(rewrites if history.git_acted else self.rewritten)
-        if not (doubtful and history.git_folder):
-            return self.rewritten
-        in_head = history.blobs("HEAD", doubtful)
-        committed = history.matching("HEAD", doubtful)
-        # A file that was never committed is its author's to change: that is said once, not held open.
-        for path in committed | (doubtful - in_head.keys()):
-            rewrites.put(path, None)
-        return {
-            path: found
-            for path, found in self.rewritten.items()
-            if path not in committed or not history.moves
-        }
+    def _is_discarded_cleanup(self, path: str, breaches: dict[str, str]) -> bool:
+        """Occurrences that HEAD had all along are old ones, also when they come back."""
+        is_text = all(self.tree.book.is_about_text(rule) for rule in breaches)
+        is_quiet = not self.history.git_acted and path not in self.ledger.violations
+        return is_text and is_quiet and path in self.history.matching("HEAD", [path])
+
+    def _is_committed_past_job(self, path: str, suspicion: Suspicion) -> bool:
+        """Jobs rarely commit and people do, but a weakened rule waits for confirmation either way."""
+        is_possible = suspicion.by == "job" and self.history.commits and not self.tree.is_decision(path)
+        return bool(is_possible and self.history.matching("HEAD", [path]))
 
     def _end_drafts(self, spare: Collection[str] = ()) -> None:
         """A draft that was corrected and then committed in one call is `spare`d until it is judged."""
-        committed = self.history.blobs("HEAD", self.ledger.drafts).keys()
+        committed = self.history.committed(self.ledger.drafts).keys()
         for path in committed - self.history.matching("HEAD", committed & set(spare)):
             self.ledger.drafts.put(path, None)
 
-    def _follow_git(self) -> None:
-        history = self.history
-        if history.git_acted:
-            self._end_drafts()
-            conflicted = set(history.unmerged if history.now.in_operation else ())
-            if history.before.in_operation and history.now.in_operation and not history.moves:
-                conflicted |= self.ledger.header.conflicted
-            self.ledger.amend_header(git=history.now, conflicted=frozenset(conflicted))
+    def _end_conflicts(self) -> None:
+        tree, history = self.tree, self.history
+        for path, sides in list(self.ledger.conflicts.items()):
+            if path in history.unmerged or (history.now.in_operation and not history.commits):
+                continue
+            self.ledger.conflicts.put(path, None)
+            tree.pending.add(path)
+            versions = [
+                tree.parse(path, side) for side in sides if history.commits and tree.is_decision(path)
+            ]
+            self.notices += [
+                messages.side_dropped(side)
+                for side in versions
+                if isinstance(side, Decision)
+                and not any(kept.has_entries_of(side) for kept in tree.decisions.values())
+            ]
+
+    def _follow_rules(self, old: Rulebook, draft_sources: set[str]) -> None:
+        tree, ledger = self.tree, self.ledger
+        held = {
+            path: (violation, ledger.accepted.find(path)) for path, violation in ledger.violations.items()
+        }
+        entered = tree.refresh_rules()
+        if tree.book.log.rules == old.log.rules:
+            return
+        tree.pending.update(ledger.violations)
+        self.notices += messages.rule_changes(old, tree.book, draft_sources)
+        self._draft_untracked(entered)
+        self._wake_dormant()
+        if self.history.git_acted:
+            self._shelve(held)
+            self._reopen_committed(entered)
+
+    def _draft_untracked(self, entered: set[str]) -> None:
+        """An agent's own new rule does not lock the uncommitted files that it wrote before the rule."""
+        tree = self.tree
+        own = [path for path in entered if self.history.git_folder and tree.is_only_under_drafts(path)]
+        for path in {*own} - self.history.committed(own).keys():
+            self.ledger.drafts.put(path, tree.accepted_state(path))
+
+    def _shelve(self, held: dict[str, tuple[Violation, Accepted | None]]) -> None:
+        """Keep the violations whose rules git took away, for when it brings them back."""
+        for path, pair in held.items():
+            if self.tree.book.by_id.keys().isdisjoint(pair[0].breaches):
+                self.ledger.dormant.put(path, pair)
+
+    def _wake_dormant(self) -> None:
+        for path, (violation, accepted) in list(self.ledger.dormant.items()):
+            if not self.tree.book.by_id.keys().isdisjoint(violation.breaches):
+                self.ledger.dormant.put(path, None)
+                if self.tree.tracker.state(path) == violation.state:
+                    self.tree.set_baseline(path, accepted)
+                    self.ledger.violations.put(path, violation)
+
+    def _reopen_committed(self, entered: set[str] | None) -> None:
+        """Paths that were not watched before got their baseline from the disk, tainted or not."""
+        tree = self.tree
+        if not self.history.git_folder:
+            return
+        versions = InnocentVersions(tree, self.history)
+        for path in (f"{tree.root}/{name}" for name in list(versions.taints.by_name)):
+            is_new = entered is None or path in entered or path not in self.ledger.accepted
+            if is_new and tree.tracker.scopes.at(path) and path not in self.ledger.violations:
+                good, taint = versions.of("HEAD", path)
+                if taint:
+                    tree.set_baseline_version(path, good)
+                    self._hold(path, taint.breaches, "git", None)
+                    tree.pending.add(path)
 
 
 def _blame_detours(found: dict[str, dict[str, str]]) -> None:
@@ -218,7 +273,3 @@ def _blame_detours(found: dict[str, dict[str, str]]) -> None:
         while breaches and (path := path.rpartition("/")[0]):
             if path in found:
                 found[path] = found[path] or breaches
-
-
-def _grew(old: Decision, new: Decision) -> bool:
-    return new.id == old.id and new.extends(old)

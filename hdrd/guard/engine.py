@@ -2,22 +2,22 @@
 
 import contextlib
 import os
-import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable
 
-from hdrd.decisions.model import DECISIONS_FOLDER
 from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.model import Effects, Shell
 from hdrd.effects.predict import predict
 from hdrd.events import Event, Moment, Verdict
 from hdrd.guard import messages
+from hdrd.guard.audience import Audience
+from hdrd.guard.recent import Recent
 from hdrd.guard.trees import Trees
 from hdrd.guard.turn import AFTER, Turn
 from hdrd.places import state_folder
+from hdrd.store import visits
 from hdrd.store.audit import LogEntry, Outcome
-from hdrd.view import DISK, Touched, is_within, resolve
+from hdrd.view import DISK, Touched, is_within
 
 _FOR_PEOPLE = PatternSet(f"hdr {name}" for name in ("revise", "retire", "confirm", "uninstall"))
 _OBJECTING: dict[Moment, Outcome] = {
@@ -25,10 +25,6 @@ _OBJECTING: dict[Moment, Outcome] = {
     Moment.STOP: "block",
     Moment.CONFIG_CHANGE: "block",
 }
-_LOG = f"/{DECISIONS_FOLDER}"
-_OPAQUE, _KNOWN = ("opaque",), ("known",)
-_MAX_RECENT = 1024
-_MAX_VISITED = 6
 _MAX_LOGGED_NAMES = 20
 
 
@@ -36,16 +32,20 @@ class Guard:
     def __init__(self, *, read_only: bool = False) -> None:
         """A `read_only` guard gives the same verdicts and remembers nothing."""
         self._trees = Trees(read_only=read_only)
+        self._audience = Audience(self._trees, read_only=read_only)
         self._state = os.path.realpath(state_folder())
-        self._recent: OrderedDict[tuple[str, ...], tuple[str, ...]] = OrderedDict()
-        self._recent_lock = threading.Lock()
+        self._was_opaque = Recent[tuple[str, str, Moment], bool]()
 
     def handle(self, event: Event, respond: Callable[[Verdict], None]) -> None:
         """Call `respond` once, or raise before that."""
         effects = self._effects(event)
-        roots = self._roots(event, effects)
+        roots = self._audience.of(event, effects)
         verdict = Verdict(self._refusals(event, effects) if roots else [])
         slots = [self._trees.slot(root) for root in sorted(roots)]
+        # Slow work comes first and one tree at a time, so that no lock is held while waiting for another's.
+        for slot in slots if len(slots) > 1 else ():
+            with slot.turn(event.places) as (tree, _):
+                tree.tracker.sync()
         with contextlib.ExitStack() as stack:
             turns = []
             for slot in slots:
@@ -79,6 +79,7 @@ class Guard:
 
     def maintain(self) -> None:
         self._trees.maintain()
+        visits.prune()
 
     def close(self) -> None:
         for slot in self._trees.loaded():
@@ -90,34 +91,13 @@ class Guard:
         if call is None:
             return Effects()
         if event.moment in AFTER:
-            if foreseen := self._recent.get((event.session, call.id, Moment.BEFORE_TOOL)):
-                return Effects(opaque=foreseen == _OPAQUE)
+            was_opaque = self._was_opaque.get((event.session, call.id, Moment.BEFORE_TOOL))
+            if was_opaque is not None:
+                return Effects(opaque=was_opaque)
             if isinstance(call.action, Shell):
                 # The files that a prediction starts from are gone.
                 return Effects(opaque=True)
         return predict(call.action, event.cwd, DISK, event.places.home)
-
-    def _roots(self, event: Event, effects: Effects) -> dict[str, bool]:
-        """The trees that hear of the event, each with whether it governs the call."""
-        at_home = self._trees.roots_above(_real(event.cwd))
-        in_project = (
-            self._trees.roots_above(_real(event.project)) if event.project not in ("", event.cwd) else []
-        )
-        visited = self._recent.get((event.session,), ())
-        roots = {root: False for root in (*visited, *in_project) if root in at_home or os.path.isdir(root)}
-        touched = {path.rpartition("/")[0] for path in (*effects.changes, *effects.reads)} | {
-            *effects.folders
-        }
-        for above in (at_home or in_project, *map(self._trees.roots_above, touched - {event.cwd})):
-            for root in above:
-                roots[root] = roots.pop(root, False) or root == _governor(above)
-        for folder in touched:
-            # A repository's very first decision is validated, and is its author's draft, like any other.
-            if folder.endswith(_LOG) and os.path.isdir(root := folder.removesuffix(_LOG)):
-                roots[root] = True
-        if roots:
-            self._remember((event.session,), tuple(roots)[-_MAX_VISITED:])
-        return roots
 
     def _refusals(self, event: Event, effects: Effects) -> list[str]:
         """What no repository's rules need to forbid."""
@@ -141,28 +121,7 @@ class Guard:
         if not (event.call and event.call.id):
             return False
         key = (event.session, event.call.id, event.moment)
-        return self._remember(key, _OPAQUE if effects.opaque else _KNOWN) is not None
-
-    def _remember(self, key: tuple[str, ...], value: tuple[str, ...]) -> tuple[str, ...] | None:
-        """Returns what the key held before."""
-        with self._recent_lock:
-            earlier = self._recent.pop(key, None)
-            self._recent[key] = value
-            if len(self._recent) > _MAX_RECENT:
-                self._recent.popitem(last=False)
-        return earlier
-
-
-def _real(folder: str) -> str:
-    try:
-        return resolve(DISK, folder)
-    except OSError:
-        return os.path.normpath(folder)
-
-
-def _governor(nested: list[str]) -> str:
-    """The nearest root, but an empty `.hdr` does not shadow the rules around it."""
-    return next((root for root in nested[:-1] if DISK.names(root + _LOG)), nested[-1])
+        return self._was_opaque.put(key, effects.opaque) is not None
 
 
 def _collect(verdict: Verdict, turn: Turn) -> None:

@@ -6,67 +6,105 @@ from collections.abc import Collection
 
 from hdrd.checks import FILE_KINDS
 from hdrd.checks.base import Files
-from hdrd.decisions.model import AgentReadOnly, AppendOnly, Rule, TextAbsent
+from hdrd.decisions.model import AgentReadOnly, AppendOnly, Decision, Rule, TextAbsent
 from hdrd.guard.log_changes import LogChanges
 from hdrd.guard.rulebook import CONFIG_HOOKS
 from hdrd.guard.tree import Tree
-from hdrd.view import Kind, UnknownContent
-from hdrd.workspace.provenance import Provenance
+from hdrd.view import Kind, Overlay, Removed, UnknownContent, Written
+from hdrd.workspace.merging import Version, has_conflict_markers
+
+_MAX_ORIGINS = 20
 
 
 class Judge:
-    def __init__(
-        self, tree: Tree, before: Files, after: Files, changed: Collection[str], history: Provenance
-    ) -> None:
+    def __init__(self, tree: Tree, before: Files, after: Files, changed: Collection[str]) -> None:
         self._tree = tree
         self._before = before
         self._after = after
         self._changed = changed
-        self._log = LogChanges(tree, after, changed, history)
+        self._log = LogChanges(tree, after, changed)
 
-    def breaches(self, path: str, generators: Collection[str] = ()) -> dict[str, str]:
-        """What is wrong, by rule id. `generators` are the `written_by` patterns that made the change."""
+    def breaches(self, path: str, commands: Collection[str] = ()) -> dict[str, str]:
+        """What is wrong, by rule id. `commands` are the patterns that match what made the change."""
         tree, found = self._tree, {}
         if tree.is_decision(path) and (objection := self._log.objection(path)):
             found[tree.book.log_rule.id] = objection
         is_folder = {self._before.view.kind(path), self._after.view.kind(path)} <= {Kind.FOLDER, None}
         for rule in tree.rules_at(path, is_folder):
-            if rule.id in found or self._is_spared(rule, path, generators):
+            if rule.id in found or self._is_spared(rule, path, commands):
                 continue
-            breach = FILE_KINDS[type(rule.check)].breach(rule.check, path, self._before, self._after)
+            breach = self._breach(rule, path, self._before)
             if breach and not self._is_excused(rule, path):
                 found[rule.id] = breach
         if len(found) > 1:
             found.pop(CONFIG_HOOKS.id, None)
-        return found
+        return {} if found and self._is_half_resolved(path) else found
 
-    def _is_spared(self, rule: Rule, path: str, generators: Collection[str]) -> bool:
+    def _breach(self, rule: Rule, path: str, before: Files) -> str | None:
+        return FILE_KINDS[type(rule.check)].breach(rule.check, path, before, self._after)
+
+    def _is_spared(self, rule: Rule, path: str, commands: Collection[str]) -> bool:
         tree, check = self._tree, rule.check
         if tree.is_decision(path):
             # The log has finer rules of its own, and an agent's rule must not bar its own correction.
             return isinstance(check, AppendOnly) or tree.is_draft(f"{tree.root}/{rule.source}")
         if isinstance(check, AppendOnly):
-            return tree.is_draft(path) or path in tree.ledger.header.conflicted
+            return tree.is_draft(path) or (
+                path in tree.ledger.conflicts and self._after.view.kind(path) is Kind.FILE
+            )
         if isinstance(check, AgentReadOnly):
-            return any(pattern in generators for pattern in check.written_by)
+            return any(pattern in commands for pattern in check.written_by)
         return False
 
     def _is_excused(self, rule: Rule, path: str) -> bool:
         """The questions that cost too much to ask before a breach is found."""
-        if not isinstance(rule.check, TextAbsent):
-            return False
-        if self._tree.tracker.scopes.ignores.skips_file(path):
-            return True
+        # A resolved conflict need only keep what both sides kept.
+        origins = list(self._tree.ledger.conflicts.find(path) or ())
+        if isinstance(rule.check, TextAbsent):
+            if self._tree.tracker.scopes.ignores.skips_file(path):
+                return True
+            origins += self._moved_here(rule, path)
+        return any(not self._breach(rule, path, _with(self._before, path, origin)) for origin in origins)
+
+    def _moved_here(self, rule: Rule, path: str) -> list[Version]:
+        """A file that was moved brings no new occurrences."""
+        if self._before.view.kind(path) is not None:
+            return []
         with contextlib.suppress(OSError, UnknownContent):
-            origin = self._removed_by_digest.get(self._after.view.digest(path))
-            return origin is not None and rule in self._tree.rules_at(origin)
+            same = self._removed_by_digest.get(self._after.view.digest(path))
+            removed = [same] if same else list(self._removed_by_digest.values())[:_MAX_ORIGINS]
+            return [
+                self._tree.ledger.content(self._tree.ledger.accepted.find(origin))
+                for origin in removed
+                if rule in self._tree.rules_at(origin)
+            ]
+        return []
+
+    def _is_half_resolved(self, path: str) -> bool:
+        with contextlib.suppress(OSError, UnknownContent):
+            return path in self._tree.ledger.conflicts and has_conflict_markers(self._after.view.read(path))
         return False
 
     @functools.cached_property
     def _removed_by_digest(self) -> dict[str, str]:
-        """A file that is only moved brings no new occurrences."""
-        return {
-            self._tree.accepted_state(path): path
-            for path in self._changed
-            if self._after.view.kind(path) is None
-        }
+        view = self._after.view
+        return {self._tree.accepted_state(path): path for path in self._changed if view.kind(path) is None}
+
+
+def breaches_between(
+    tree: Tree, path: str, old: Version, new: Version, commands: Collection[str] = ()
+) -> dict[str, str]:
+    """What an agent would break by turning one version of the path into another."""
+    if old == new:
+        return {}
+    if tree.is_decision(path) and old != tree.baseline_version(path):
+        one, other = tree.parse(path, old), tree.parse(path, new)
+        is_same = isinstance(one, Decision) and isinstance(other, Decision) and one.says_the_same(other)
+        return {} if is_same else {tree.book.log_rule.id: f"{tree.name(path)} is changed"}
+    files = tree.files(tree.held_back())
+    return Judge(tree, _with(files, path, old), _with(files, path, new), [path]).breaches(path, commands)
+
+
+def _with(files: Files, path: str, version: Version) -> Files:
+    change = Removed() if version is None else Written(version)
+    return Files(files.root, Overlay(files.view, {path: change}), files.places)

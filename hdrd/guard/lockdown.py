@@ -1,5 +1,6 @@
 """What may still run while the decision log is invalid: reading, and every way out."""
 
+import os
 import shlex
 
 from hdrd.decisions.model import DECISIONS_FOLDER
@@ -20,7 +21,16 @@ _WAYS_OUT = PatternSet(
             for operation in ("merge", "rebase", "cherry-pick", "revert", "am")
             for step in ("abort", "continue", "skip", "quit")
         ),
-        *("git add", "git switch", "git reset --merge", "git checkout --ours", "git checkout --theirs"),
+        *(
+            "git add",
+            "git switch",
+            "git fetch",
+            "git pull",
+            "git bisect reset",
+            "git reset --merge",
+            "git checkout --ours",
+            "git checkout --theirs",
+        ),
     ]
 )
 _COMMIT = PatternSet(["git commit"])
@@ -52,6 +62,8 @@ def _leads_out(tree: Tree, command: tuple[str, ...]) -> bool:
         DECISIONS_FOLDER in word or word == ".hdr" for word in command
     ):
         return True
+    if command[:2] == ("git", "checkout") and len(command) == 3:
+        return not os.path.lexists(f"{tree.root}/{command[2].replace(UNKNOWN_WORD, '')}")
     return bool(_WAYS_OUT.matching(command))
 
 

@@ -11,8 +11,6 @@ from hdrd.decisions.model import Decision, Entry, InvalidDecision, Ruling, ToolD
 from hdrd.guard.tree import Parsed, Tree
 from hdrd.text import some
 from hdrd.view import UnknownContent
-from hdrd.workspace import git
-from hdrd.workspace.provenance import Provenance
 
 _EDITING_TOOLS = frozenset({"Bash", "Edit", "Read", "Write", "apply_patch", "bash", "edit", "read", "write"})
 
@@ -20,11 +18,10 @@ _EDITING_TOOLS = frozenset({"Bash", "Edit", "Read", "Write", "apply_patch", "bas
 class LogChanges:
     """Judges the decision files among `changed`, which change together."""
 
-    def __init__(self, tree: Tree, after: Files, changed: Collection[str], history: Provenance) -> None:
+    def __init__(self, tree: Tree, after: Files, changed: Collection[str]) -> None:
         self._tree = tree
         self._after = after
         self._changed = changed
-        self._history = history
 
     def objection(self, path: str) -> str | None:
         name, old = self._tree.name(path), self._tree.decisions.get(path)
@@ -63,7 +60,7 @@ class LogChanges:
         if old is None:
             # An invalid file is someone's intended rule, unless it holds nothing at all.
             return not self._tree.ledger.broken.find(path)
-        if is_free or path in self._tree.ledger.header.conflicted:
+        if is_free or None in (self._tree.ledger.conflicts.find(path) or ()):
             return True
         return any(
             found.says_the_same(old)
@@ -75,7 +72,7 @@ class LogChanges:
         """Whether the file takes a history that exists already: a move, a free id, or one side of a merge."""
         if old and new.says_the_same(old) and self._collides(old):
             return True
-        if old and path not in self._tree.ledger.header.conflicted:
+        if old and path not in self._tree.ledger.conflicts:
             return False
         movable = [
             found
@@ -129,12 +126,12 @@ class LogChanges:
 
     @functools.cached_property
     def _sides(self) -> list[Decision]:
-        if not (self._history.before.in_operation or self._history.now.in_operation):
-            return []
-        tree = self._tree
+        conflicts = self._tree.ledger.conflicts.items()
         versions = [
-            tree.parse(path, git.blob(tree.root, revision, tree.name(path)))
-            for revision, path in self._history.sides(tree.tracker.scopes.log_folder)
+            self._tree.parse(path, side)
+            for path, sides in conflicts
+            if self._tree.is_decision(path)
+            for side in sides
         ]
         return [found for found in versions if isinstance(found, Decision)]
 

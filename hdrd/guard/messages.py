@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from hdrd.checks import kind_of
-from hdrd.decisions.model import DECISIONS_FOLDER, Problem, Rule, TextAbsent
+from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Problem, Rule, TextAbsent
 from hdrd.guard.rulebook import Rulebook
 from hdrd.store.facts import Blamed
 from hdrd.text import counted, one_line, some
@@ -18,6 +20,9 @@ LOG_EMPTIED = (
 STATE_IS_OFF_LIMITS = (
     "hdr denied this call: it changes hdr's own state, which remembers open violations.\n"
     "Instead: run `hdr status`, and tell the person if something is wrong."
+)
+SETTINGS_IN_CONFLICT = (
+    "hdr: the settings hold conflict markers, so the earlier ones stay until that is resolved."
 )
 _LOG_REMEDY = (
     "Agents may add a valid decision with one entry and a free id (`hdr add` writes one). "
@@ -117,12 +122,21 @@ def persons_changes(book: Rulebook, rewritten: Breaches, failing: Breaches) -> l
 def rule_changes(old: Rulebook, new: Rulebook, draft_sources: set[str]) -> list[str]:
     settled = [rule for rule in old.log.rules if rule.source not in draft_sources]
     lost = [named(rule) for rule in settled if rule.id not in new.by_id]
-    revised = [named(new.by_id[rule.id]) for rule in settled if new.by_id.get(rule.id, rule) != rule]
+    revised = [
+        named(new.by_id[rule.id])
+        for rule in settled
+        if replace(new.by_id.get(rule.id, rule), source=rule.source) != rule
+    ]
     return [
         f"hdr: {heading}: {some(rules)}."
         for heading, rules in (("no longer in force", lost), ("revised, and in force now", revised))
         if rules
     ]
+
+
+def side_dropped(side: Decision) -> str:
+    title = one_line(side.last_ruling.title)
+    return f'hdr: the merge dropped one side\'s version of {side.id}, "{title}". Git still has it.'
 
 
 def more_rules(count: int) -> list[str]:

@@ -29,8 +29,8 @@ def vouch(tree: Tree, paths: Iterable[str]) -> None:
     """A person says that these paths are as they want them."""
     paths = set(paths)
     settle(tree, vouched=paths)
+    tree.taints().forgive(map(tree.name, paths))
     for path in paths:
-        tree.ledger.taints.put(path, None)
         tree.ledger.drafts.put(path, None)
 
 

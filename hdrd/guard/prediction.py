@@ -7,7 +7,6 @@ from hdrd.effects.model import Effects
 from hdrd.guard.judge import Judge
 from hdrd.guard.tree import Tree
 from hdrd.view import DISK, Change, Folder, Overlay, Removed, Touched, Written, is_within
-from hdrd.workspace.provenance import Provenance
 
 _ENOUGH_PATHS = 20
 
@@ -19,16 +18,14 @@ def predicted_breaches(
     if not effects.changes:
         return {}
     ledger = tree.ledger
-    before = tree.files(ledger.violations)
+    before = tree.files(tree.held_back())
     after = Overlay(before.view, _with_new_folders(effects.changes))
     paths = [
         path for path in _concerned(tree, after.changes) if not isinstance(after.change_at(path), Touched)
     ]
     if not paths:
         return {}
-    mark = ledger.header.git
-    history = Provenance(tree.root, tree.reflog.git_folder, mark, mark, [])
-    judge = Judge(tree, before, Files(tree.root, after, tree.places), paths, history)
+    judge = Judge(tree, before, Files(tree.root, after, tree.places), paths)
     found: dict[str, dict[str, str]] = {}
     for path in paths:
         change = after.change_at(path)

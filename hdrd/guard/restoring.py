@@ -1,6 +1,5 @@
 """Putting files back to their baseline, and keeping what that displaces."""
 
-import hashlib
 import os
 import shutil
 import time
@@ -13,7 +12,6 @@ from hdrd.guard.runs import runs_folder
 from hdrd.guard.tree import Tree
 from hdrd.store.facts import Accepted
 from hdrd.view import DISK, Kind, is_within
-from hdrd.workspace import git
 from hdrd.workspace.tracker import LINK
 
 
@@ -81,10 +79,8 @@ def _obstacles(tree: Tree, path: str) -> list[str]:
 
 
 def _content(tree: Tree, path: str, accepted: Accepted) -> bytes | None:
-    if (kept := tree.ledger.content(accepted)) is not None:
-        return kept
-    for revision in ("HEAD", "", "HEAD@{1}"):
-        found = git.blob(tree.root, revision, tree.name(path))
-        if found is not None and hashlib.sha256(found).hexdigest() == accepted.state:
-            return found
-    return None
+    return (
+        tree.baseline_version(path)
+        if accepted == tree.ledger.accepted.find(path)
+        else tree.ledger.content(accepted)
+    )

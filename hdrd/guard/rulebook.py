@@ -29,6 +29,8 @@ CONFIG_HOOKS = Rule(
     "",
 )
 BUILT_IN = (LOG_INTEGRITY, CONFIG_HOOKS)
+# These bring files without a trace in git's logs.
+STASH, SQUASH = "git stash", "git merge --squash"
 
 
 class Rulebook:
@@ -47,9 +49,10 @@ class Rulebook:
         ]
         checks = [rule.check for rule in log.rules]
         self.patterns = tuple(sorted({check.pattern for check in checks if isinstance(check, TextAbsent)}))
-        self._generators = PatternSet(
-            {pattern for check in checks if isinstance(check, AgentReadOnly) for pattern in check.written_by}
-        )
+        generators = {
+            pattern for check in checks if isinstance(check, AgentReadOnly) for pattern in check.written_by
+        }
+        self._notable = PatternSet({*generators, STASH, SQUASH})
         self.log_rule = next(filter(_guards_the_log, log.rules), LOG_INTEGRITY)
         """The rule that is named when the decision log is tampered with."""
 
@@ -57,8 +60,12 @@ class Rulebook:
         for gate in self._gates:
             yield from gate(tool, effects)
 
-    def generators_in(self, effects: Effects) -> tuple[str, ...]:
-        return tuple({found for command in effects.commands for found in self._generators.matching(command)})
+    def notable_commands(self, effects: Effects) -> tuple[str, ...]:
+        """The patterns that matter once the call has run. The commands themselves are never stored."""
+        return tuple({found for command in effects.commands for found in self._notable.matching(command)})
+
+    def is_about_text(self, rule_id: str) -> bool:
+        return rule_id in self.by_id and isinstance(self.by_id[rule_id].check, TextAbsent)
 
     def has_occurrences(self, text: bytes) -> bool:
         return any(pattern.search(text) for pattern in self._any_pattern)

@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+from collections.abc import Iterable
 
 from hdrd.checks import FILE_KINDS
 from hdrd.checks.base import Files
@@ -10,7 +11,7 @@ from hdrd.decisions.model import AgentReadOnly, AppendOnly, Decision, Rule, Text
 from hdrd.errors import HdrError
 from hdrd.guard.tree import Tree
 from hdrd.view import Kind
-from hdrd.workspace.git import blob, commit_id, git, git_paths
+from hdrd.workspace.git import blob, commit_id, git_line, git_paths
 
 _KINDS = {"120000": Kind.LINK, "160000": Kind.FOLDER}
 
@@ -24,9 +25,15 @@ def breaches_since(tree: Tree, base: str) -> dict[str, dict[str, str]]:
         raise HdrError(
             f"--base {base}: no such commit.\nFetch it first; a CI checkout needs the full history."
         )
-    # While a merge is being committed, what it brings is already part of this branch.
-    merging = filter(None, [commit_id(tree.root, "MERGE_HEAD")])
-    fork = (git(tree.root, "merge-base", tip, "HEAD", *merging) or tip.encode()).decode().strip()
+    # While a merge is being committed, what it brings is not this commit's doing.
+    merging = commit_id(tree.root, "MERGE_HEAD")
+    fork = git_line(tree.root, "merge-base", tip, "HEAD", *filter(None, [merging]))
+    if not fork:
+        raise HdrError(
+            f"--base {base}: shares no commit with HEAD.\nFetch the full history: `git fetch --unshallow`."
+        )
+    history = tree.provenance()
+    merged_in = history.differing(*history.side("HEAD", merging)) if merging else set()
     old = _Commit(tree.root, fork)
     changed = _changes(tree.root, fork)
     before, after = Files(tree.root, old, tree.places), tree.files()
@@ -42,7 +49,7 @@ def breaches_since(tree: Tree, base: str) -> dict[str, dict[str, str]]:
         tree, at_fork, at_fork if tip == fork else _Commit(tree.root, tip).decisions(tree)
     ):
         found.setdefault(path, {})[tree.book.log_rule.id] = fault
-    return found
+    return {path: breaches for path, breaches in found.items() if path not in merged_in}
 
 
 def _rules_for(tree: Tree, path: str) -> list[Rule]:
@@ -63,7 +70,7 @@ def _log_faults(tree: Tree, at_fork: list[Decision], at_tip: list[Decision]) -> 
     for old in at_fork:
         if old.id not in ours:
             faults.append((old.source, f"{old.id} is removed"))
-        elif not ours[old.id].extends(old):
+        elif not ours[old.id].extends(old) and not _is_renumbered(old, at_fork, ours.values()):
             faults.append((ours[old.id].source, f"the history of {old.id} is rewritten"))
     shared = {decision.id for decision in at_fork}
     for theirs in at_tip:
@@ -72,6 +79,12 @@ def _log_faults(tree: Tree, at_fork: list[Decision], at_tip: list[Decision]) -> 
             free_id = tree.book.log.free_id(decision.id for decision in at_tip)
             faults.append((mine.source, f"both branches took {mine.id} ({free_id} is free)"))
     return [(f"{tree.root}/{source}", fault) for source, fault in faults]
+
+
+def _is_renumbered(old: Decision, at_fork: list[Decision], ours: Iterable[Decision]) -> bool:
+    """It gave way in a collision: its history goes on under a new id."""
+    taken = {decision.id for decision in at_fork}
+    return any(decision.id not in taken and decision.extends(old) for decision in ours)
 
 
 def _changes(root: str, commit: str) -> dict[str, str]:

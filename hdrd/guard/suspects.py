@@ -1,6 +1,7 @@
 """Which agents' calls and background jobs may have changed a path."""
 
 import os
+import time
 from typing import Literal, NamedTuple
 
 from hdrd.store.facts import Call, Session
@@ -10,13 +11,14 @@ from hdrd.view import is_within
 CALL_SECONDS = 30 * 60
 """How long a call counts as running when neither its after-event nor a Stop comes."""
 JOB_SECONDS = 8 * 3600
+_SILENT_SECONDS = 3600
 _MAX_OPEN = 32
 
 
 class Suspicion(NamedTuple):
     by: Literal["call", "job"]
     sessions: tuple[str, ...]
-    generators: frozenset[str]
+    commands: frozenset[str]
 
 
 class Suspects:
@@ -29,18 +31,25 @@ class Suspects:
         self._jobs = _running_after(last_look, jobs, JOB_SECONDS)
         if ending:
             self._calls.append((*ending, float("inf")))
+        # A job's session is taken to have ended, and the job with it, after a long silence.
+        self._active = {name for name, _ in jobs if sessions[name].seen > time.time() - _SILENT_SECONDS}
+        self.has_call = any(call.opaque for _, call, _ in self._calls)
+        self.commands = frozenset(pattern for _, call, _ in self._calls for pattern in call.commands)
 
-    def __bool__(self) -> bool:
-        return any(call.opaque for _, call, _ in (*self._calls, *self._jobs))
-
-    def of(self, path: str) -> Suspicion | None:
-        calls, jobs = (_able_to_change(path, running) for running in (self._calls, self._jobs))
+    def of(self, path: str, *, is_rule: bool) -> Suspicion | None:
+        running = self._jobs if is_rule else [job for job in self._jobs if job[0] in self._active]
+        calls, jobs = _able_to_change(path, self._calls), _able_to_change(path, running)
         if not (calls or jobs):
             return None
         # A call that names the path is a likelier cause than one that could do anything.
         likeliest = [(name, call) for name, call in calls if _names(call, path)] or calls or jobs
-        generators = frozenset(pattern for _, call in (*calls, *jobs) for pattern in call.generators)
-        return Suspicion("call" if calls else "job", tuple({name: 0 for name, _ in likeliest}), generators)
+        sessions = tuple({name: None for name, _ in likeliest})
+        own = (call for name, call in (*calls, *jobs) if name in sessions or (name, call) in calls)
+        return Suspicion(
+            "call" if calls else "job",
+            sessions,
+            frozenset(pattern for call in own for pattern in call.commands),
+        )
 
 
 def open_call(session: Session, key: str, call: Call, *, is_background: bool) -> None:
@@ -57,8 +66,8 @@ def open_call(session: Session, key: str, call: Call, *, is_background: bool) ->
 def _merged(older: Call, newer: Call) -> Call:
     paths = tuple({*older.paths, *newer.paths})
     is_opaque = older.opaque or newer.opaque or len(paths) > _MAX_OPEN
-    generators = tuple({*older.generators, *newer.generators})
-    return Call(newer.started, is_opaque, () if is_opaque else paths, generators)
+    commands = tuple({*older.commands, *newer.commands})
+    return Call(newer.started, is_opaque, () if is_opaque else paths, commands)
 
 
 def _running_after(

@@ -5,7 +5,7 @@ Rules come from the baseline, not from the disk. That is why an agent's tamperin
 
 import functools
 import hashlib
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 
 from hdrd.checks.base import Files
 from hdrd.checks.text_absent import searchable
@@ -19,9 +19,11 @@ from hdrd.scope import Reach, Scope
 from hdrd.store.facts import Accepted
 from hdrd.store.ledger import Ledger
 from hdrd.store.moves import identity, inherit_if_moved
+from hdrd.store.taints import Taints
 from hdrd.view import DISK, relative_to
 from hdrd.workspace import git
 from hdrd.workspace.ignores import Ignores
+from hdrd.workspace.merging import Version, has_conflict_markers
 from hdrd.workspace.provenance import Provenance
 from hdrd.workspace.reflog import GitMark, Reflog
 from hdrd.workspace.scope_map import ScopeMap
@@ -50,6 +52,7 @@ class Tree:
         self._texts: dict[str, bytes] = {}
         self._escapes: list[Problem] = []
         self._is_scanning = False
+        self._not_in_git: set[str] | None = None
 
     def begin(self, places: Places) -> None:
         """Start an event's turn. `ledger.end()` ends it."""
@@ -68,8 +71,8 @@ class Tree:
             self._follow(path, accepted)
         known = self.ledger.header.places
         self.places = (places, *(other for other in known if other != places))[:_MAX_PLACES]
-        self.is_first_sight = self.ledger.is_new
-        if self.is_first_sight:
+        if self.ledger.is_new:
+            self.is_first_sight = True
             self._take_first_baseline()
         elif is_loading:
             self.tracker.scopes = self._arrange_rules()
@@ -93,6 +96,34 @@ class Tree:
     def has_log_on_disk(self) -> bool:
         return any(map(self.is_decision, self.tracker.below(self.tracker.scopes.log_folder)))
 
+    def decisions_on_disk(self, paths: Iterable[str] | None = None) -> list[Decision]:
+        paths = (
+            filter(self.is_decision, self.tracker.below(self.tracker.scopes.log_folder))
+            if paths is None
+            else paths
+        )
+        parsed = (
+            self.decisions.get(path)
+            if self.tracker.state(path) == self.accepted_state(path)
+            else self.parse(path, self.text_on_disk(path))
+            for path in paths
+        )
+        return [found for found in parsed if isinstance(found, Decision)]
+
+    def held_back(self) -> Collection[str]:
+        """The paths whose baseline is not what the disk holds."""
+        conflicts = self.ledger.conflicts
+        return {*self.ledger.violations, *conflicts} if conflicts else self.ledger.violations
+
+    def awaits_resolution(self, path: str) -> bool:
+        """Conflict markers are neither a violation nor a baseline."""
+        is_conflict = path in self.ledger.conflicts and not self.is_decision(path)
+        return is_conflict and has_conflict_markers(self.version_on_disk(path) or b"")
+
+    def is_only_under_drafts(self, path: str) -> bool:
+        rules = self.rules_at(path) if self.ledger.drafts and path in self.tracker.seen else []
+        return bool(rules) and all(self.is_draft(f"{self.root}/{rule.source}") for rule in rules)
+
     def is_draft(self, path: str) -> bool:
         return self.ledger.drafts.find(path) == self.accepted_state(path)
 
@@ -113,6 +144,27 @@ class Tree:
         before = before or self.ledger.header.git
         now, moves = self.reflog.since(before)
         return Provenance(self.root, self.reflog.git_folder, before, now, moves)
+
+    def taints(self) -> Taints:
+        return Taints(self.reflog.repository(), read_only=self.ledger.database.read_only)
+
+    def version_on_disk(self, path: str) -> Version:
+        try:
+            return DISK.read(path)
+        except OSError:
+            return None
+
+    def baseline_version(self, path: str) -> Version:
+        """None also if the content is neither kept nor in git."""
+        accepted = self.ledger.accepted.find(path)
+        kept = self.ledger.content(accepted)
+        if accepted is None or kept is not None:
+            return kept
+        for revision in ("HEAD", "", "HEAD@{1}"):
+            found = git.blob(self.root, revision, self.name(path))
+            if found is not None and hashlib.sha256(found).hexdigest() == accepted.state:
+                return found
+        return None
 
     def text_on_disk(self, path: str) -> bytes | None:
         """A decision file's bytes at the last sync; none if it is no readable file."""
@@ -159,10 +211,26 @@ class Tree:
             if (old and old.state) != (accepted and accepted.state):
                 self._follow(path, accepted, old)
 
-    def refresh_rules(self) -> None:
-        """Bring the rules in step with the baseline, and the tracked paths in step with the rules."""
-        self._is_scanning = True
-        for path in self.tracker.rescope(self._arrange_rules()):
+    def set_baseline_version(self, path: str, content: Version) -> None:
+        if content is None:
+            self.set_baseline(path, None)
+        elif not self.is_decision(path) or isinstance(self.parse(path, content), Decision):
+            digest = hashlib.sha256(content).hexdigest()
+            self.ledger.kept.add(digest, content)
+            mode = (self.tracker.seen.get(path) or self.ledger.accepted.find(path) or Seen(ABSENT)).mode
+            self.set_baseline(
+                path, Accepted(digest, UNTRUSTED, mode, content if self.is_decision(path) else None)
+            )
+
+    def refresh_rules(self) -> set[str]:
+        """Bring the rules in step with the baseline, and the tracked paths in step with the rules.
+
+        Returns the paths that came into or went out of sight.
+        """
+        scopes = self._arrange_rules()
+        self._is_scanning, self._not_in_git = True, None
+        shifted = self.tracker.rescope(scopes)
+        for path in shifted:
             is_known = path in self.ledger.accepted or path in self.ledger.violations
             if is_known and path in self.tracker.seen:
                 self.pending.add(path)
@@ -175,6 +243,7 @@ class Tree:
                 self.tracker.reread({path for scope in searched for path in self._listing(scope)})
             self.ledger.amend_header(patterns=self.book.patterns)
         self._is_scanning = False
+        return shifted
 
     def _follow(self, path: str, accepted: Accepted | None, old: Accepted | None = None) -> None:
         if self.is_decision(path):
@@ -190,7 +259,7 @@ class Tree:
     def _arrange_rules(self) -> ScopeMap:
         count = len(self.decisions)
         log = assemble(self.decisions.values(), [too_many(count)] if count > MAX_DECISIONS else [])
-        files = self.files({*self.ledger.violations, *self.pending})
+        files = self.files({*self.held_back(), *self.pending})
         self.book = Rulebook(log, files)
         self._escapes = self._find_escapes()
         self.is_outdated = False
@@ -217,17 +286,9 @@ class Tree:
         for path in paths:
             is_link = self.tracker.state(path).startswith(LINK)
             content = None if is_link else git.blob(self.root, "HEAD", self.name(path))
-            if content is None or (
-                self.is_decision(path) and not isinstance(self.parse(path, content), Decision)
-            ):
-                continue
-            digest = hashlib.sha256(content).hexdigest()
-            self.ledger.kept.add(digest, content)
-            mode = self.tracker.seen.get(path, Seen(ABSENT)).mode
-            self.set_baseline(
-                path, Accepted(digest, UNTRUSTED, mode, content if self.is_decision(path) else None)
-            )
-            self.pending.add(path)
+            if content is not None:
+                self.set_baseline_version(path, content)
+                self.pending.add(path)
 
     def _listing(self, scope: Scope) -> Iterator[str]:
         scopes = self.tracker.scopes
@@ -243,12 +304,18 @@ class Tree:
         if self.is_decision(path):
             self._texts[path] = content
             return
-        # Keeping every source file would cost too much: text_absent needs only those with occurrences.
+        # Keeping every source file would cost too much: text_absent needs only those with occurrences,
+        # and those that git could not give back.
         is_only_searched = self._is_scanning and all(
             isinstance(rule.check, TextAbsent) for rule in self.rules_at(path)
         )
-        if not is_only_searched or self.book.has_occurrences(searchable(content)):
+        if not (is_only_searched and self._is_in_git(path)) or self.book.has_occurrences(searchable(content)):
             self.ledger.kept.add(digest, content)
+
+    def _is_in_git(self, path: str) -> bool:
+        if self._not_in_git is None:
+            self._not_in_git = set(git.git_paths(self.root, "ls-files", "-z", "-mo", "--exclude-standard"))
+        return bool(self.reflog.git_folder) and self.name(path) not in self._not_in_git
 
     def _needs_digest(self, path: str) -> bool:
         return any(

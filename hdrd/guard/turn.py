@@ -57,8 +57,7 @@ class Turn:
     def keep_call_open(self) -> None:
         """The call is going to run: no tree objected."""
         effects = self.effects
-        if effects.opaque or effects.changes:
-            open_call(self.session, self.call_key or "", self._call(), is_background=effects.background)
+        open_call(self.session, self.call_key or "", self._call(), is_background=effects.background)
         self._advise([*effects.reads, *effects.changes])
 
     def _before_call(self) -> None:
@@ -69,7 +68,7 @@ class Turn:
             self.verdict.decisions.append("LOG-INTEGRITY")
             self.verdict.paths += [problem.source for problem in problems]
             return
-        breaches = predicted_breaches(tree, effects, tree.book.generators_in(effects))
+        breaches = predicted_breaches(tree, effects, tree.book.notable_commands(effects))
         grouped = messages.by_rule(breaches)
         for rule, what in tree.book.forbidding(self.event.call.name, effects) if self.governs else ():
             if what not in grouped.setdefault(rule.id, []):
@@ -132,17 +131,21 @@ class Turn:
             self._remind_person(violations)
 
     def _config_change(self) -> None:
-        rules = self.tree.book.by_id
+        tree = self.tree
         unhooking = {
             path: violation
             for path, violation in self._agents_violations().items()
-            if any(rule in rules and required_harnesses(rules[rule].check) for rule in violation.breaches)
+            if self._holds_hooks(path)
         }
         # The agent does not hear this answer, so the violation stays untold.
         if unhooking:
-            breaches = _breaches(unhooking)
-            self.verdict.objections.append(messages.left_open(self.tree.book, breaches))
-            self.verdict.decisions += messages.by_rule(breaches)
+            self.verdict.objections.append(messages.left_open(tree.book, _breaches(unhooking)))
+            self.verdict.decisions += messages.by_rule(_breaches(unhooking))
+        elif any(self._holds_hooks(path) and tree.awaits_resolution(path) for path in self.ledger.conflicts):
+            self.verdict.objections.append(messages.SETTINGS_IN_CONFLICT)
+
+    def _holds_hooks(self, path: str) -> bool:
+        return any(required_harnesses(rule.check) for rule in self.tree.rules_at(path))
 
     def _remind_person(self, violations: dict[str, Violation]) -> None:
         book, notices = self.tree.book, self.verdict.notices
@@ -205,7 +208,7 @@ class Turn:
             or has_other_names(effects)
         )
         paths = tuple(effects.changes)[:_MAX_CALL_PATHS]
-        return Call(time.time(), is_opaque, paths, self.tree.book.generators_in(effects))
+        return Call(time.time(), is_opaque, paths, self.tree.book.notable_commands(effects))
 
     def _agents_violations(self) -> dict[str, Violation]:
         return {path: found for path, found in self.ledger.violations.items() if found.by != "person"}

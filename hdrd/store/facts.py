@@ -43,22 +43,12 @@ class Rewrite(Struct, frozen=True):
     original: Accepted
 
 
-class Taint(Struct, frozen=True):
-    """A violation that lives on in a commit or a stash."""
-
-    blob: str
-    commit: str
-    good: Accepted | None
-    breaches: dict[str, str]
-    since: float
-
-
 class Call(Struct, frozen=True, array_like=True):
     started: float
     opaque: bool = False
     paths: tuple[str, ...] = ()
-    generators: tuple[str, ...] = ()
-    """The `written_by` patterns that it runs."""
+    commands: tuple[str, ...] = ()
+    """The patterns that it matches, of `written_by` and of a few git commands."""
 
 
 class Session(Struct):
@@ -73,7 +63,5 @@ class Header(Struct, frozen=True):
     """What stays the same when the folder is moved."""
     git: GitMark = GitMark()
     places: tuple[Places, ...] = ()
-    conflicted: frozenset[str] = frozenset()
-    """Paths that the unfinished merge left to be resolved."""
     patterns: tuple[str, ...] = ()
     """The text_absent patterns whose occurrences the kept content covers."""

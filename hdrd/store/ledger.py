@@ -13,14 +13,13 @@ from hdrd.places import state_folder
 from hdrd.store import audit
 from hdrd.store.audit import LogEntry
 from hdrd.store.database import Database
-from hdrd.store.facts import Accepted, Header, Rewrite, Session, Taint, Violation
+from hdrd.store.facts import Accepted, Header, Rewrite, Session, Violation
 from hdrd.store.folders import ROOT_FILE, tree_folder
 from hdrd.store.kept import Kept
 from hdrd.store.table import Table
 
 _LOCK_SECONDS = 5.0
 _SESSION_SECONDS = 2 * 86400
-_TAINT_SECONDS = 365 * 86400
 _MAX_UNSAVED_ENTRIES = 1000
 # REPLACE gives a row a new, higher id, so the rows past an id are the changes since. NULL marks a removal.
 _SCHEMA = (
@@ -44,7 +43,10 @@ class Ledger:
         self.accepted = Table[Accepted](Accepted)
         self.violations = Table[Violation](Violation)
         self.rewrites = Table[Rewrite](Rewrite)
-        self.taints = Table[tuple[Taint, ...]](tuple[Taint, ...])
+        self.dormant = Table[tuple[Violation, Accepted | None]](tuple[Violation, Accepted | None])
+        """Violations, with their baselines, of rules that the present branch lacks."""
+        self.conflicts = Table[tuple[bytes | None, ...]](tuple[bytes | None, ...])
+        """Both sides of each file that git left to be resolved."""
         self.broken = Table[str](str)
         """The text of each decision file that a person or git left invalid."""
         self.drafts = Table[str](str)
@@ -57,7 +59,8 @@ class Ledger:
             "accepted": self.accepted,
             "violation": self.violations,
             "rewrite": self.rewrites,
-            "taint": self.taints,
+            "dormant": self.dormant,
+            "conflict": self.conflicts,
             "broken": self.broken,
             "draft": self.drafts,
             "session": self.sessions,
@@ -82,7 +85,7 @@ class Ledger:
 
     @property
     def has_unsaved_violations(self) -> bool:
-        return bool(self.violations.unsaved or self.taints.unsaved or self._headers.unsaved)
+        return bool(self.violations.unsaved or self.conflicts.unsaved or self._headers.unsaved)
 
     def content(self, accepted: Accepted | None) -> bytes | None:
         if accepted is None:
@@ -154,8 +157,6 @@ class Ledger:
             self.sessions.put(name, None)
         for reader in [reader for reader in self.shown if reader.partition("\0")[0] not in self.sessions]:
             self.shown.put(reader, None)
-        for path in [path for path, taints in self.taints.items() if now - taints[-1].since > _TAINT_SECONDS]:
-            self.taints.put(path, None)
         self.save()
         self.database.write((_PRUNE_REMOVALS, [()]), *audit.pruning())
         self.database.tidy()
@@ -163,7 +164,7 @@ class Ledger:
 
     def wanted_content(self) -> set[str]:
         wanted = [*self.accepted.values(), *(rewrite.original for rewrite in self.rewrites.values())]
-        wanted += [taint.good for taints in self.taints.values() for taint in taints if taint.good]
+        wanted += [accepted for _, accepted in self.dormant.values() if accepted]
         return {accepted.state for accepted in wanted}
 
     def close(self) -> None:

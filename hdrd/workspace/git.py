@@ -25,6 +25,11 @@ def git(folder: str | os.PathLike[str], *arguments: str, stdin: bytes = b"") -> 
     return done.stdout if done.returncode == 0 else None
 
 
+def git_line(folder: str | os.PathLike[str], *arguments: str, stdin: bytes = b"") -> str:
+    """Git's output as text without its last newline; empty if git fails."""
+    return os.fsdecode(git(folder, *arguments, stdin=stdin) or b"").removesuffix("\n")
+
+
 def git_paths(folder: str | os.PathLike[str], *arguments: str) -> list[str]:
     """The fields that a command run with `-z` prints."""
     return [os.fsdecode(name) for name in (git(folder, *arguments) or b"").split(b"\0") if name]

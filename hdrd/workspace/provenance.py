@@ -1,84 +1,113 @@
-"""Whether a path's content is what git put there. This runs git, so it is asked only after git acted."""
+"""What git did to which paths in one stretch of time. This runs git, so it is asked only when git may
+have acted. Paths are absolute."""
 
 import functools
 import os
 from collections.abc import Collection
+from typing import NamedTuple
 
 from hdrd.view import DISK, Kind, is_within, relative_to
-from hdrd.workspace.git import blob_ids, git, git_paths
+from hdrd.workspace.git import blob_ids, git_line, git_paths
 from hdrd.workspace.reflog import GitMark, Move
+from hdrd.workspace.roots import git_top
 
-NO_BLOB = ""
 _NEWEST_STASHES = 10
 _NEWEST_MOVES = 500
-_INCOMING = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD")
+_NEWEST_BRANCHES = 20
+
+
+class Side(NamedTuple):
+    """The changes from `fork` to `tip`, which git merges into the work tree."""
+
+    fork: str
+    tip: str
 
 
 class Provenance:
-    """One stretch of time in one work tree. Paths are absolute."""
-
     def __init__(self, root: str, git_folder: str, before: GitMark, now: GitMark, moves: list[Move]) -> None:
         self.root = root
         self.git_folder = git_folder
         self.before = before
         self.now = now
-        self.moves = moves
+        self.moves = moves[-_NEWEST_MOVES:]
         self.git_acted = bool(moves) or before != now
         self.new_stashes = [stash for stash in now.stashes if stash not in before.stashes]
         self._on_disk: dict[str, str] = {}
+        self._differing: dict[tuple[str, str], set[str]] = {}
 
     @property
-    def may_have_brought(self) -> bool:
-        # `git stash apply` and `git merge --squash` leave no entry in any log.
-        return self.git_acted or self.now.in_operation or bool(self.now.stashes) or self._is_squashing
-
-    def brought(self, paths: Collection[str]) -> set[str]:
-        """Those of `paths` that a switch, pull, merge, rebase or stash left as they are now."""
-        paths = [path for path in paths if is_within(path, self.root)]
-        if not paths or not self.may_have_brought:
-            return set()
-        by_last_move: dict[str, bool] = {}
-        for _, brought, edited in self._steps:
-            by_last_move |= dict.fromkeys(brought, True) | dict.fromkeys(edited, False)
-        # Pushing a stash and aborting a merge put files back to HEAD without moving it.
-        is_reset = bool(self.new_stashes) or (self.before.in_operation and not self.now.in_operation)
+    def is_back_at_head(self) -> bool:
+        """Pushing a stash, aborting a merge and starting an orphan branch reset files without a move."""
+        is_aborted = self.before.in_operation and not self.now.in_operation and not self.commits
         is_orphaned = self.before.head not in ("", self.now.head) and not any(
             move.brings for move in self.moves
         )
-        is_reset = is_reset or is_orphaned
-        found = self.matching("HEAD", [path for path in paths if by_last_move.get(path, is_reset)])
-        stashes = dict.fromkeys((*self.before.stashes, *self.now.stashes))
-        for stash in list(stashes)[-_NEWEST_STASHES:]:
-            if found.issuperset(paths):
-                return found
-            stashed = self.differing(f"{stash}^", stash).intersection(paths)
-            found |= self.matching(stash, stashed) | self._auto_merged(stashed)
-            found |= self.matching(f"{stash}^3", self.blobs(f"{stash}^3", paths))
-        if self.now.in_operation or self._is_squashing:
-            found |= self._auto_merged(paths)
-            for head in _INCOMING:
-                found |= self.matching(head, self.differing(self._fork(head), head).intersection(paths))
-        return found | self.unmerged.intersection(paths)
+        return bool(self.new_stashes) or is_aborted or is_orphaned
 
-    def recorded_edits(self) -> list[tuple[Move, set[str]]]:
-        """Each commit, reset and new stash, with the paths it changed."""
-        stashes = [Move(f"{stash}^", stash, "stash") for stash in self.new_stashes]
-        return [
-            *((move, edited) for move, _, edited in self._steps if edited),
-            *((move, self.differing(move.old, move.new)) for move in stashes),
-        ]
+    @property
+    def commits(self) -> list[Move]:
+        """The moves that recorded or discarded edits."""
+        return [move for move in self.moves if not move.brings and move.old != move.new]
 
     @functools.cached_property
-    def _steps(self) -> list[tuple[Move, set[str], set[str]]]:
-        """Each move with the paths it brought in, and those it edited."""
-        steps = []
-        for move in self.moves[-_NEWEST_MOVES:]:
-            changed = self.differing(move.old, move.new)
-            brought = changed if move.brings else set()
-            if move.action == "commit (merge)":
-                brought = changed & self.differing(move.old, f"{move.new}^2")
-            steps.append((move, brought, changed - brought))
-        return steps
+    def unfinished(self) -> list[Side]:
+        """What a merge, rebase or cherry-pick that stopped in this stretch is bringing."""
+        tip = self.now.incoming
+        if not (tip and self.git_acted):
+            return []
+        return [self.side("HEAD", tip) if self.now.is_merging else Side(f"{tip}^", tip)]
+
+    def concluded_by(self, move: Move) -> list[Side]:
+        """What a merge or rebase brought that both stopped and went on in this stretch."""
+        if move.action == "commit (merge)" and not self.before.is_merging:
+            return [self.side(move.old, f"{move.new}^2")]
+        if move.action.endswith("(continue)") and not self.before.in_operation:
+            return [self.side(move.old, "ORIG_HEAD")]
+        return []
+
+    def stashes(self, *, applied: bool) -> list[Side]:
+        """Those that were popped; or, since applying one leaves no trace, all the newest."""
+        known = list(dict.fromkeys((*self.before.stashes, *self.now.stashes)))[-_NEWEST_STASHES:]
+        return [Side(f"{stash}^", stash) for stash in known if applied or stash not in self.now.stashes]
+
+    def squashable(self) -> list[Side]:
+        """The newest unmerged branches. A squash that was committed at once does not say which it took."""
+        options = ("--no-merged=HEAD", "--sort=-committerdate", f"--count={_NEWEST_BRANCHES}")
+        tips = git_line(
+            self.root, "for-each-ref", *options, "--format=%(objectname)", "refs/heads", "refs/remotes"
+        )
+        return [self.side("HEAD", tip) for tip in tips.split()]
+
+    def side(self, ours: str, tip: str) -> Side:
+        return Side(git_line(self.root, "merge-base", ours, tip), tip)
+
+    def left_by_moves(self, paths: Collection[str]) -> set[str]:
+        """Those of `paths` that are exactly as a switch, pull, merge, rebase or stash push left them."""
+        by_last_move: dict[str, bool] = {}
+        for move in self.moves if paths else ():
+            by_last_move |= dict.fromkeys(self.differing(move.old, move.new), move.brings)
+        return self.matching("HEAD", [path for path in paths if by_last_move.get(path, self.is_back_at_head)])
+
+    def left_by(self, side: Side, paths: Collection[str]) -> set[str]:
+        """Those of `paths` that the side changed, and that are exactly as it has them."""
+        return self.matching(side.tip, self.differing(*side).intersection(paths)) if paths else set()
+
+    def left_by_submodules(self, paths: Collection[str]) -> set[str]:
+        """Those of `paths` that are as in the commit that this repository names for their submodule."""
+        inside: dict[str, list[str]] = {}
+        for path in paths if os.access(f"{self.root}/.gitmodules", os.F_OK) else ():
+            inside.setdefault(git_top(os.path.dirname(path)) or self.root, []).append(path)
+        edited = (
+            {path for move in self.commits for path in self.differing(move.old, move.new)} if inside else ()
+        )
+        found = set()
+        for top, inner in inside.items():
+            named = git_line(
+                self.root, "rev-parse", "--verify", "--quiet", f"HEAD:./{relative_to(top, self.root)}"
+            )
+            if top != self.root and named and top not in edited:
+                found |= Provenance(top, top, self.now, self.now, []).matching(named, inner)
+        return found
 
     @functools.cached_property
     def unmerged(self) -> set[str]:
@@ -86,70 +115,50 @@ class Provenance:
             git_paths(self.root, "diff", "-z", "--name-only", "--relative", "--diff-filter=U")
         )
 
-    def sides(self, folder: str) -> list[tuple[str, str]]:
-        """Each revision and path in `folder` on which the sides of an unfinished merge differ."""
-        return [
-            (revision, path)
-            for head in _INCOMING
-            for path in sorted(self.differing("HEAD", head))
-            if is_within(path, folder)
-            for revision in ("HEAD", head)
-        ]
-
     def differing(self, old: str, new: str) -> set[str]:
         if old == new or not old.strip("0"):
             return set()
-        options = ("-r", "-z", "--name-only", "--no-renames", "--relative")
-        return self._absolute(git_paths(self.root, "diff-tree", *options, old, new, "--"))
+        if (old, new) not in self._differing:
+            options = ("-r", "-z", "--name-only", "--no-renames", "--relative")
+            self._differing[old, new] = self._absolute(
+                git_paths(self.root, "diff-tree", *options, old, new, "--")
+            )
+        return self._differing[old, new]
 
     def uncommitted(self) -> set[str]:
         """Files of HEAD that the work tree has changed or removed."""
         options = ("-z", "--name-only", "--no-renames", "--relative", "--diff-filter=MD")
         return self._absolute(git_paths(self.root, "diff", *options, "HEAD", "--"))
 
-    def is_ancestor(self, commit: str) -> bool:
-        return git(self.root, "merge-base", "--is-ancestor", commit, "HEAD") is not None
-
-    def blobs(self, revision: str, paths: Collection[str]) -> dict[str, str]:
+    def committed(self, paths: Collection[str], revision: str = "HEAD") -> dict[str, str]:
+        """The blob of each of `paths` that the revision has."""
         names = [relative_to(path, self.root) for path in paths if is_within(path, self.root)]
         found = blob_ids(self.root, revision, names) if names and self.git_folder else {}
         return {f"{self.root}/{name}": blob for name, blob in found.items()}
 
     def matching(self, revision: str, paths: Collection[str]) -> set[str]:
         """Those of `paths` that are on disk as they are in `revision`, or absent from both."""
-        blobs, on_disk = self.blobs(revision, paths), self.on_disk(paths)
-        return {path for path in paths if blobs.get(path, NO_BLOB) == on_disk[path]}
+        paths = [path for path in paths if is_within(path, self.root)]
+        blobs, on_disk = self.committed(paths, revision), self._blobs_on_disk(paths)
+        return {path for path in paths if blobs.get(path, "") == on_disk[path]}
 
-    def on_disk(self, paths: Collection[str]) -> dict[str, str]:
-        """The id that git would give each path's content."""
+    def is_checkout_of(self, path: str, content: bytes) -> bool:
+        """Whether the file differs from `content` only as git's line-end conversion makes it."""
+        blob = git_line(self.root, "hash-object", "--stdin", f"--path={path}", stdin=content)
+        return bool(blob) and blob == self._blobs_on_disk([path])[path]
+
+    def _blobs_on_disk(self, paths: Collection[str]) -> dict[str, str]:
         kinds = {path: DISK.kind(path) for path in paths if path not in self._on_disk}
         files = [path for path, kind in kinds.items() if kind is Kind.FILE and "\n" not in path]
         listing = b"".join(os.fsencode(path) + b"\n" for path in files)
-        hashed = git(self.root, "hash-object", "--stdin-paths", stdin=listing) if files else None
-        self._on_disk |= dict(zip(files, (hashed or b"").decode().split(), strict=False))
+        hashed = git_line(self.root, "hash-object", "--stdin-paths", stdin=listing) if files else ""
+        self._on_disk |= dict(zip(files, hashed.split(), strict=False))
         for path, kind in kinds.items():
             if kind is Kind.LINK:
                 target = os.fsencode(DISK.target(path))
-                self._on_disk[path] = (
-                    (git(self.root, "hash-object", "--stdin", stdin=target) or b"?").decode().strip()
-                )
-            self._on_disk.setdefault(path, NO_BLOB if kind in (None, Kind.FOLDER) else "?")
+                self._on_disk[path] = git_line(self.root, "hash-object", "--stdin", stdin=target) or "?"
+            self._on_disk.setdefault(path, "" if kind in (None, Kind.FOLDER) else "?")
         return self._on_disk
-
-    @property
-    def _is_squashing(self) -> bool:
-        return bool(self.git_folder) and os.access(f"{self.git_folder}/SQUASH_MSG", os.F_OK)
-
-    def _auto_merged(self, paths: Collection[str]) -> set[str]:
-        """Git leaves the result of its last three-way merge, conflict markers included, in AUTO_MERGE."""
-        if not paths:
-            return set()
-        return self.matching("AUTO_MERGE", self.differing("HEAD", "AUTO_MERGE").intersection(paths))
-
-    def _fork(self, head: str) -> str:
-        if head != "MERGE_HEAD":
-            return f"{head}^"
-        return (git(self.root, "merge-base", "HEAD", head) or b"").decode().strip()
 
     def _absolute(self, names: list[str]) -> set[str]:
         return {f"{self.root}/{name}" for name in names}

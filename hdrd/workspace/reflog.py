@@ -2,17 +2,19 @@
 
 import contextlib
 import os
+import re
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from hdrd.view import open_regular, read_regular
-from hdrd.workspace.git import git
+from hdrd.workspace.git import commit_id, git
 from hdrd.workspace.roots import git_top
 from hdrd.workspace.stamps import stamp_at
 
 _BRINGING = ("checkout", "pull", "merge", "rebase", "clone")
-_OPERATIONS = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD")
+_OPERATIONS = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "SQUASH_MSG")
+_COMMIT = re.compile(rb"^(?:commit )?([0-9a-f]{40,64})\b", re.MULTILINE)
 
 
 class GitMark(Struct, frozen=True):
@@ -21,6 +23,9 @@ class GitMark(Struct, frozen=True):
     stashes: tuple[str, ...] = ()
     in_operation: bool = False
     """A merge, a rebase or a cherry-pick is unfinished."""
+    incoming: str = ""
+    """The commit that it is bringing."""
+    is_merging: bool = False
     head: str = ""
     """What HEAD holds. A switch to a branch without commits shows nowhere else."""
 
@@ -35,7 +40,8 @@ class Move(NamedTuple):
     @property
     def brings(self) -> bool:
         """Whether it brings in other commits' content, as a switch or a merge does and a reset does not."""
-        return self.action.startswith(_BRINGING)
+        # Continuing a rebase commits whatever was edited meanwhile.
+        return self.action.startswith(_BRINGING) and not self.action.endswith("(continue)")
 
 
 class Reflog:
@@ -50,7 +56,13 @@ class Reflog:
         if not (self.git_folder and os.access(self.git_folder, os.F_OK)) and not self._locate():
             return mark, []
         in_operation = any(os.access(f"{self.git_folder}/{name}", os.F_OK) for name in _OPERATIONS)
-        stamps = (mark, in_operation, *(stamp_at(log) for log in self._logs if os.access(log, os.F_OK)))
+        incoming = self._incoming() if in_operation else ("", False)
+        stamps = (
+            mark,
+            in_operation,
+            incoming,
+            *(stamp_at(log) for log in self._logs if os.access(log, os.F_OK)),
+        )
         if stamps == self._stamps:
             return mark, []
         log, stashes = self._read_tables() if self._has_tables else self._read_files()
@@ -62,9 +74,20 @@ class Reflog:
         fresh = log[start:] if known in log else log
         last = log[log.rfind(b"\n", 0, -1) + 1 :].decode("latin-1")
         head = _whole_lines(self._logs[2]).decode("latin-1")
-        now = GitMark(len(log), last, stashes, in_operation, head)
+        now = GitMark(len(log), last, stashes, in_operation, *incoming, head)
         self._stamps = (now, *stamps[1:])
         return now, [move for line in fresh.split(b"\n") if (move := _parse(line))]
+
+    def repository(self) -> str:
+        """A name for the root that all the repository's work trees share, and that survives a move."""
+        born = stamp_at(f"{self._common}/description") or self._common
+        return f"{born}:{os.path.relpath(self.root, git_top(self.root) or self.root)}"
+
+    def _incoming(self) -> tuple[str, bool]:
+        for name in ("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REBASE_HEAD"):
+            if found := _COMMIT.search(_whole_lines(f"{self.git_folder}/{name}")):
+                return found[1].decode(), name in ("MERGE_HEAD", "SQUASH_MSG")
+        return (self._has_tables and commit_id(self.root, "REBASE_HEAD")) or "", False
 
     def _locate(self) -> bool:
         if (top := git_top(self.root)) is None:

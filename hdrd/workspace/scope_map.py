@@ -121,6 +121,9 @@ class ScopeMap:
         if scope.reach is not Reach.UNIGNORED_FILES and _glob_matches(glob, base, folder):
             return scope.reach is not Reach.TOPMOST
         names = folder[len(base) :].split("/")[1:]
+        # Rules quote their own patterns, and evidence and saved runs name what was found.
+        if ".hdr" in names and scope.reach is Reach.UNIGNORED_FILES:
+            return False
         if ".git" in names or (len(names) >= glob.depth and not _glob_matches(glob, base, folder)):
             return False
         step = base

@@ -172,7 +172,7 @@ def test_slow_work_in_one_repository_does_not_hold_up_another(agent, tmp_path, m
     slow.repo.write("migrations/huge.sql", b"x" * (9 << 20))
     is_hashing, may_finish = threading.Event(), threading.Event()
     monkeypatch.setattr(DISK, "digest", lambda path: is_hashing.set() or (may_finish.wait(60) and "0" * 64))
-    thread = threading.Thread(target=slow.start)
+    thread = threading.Thread(target=slow.denies, args=[f"cat {agent.repo.root}/README.md"])
     thread.start()
     assert is_hashing.wait(60)
     assert_enforced(agent)

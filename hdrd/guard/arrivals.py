@@ -1,0 +1,200 @@
+"""Letting the baseline follow git.
+
+What a switch, pull, merge, rebase or stash would have made of the baseline becomes the baseline. Whatever
+the disk holds beyond that is an edit, and is judged like any other.
+"""
+
+import itertools
+from collections.abc import Collection
+
+from hdrd.guard.judge import breaches_between
+from hdrd.guard.rulebook import SQUASH, STASH
+from hdrd.guard.suspects import Suspects
+from hdrd.guard.taints import InnocentVersions
+from hdrd.guard.tree import Tree
+from hdrd.store.taints import Taint
+from hdrd.workspace.merging import Conflict, Version, merge
+from hdrd.workspace.provenance import Provenance, Side
+from hdrd.workspace.reflog import Move
+from hdrd.workspace.tracker import ABSENT, is_digest
+
+# Each costs several git processes. Past this many, only exact matches count as git's.
+_MAX_REPLAYED = 200
+
+
+class Arrivals:
+    def __init__(self, tree: Tree, history: Provenance, suspects: Suspects) -> None:
+        self.tree = tree
+        self.history = history
+        self.suspects = suspects
+        self.versions = InnocentVersions(tree, history)
+        self.brought: set[str] = set()
+        """Paths that are as git left them."""
+        self.returned: dict[str, Taint] = {}
+        """Paths into which git brought a violation back."""
+        self.stashes = history.stashes(applied=STASH in suspects.commands)
+        self.new_stashes = [Move(f"{stash}^", stash, "stash") for stash in history.new_stashes]
+
+    def follow(self, differing: Collection[str], breaching: Collection[str]) -> None:
+        tree, history = self.tree, self.history
+        tainted = {path for path in differing if tree.name(path) in self.versions.taints.by_name}
+        unmerged = set(filter(tree.tracker.scopes.at, history.unmerged)) if history.unfinished else set()
+        if breaching and history.commits and SQUASH in self.suspects.commands:
+            for side in history.squashable():
+                self.brought |= history.left_by(side, {*breaching} - tainted - self.brought)
+        doubtful = tainted | unmerged | (self._recorded_breaches(breaching) - self.brought)
+        # Where nothing is broken, git's part matters only to tell a draft from a file that git added.
+        added = {path for path in differing if history.git_acted and path not in tree.ledger.accepted}
+        self._take_exact({*breaching, *added} - doubtful)
+        for path in itertools.islice(
+            (*sorted(doubtful), *sorted({*breaching} - doubtful - self.brought)), _MAX_REPLAYED
+        ):
+            if all(
+                state == ABSENT or is_digest(state)
+                for state in (tree.accepted_state(path), tree.tracker.state(path))
+            ):
+                _Replay(self, path).run()
+
+    def pin_to_branch(self) -> None:
+        """Remember the open violations that HEAD holds although no commit is known to have made them."""
+        tree = self.tree
+        for path in itertools.islice(self.history.matching("HEAD", tree.ledger.violations), _MAX_REPLAYED):
+            violation, good = tree.ledger.violations[path], tree.baseline_version(path)
+            is_known = good is not None or tree.accepted_state(path) == ABSENT
+            if is_known and violation.by != "person" and not self.versions.of("HEAD", path)[1]:
+                taint = Taint(self.history.moves[-1].new, good, violation.breaches, self.history.now.head)
+                self.versions.taints.add(tree.name(path), taint)
+
+    def _take_exact(self, paths: set[str]) -> None:
+        history = self.history
+        self.brought |= history.left_by_moves(paths)
+        for side in (*history.unfinished, *self.stashes):
+            self.brought |= history.left_by(side, paths - self.brought)
+        for stash in self.stashes:
+            untracked = f"{stash.tip}^3"
+            self.brought |= history.matching(untracked, history.committed(paths - self.brought, untracked))
+
+    def _recorded_breaches(self, breaching: Collection[str]) -> set[str]:
+        """The paths that a new commit or stash may hold a violation of, even if the disk does not."""
+        tree, history, found = self.tree, self.history, set[str]()
+        for move in (
+            (*history.commits, *self.new_stashes) if self.suspects.has_call or tree.ledger.violations else ()
+        ):
+            paths = [path for path in self.edited_by(move) if self.is_watched(path)]
+            on_disk = history.matching(move.new, paths)
+            found |= on_disk.intersection(breaching)
+            found.update(
+                path
+                for path in itertools.islice(set(paths) - on_disk, _MAX_REPLAYED)
+                if breaches_between(
+                    tree, path, tree.baseline_version(path), self.versions.raw(move.new, path)
+                )
+            )
+        return found
+
+    def edited_by(self, move: Move) -> set[str]:
+        if move.action.startswith("reset"):
+            return set()  # It makes no commit; see `pin_to_branch`.
+        is_amended = move.action == "commit (amend)"
+        return self.history.differing(f"{move.new}^" if is_amended else move.old, move.new)
+
+    def is_watched(self, path: str) -> bool:
+        """Whether an agent may be behind what is committed for the path."""
+        held = self.tree.ledger.violations.find(path)
+        return (held is not None and held.by != "person") or (
+            self.suspects.has_call and bool(self.tree.tracker.scopes.at(path))
+        )
+
+
+class _Replay:
+    """Git's steps, played on one path's baseline."""
+
+    def __init__(self, arrivals: Arrivals, path: str) -> None:
+        self._arrivals = arrivals
+        self._tree = arrivals.tree
+        self._history = arrivals.history
+        self._path = path
+        self._baseline = self._expected = self._tree.baseline_version(path)
+        self._also_right: list[Version] = []
+
+    def run(self) -> None:
+        history, path = self._history, self._path
+        for move in history.moves:
+            if not move.brings:
+                for side in history.concluded_by(move):
+                    self._merge_in(side)
+                self._examine(move)
+            elif path in history.differing(move.old, move.new):
+                self._move(move)
+        for stash in self._arrivals.new_stashes:
+            self._examine(stash)
+        if history.is_back_at_head:
+            self._also_right.append(self._innocent("HEAD"))
+        for side in history.unfinished:
+            self._merge_in(side)
+        for side in self._arrivals.stashes:
+            self._apply_stash(side)
+        self._conclude()
+
+    def _move(self, move: Move) -> None:
+        theirs = self._innocent(move.new)
+        self._also_right = [theirs]
+        try:
+            self._expected = merge(self._innocent(move.old, arrives=False), self._expected, theirs)
+        except Conflict:
+            if self._path in self._history.unmerged:
+                self._tree.ledger.conflicts.put(self._path, (self._expected, theirs))
+            self._expected = theirs
+
+    def _merge_in(self, side: Side) -> None:
+        if self._path in self._history.differing(*side):
+            theirs = self._innocent(side.tip)
+            try:
+                self._expected = merge(self._innocent(side.fork, arrives=False), self._expected, theirs)
+            except Conflict:
+                self._tree.ledger.conflicts.put(self._path, (self._expected, theirs))
+
+    def _apply_stash(self, side: Side) -> None:
+        """The stash may also have been dropped, or left alone."""
+        conflicts, without = self._tree.ledger.conflicts, self._expected
+        earlier = conflicts.find(self._path)
+        self._merge_in(side)
+        if self._path not in self._history.unmerged:
+            conflicts.put(self._path, earlier)
+        if self._path not in self._arrivals.returned:
+            self._also_right.append(self._expected)
+            self._expected = without
+
+    def _examine(self, move: Move) -> None:
+        """Taint a new commit or stash if what it holds is a violation."""
+        arrivals, path = self._arrivals, self._path
+        if path not in arrivals.edited_by(move) or not arrivals.is_watched(path):
+            return
+        content = arrivals.versions.raw(move.new, path)
+        found = [self._breaches(version, content) for version in (self._expected, *self._also_right)]
+        if all(found):
+            arrivals.versions.taints.add(self._tree.name(path), Taint(move.new, self._expected, found[0]))
+
+    def _conclude(self) -> None:
+        tree, path = self._tree, self._path
+        on_disk, versions = tree.version_on_disk(path), [self._expected, *self._also_right]
+        is_converted = (
+            self._history.git_acted
+            and self._expected is not None
+            and self._history.is_checkout_of(path, self._expected)
+        )
+        if on_disk in versions or is_converted:
+            self._arrivals.brought.add(path)
+            return
+        fitting = (version for version in versions if not self._breaches(version, on_disk))
+        if (version := next(fitting, self._expected)) != self._baseline:
+            tree.set_baseline_version(path, version)
+
+    def _innocent(self, revision: str, *, arrives: bool = True) -> Version:
+        version, taint = self._arrivals.versions.of(revision, self._path)
+        if taint and arrives:
+            self._arrivals.returned[self._path] = taint
+        return version
+
+    def _breaches(self, old: Version, new: Version) -> dict[str, str]:
+        return breaches_between(self._tree, self._path, old, new, self._arrivals.suspects.commands)

@@ -1,0 +1,42 @@
+"""The folders away from home that a session has worked in. They are watched for it after a restart too."""
+
+import contextlib
+import hashlib
+import os
+import time
+
+from hdrd.places import state_folder
+from hdrd.view import DISK
+
+_KEPT_SECONDS = 2 * 86400
+
+
+def load(session: str) -> tuple[str, ...]:
+    try:
+        return tuple(os.fsdecode(name) for name in DISK.read(_path(session)).split(b"\0")[:-1])
+    except OSError:
+        return ()
+
+
+def save(session: str, folders: tuple[str, ...]) -> None:
+    """Without waiting for the disk: it is on the hot path, and need only outlive the daemon."""
+    path = _path(session)
+    with contextlib.suppress(OSError):
+        os.makedirs(state_folder(), 0o700, exist_ok=True)
+        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+        staged = f"{path}.{os.urandom(4).hex()}"
+        with open(staged, "wb") as file:
+            file.writelines(os.fsencode(folder) + b"\0" for folder in folders)
+        os.replace(staged, path)
+
+
+def prune() -> None:
+    folder = os.path.dirname(_path(""))
+    for name in DISK.names(folder):
+        with contextlib.suppress(OSError):
+            if time.time() - os.stat(f"{folder}/{name}").st_mtime > _KEPT_SECONDS:
+                os.unlink(f"{folder}/{name}")
+
+
+def _path(session: str) -> str:
+    return f"{state_folder()}/visits/{hashlib.sha256(session.encode(errors='replace')).hexdigest()[:24]}"
