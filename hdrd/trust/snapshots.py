@@ -85,7 +85,8 @@ class Files:
     @functools.cached_property
     def _listed(self) -> list[str]:
         """What git tracks or would track: build output is not drift."""
-        known = git_paths(self.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        excluded = ("--exclude-standard", *(f"--exclude={name}" for name in _GENERATED))
+        known = git_paths(self.root, "ls-files", "-z", "--cached", "--others", *excluded)
         return sorted(set(known or self._walk("")))
 
     def _below(self, base: str) -> list[str]:

@@ -160,3 +160,12 @@ def test_evidence_stays_with_a_record_that_is_renumbered(repo):
     cached(repo).hdr("measure", "1", "--verdict", "accepted")
     repo.hdr("record", "renumber", "1", "--to", "7")
     assert repo.hdr_json("show", "7")["r_eff"] == 0.6
+
+
+def test_what_a_test_run_leaves_behind_is_not_drift(repo):
+    repo.write("docs/adr/0001-cache.md", "# Cache\n\n## Affected paths\n\n- `src/**`\n")
+    repo.write("src/store.py", "")
+    repo.hdr("baseline", "1")
+    repo.hdr("measure", "1", "--verdict", "accepted")
+    repo.write("src/__pycache__/store.cpython-311.pyc", "")
+    assert repo.hdr_json("show", "1")["r_eff"] == 1.0
