@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say
-from hdrd.records.collection import load_existing
+from hdrd.records.collection import load_collection
+from hdrd.records.discovery import existing
 from hdrd.records.lint import Finding, lint
 from hdrd.text import counted
 from hdrd.workspace.roots import git_top
@@ -34,7 +35,7 @@ def command(
 ) -> None:
     """Find what is wrong or stale in the records."""
     top = project_root(root)
-    collection = load_existing(top, folder)
+    collection = load_collection(top, existing(top, folder))
     findings = lint(collection, base, [name for given in disable or [] for name in given.split(",")])
     errors = sum(finding.severity == "error" for finding in findings)
     warnings = len(findings) - errors

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say, warn
+from hdrd.records.discovery import existing
 from hdrd.records.search.recall import Hit, recall
 from hdrd.text import one_line
 
@@ -21,7 +22,8 @@ def command(
 ) -> None:
     # In an ASCII locale, the bytes of other characters arrive undecoded.
     text = " ".join(query).encode(errors="surrogateescape").decode(errors="replace")
-    found = recall(project_root(root), folder, text, limit)
+    top = project_root(root)
+    found = recall(top, existing(top, folder), text, limit)
     if as_json:
         print_json(found)
         return

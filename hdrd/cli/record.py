@@ -7,7 +7,8 @@ import typer
 
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say, warn
 from hdrd.errors import HdrError
-from hdrd.records.collection import load_collection, load_existing
+from hdrd.records.collection import load_collection
+from hdrd.records.discovery import existing
 from hdrd.records.model import Record
 from hdrd.records.source import Source
 from hdrd.records.writing import amend, decide, indexing, numbers
@@ -33,7 +34,8 @@ def list_records(
     as_json: JsonOption = False,
 ) -> None:
     """List the records."""
-    collection = load_existing(project_root(root), folder)
+    top = project_root(root)
+    collection = load_collection(top, existing(top, folder))
     wanted = status if status in (None, "other") else require_status(status or "")
     records = [
         each for each in collection.records if wanted in (None, each.status) and (each.is_live or not live)
@@ -61,7 +63,8 @@ def list_records(
 @app.command()
 def show(ref: Ref, folder: DirOption = None, root: RootOption = None, as_json: JsonOption = False) -> None:
     """Print a record, and what replaced it."""
-    collection = load_existing(project_root(root), folder)
+    top = project_root(root)
+    collection = load_collection(top, existing(top, folder))
     record = collection.find(ref)
     successors = [successor.path for successor in collection.successors(record)]
     if as_json:

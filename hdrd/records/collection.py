@@ -1,6 +1,5 @@
 """A repository's records taken together, with the references between them resolved."""
 
-import os
 import posixpath
 import re
 from collections import defaultdict
@@ -207,11 +206,3 @@ def _with_mirror(links: tuple[Supersession, ...], old: Record, clause: str) -> t
 def load_collection(root: str, override: Override = None) -> Collection:
     folders, paths = discover(root, override)
     return Collection(root, folders, (read_record(root, path) for path in paths))
-
-
-def load_existing(root: str, override: Override) -> Collection:
-    """For commands that only read: a folder that is named has to be there."""
-    collection = load_collection(root, override)
-    if override and not os.path.isdir(os.path.join(root, collection.folders[0])):
-        raise HdrError(f"--dir {override}: no such folder.\nName the folder that holds the records.")
-    return collection

@@ -65,6 +65,13 @@ def discover(root: str, override: Override = None) -> Found:
     return Found(list(sets), paths)
 
 
+def existing(root: str, override: Override) -> Override:
+    """`override`, for a command that only reads: the folder that it names has to be there."""
+    if override is not None and not os.path.isdir(os.path.join(root, *_chosen_folders(root, override))):
+        raise HdrError(f"--dir {override}: no such folder.\nName the folder that holds the records.")
+    return override
+
+
 def join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
 

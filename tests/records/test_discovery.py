@@ -80,3 +80,10 @@ def test_neighbours_settle_the_order_of_day_and_month(repo):
     assert records(repo).find("1").date is None
     repo.write(SECOND, "# B\n\nDate: 25/02/2024\n")
     assert records(repo).find("1").date == "2024-02-01"
+
+
+@pytest.mark.parametrize(
+    "command", [("recall", "redis"), ("lint",), ("record", "list"), ("record", "show", "1")]
+)
+def test_a_folder_to_read_has_to_exist(repo, command):
+    assert "no such folder" in repo.hdr(*command, "--dir", "docs/typo", code=2).stderr
