@@ -66,3 +66,5 @@ class Effects(Struct):
     """It may change files beyond `changes`."""
     background: bool = False
     """Something it starts may outlive the call."""
+    is_rough: bool = False
+    """Some output was not worked out: `changes` has every path, but is no ground for a verdict on one."""

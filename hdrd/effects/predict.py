@@ -7,13 +7,30 @@ from hdrd.effects.edits import Misfit, edited, edited_notebook
 from hdrd.effects.files import UNKNOWN, Data, Files, OutOfBounds, child_of, encode, parent_of
 from hdrd.effects.model import Action, Edit, Effects, NotebookEdit, Patch, Read, Replacement, Shell, Write
 from hdrd.effects.patch import apply_patch
+from hdrd.effects.shell.process import known
 from hdrd.effects.shell.script import run_script
-from hdrd.view import UnknownContent, View
+from hdrd.view import Link, Removed, Touched, UnknownContent, View
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def predict(action: Action, cwd: str, view: View, home: str) -> Effects:
+def predict_roughly(action: Action, cwd: str, view: View, home: str) -> Effects:
+    """Like `predict`, but spares a search whose results are only printed or saved: see `is_rough`."""
+    effects = predict(action, cwd, view, home, roughly=True)
+    if effects.is_rough and _may_hang_on_output(effects):
+        return predict(action, cwd, view, home)
+    return effects
+
+
+def _may_hang_on_output(effects: Effects) -> bool:
+    return (
+        effects.opaque
+        or any(isinstance(change, Touched | Removed | Link) for change in effects.changes.values())
+        or any(words[0] not in ("echo", "printf") and not known(*words) for words in effects.commands)
+    )
+
+
+def predict(action: Action, cwd: str, view: View, home: str, *, roughly: bool = False) -> Effects:
     """Never raises, and reads nothing but the view. What it cannot follow comes back as opaque."""
     files = Files(view)
     effects = Effects()
@@ -33,7 +50,7 @@ def predict(action: Action, cwd: str, view: View, home: str) -> Effects:
                 effects.opaque = not apply_patch(files, cwd, _well_formed(text))
             case Shell(command, background):
                 effects.background = background
-                run_script(_well_formed(command), files, effects, cwd, home)
+                run_script(_well_formed(command), files, effects, cwd, home, roughly=roughly)
             case _:
                 effects.opaque = True
     except (OutOfBounds, RecursionError, UnknownContent, ValueError):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.model import Effects, Shell
-from hdrd.effects.predict import predict
+from hdrd.effects.predict import predict_roughly
 from hdrd.events import Event, Moment, Verdict
 from hdrd.guard import messages
 from hdrd.guard.audience import Audience
@@ -97,7 +97,7 @@ class Guard:
             if isinstance(call.action, Shell):
                 # The files that a prediction starts from are gone.
                 return Effects(opaque=True)
-        return predict(call.action, event.cwd, DISK, event.places.home)
+        return predict_roughly(call.action, event.cwd, DISK, event.places.home)
 
     def _refusals(self, event: Event, effects: Effects) -> list[str]:
         """What no repository's rules need to forbid."""

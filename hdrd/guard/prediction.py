@@ -42,6 +42,10 @@ def predicted_breaches(
     return found
 
 
+def reaches_a_rule(tree: Tree, effects: Effects) -> bool:
+    return bool(_concerned(tree, _with_new_folders(effects.changes)))
+
+
 def has_other_names(effects: Effects) -> bool:
     """Whether a write reaches further than it seems to, through a hard link."""
     for path, change in effects.changes.items():

@@ -7,15 +7,16 @@ from msgspec.structs import replace
 from hdrd.checks.hdr_hooks import required_harnesses
 from hdrd.decisions.log import strays
 from hdrd.effects.model import Effects
+from hdrd.effects.predict import predict
 from hdrd.events import Event, Moment, Verdict
 from hdrd.guard import brief, lockdown, messages
 from hdrd.guard.attribution import settle
-from hdrd.guard.prediction import has_other_names, predicted_breaches
+from hdrd.guard.prediction import has_other_names, predicted_breaches, reaches_a_rule
 from hdrd.guard.suspects import open_call
 from hdrd.guard.tree import Tree
 from hdrd.store.facts import Call, Session, Violation
 from hdrd.trust.advice import Advice
-from hdrd.view import is_within
+from hdrd.view import DISK, is_within
 
 AFTER = (Moment.AFTER_TOOL, Moment.AFTER_FAILED_TOOL)
 ADVICE_BUDGET = 4000
@@ -62,6 +63,8 @@ class Turn:
 
     def _before_call(self) -> None:
         assert self.event.call
+        if self.effects.is_rough and (self.tree.problems() or reaches_a_rule(self.tree, self.effects)):
+            self.effects = predict(self.event.call.action, self.event.cwd, DISK, self.event.places.home)
         tree, effects = self.tree, self.effects
         if self.governs and (problems := tree.problems()) and not lockdown.is_way_out(tree, effects):
             self.verdict.objections.append(messages.lockdown(problems))

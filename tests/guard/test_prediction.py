@@ -191,3 +191,15 @@ def test_a_record_is_offered_once_and_again_after_compaction(agent, repo):
     agent.start("compact")
     assert agent.ask("Read", touch).context
     assert "Record: docs/adr/0001-plain.md" in agent.write("migrations/001_init.sql", "").objections[0]
+
+
+def test_output_is_worked_out_for_a_file_as_soon_as_a_rule_covers_it(agent):
+    command = "grep mode config.json > copy.json"
+    assert agent.denies(command) == []
+    agent.repo.write("copy.json", {"mode": "lax"})
+    agent.repo.rule(
+        "HDR-009", {"kind": "json_equals", "path": "copy.json", "pointer": "/mode", "expected": "lax"}
+    )
+    assert agent.denies(command) == ["HDR-009"]
+    agent.repo.write("saved.txt", agent.repo.read("LICENSE"))
+    assert agent.denies("cat saved.txt > LICENSE") == []

@@ -53,6 +53,7 @@ class Process(Flow, abc.ABC):
         """Names of the files that unknown substitutions may equal."""
         self.pipeline_reads = 0
         """Where, in `effects.reads`, the running pipeline starts."""
+        self.may_be_rough = False
 
     @abc.abstractmethod
     def run(self, node: Node) -> Status: ...
@@ -170,6 +171,13 @@ class Process(Flow, abc.ABC):
     def observed(self) -> bool:
         """Whether the running command's output goes anywhere that matters."""
         return self.streams.get(1) is not None
+
+    def skips_reading(self) -> bool:
+        """A rough prediction leaves unknown the output that takes reading files or folders to know."""
+        if self.may_be_rough:
+            self.effects.is_rough = True
+            self.emit(UNKNOWN)
+        return self.may_be_rough
 
     def input(self) -> Data:
         source = self.streams.get(0)

@@ -16,9 +16,10 @@ MAX_LISTED_COMMANDS = 100_000
 _log = logging.getLogger(__name__)
 
 
-def run_script(text: str, files: Files, effects: Effects, cwd: str, home: str) -> None:
+def run_script(text: str, files: Files, effects: Effects, cwd: str, home: str, *, roughly: bool) -> None:
     scope = Scope(cwd, {"HOME": home or UNKNOWN_WORD, "PWD": cwd})
     shell = Interpreter(files, effects, scope)
+    shell.may_be_rough = roughly
     try:
         shell.subshell(partial(shell.run_text, text.replace("\0", "")))
         for path in shell.at_risk:

@@ -13,7 +13,7 @@ from hdrd.effects.shell.commands.runners import run_unknown
 from hdrd.effects.shell.commands.sed_run import Run
 from hdrd.effects.shell.process import Command, Process
 from hdrd.effects.shell.regexes import Unsupported
-from hdrd.effects.shell.status import FAILED, LIKELY, Status
+from hdrd.effects.shell.status import FAILED, LIKELY, UNKNOWABLE, Status
 from hdrd.view import Kind, Link
 
 _SED_COMMON = (
@@ -38,6 +38,8 @@ def _print_edited(shell: Process, edit: Editor, paths: list[str]) -> Status:
     shell.note_reads(paths)
     if not shell.observed:
         return LIKELY
+    if paths and shell.skips_reading():
+        return UNKNOWABLE
     content, status = gathered(shell, paths)
     result = _edited(edit, content)
     shell.emit(shell.derived_from(paths) if result is None else result)

@@ -11,7 +11,7 @@ from hdrd.effects.shell.commands.options import SWITCHES, Arguments, Options
 from hdrd.effects.shell.escapes import unescaped
 from hdrd.effects.shell.process import Command, Process, known
 from hdrd.effects.shell.regexes import Unsupported
-from hdrd.effects.shell.status import FAILED, LIKELY, Status
+from hdrd.effects.shell.status import FAILED, LIKELY, UNKNOWABLE, Status
 from hdrd.effects.shell.streams import OutputFile
 
 Transform = Callable[[bytes, Arguments], Data]
@@ -63,6 +63,8 @@ def _filter(options: Options, transform: Transform | None, *, copies: bool = Tru
         shell.note_reads(sources)
         if not (shell.observed or shell.status_matters or target):
             return LIKELY
+        if sources and not target and shell.skips_reading():
+            return UNKNOWABLE
         if transform is _cat:
             # cat skips a file that is also its output.
             sources = ["/dev/null" if _is_output(shell, word) else word for word in sources]

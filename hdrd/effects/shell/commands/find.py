@@ -255,7 +255,8 @@ def _find(shell: Process, words: list[str]) -> Status:
     )
     starts, commands = rest[:count] or ["."], _commands_in(rest)
     writes = any(word == "-delete" or word.startswith(("-fprint", "-fls")) for word in rest)
-    if writes or shell.observed or any(shell.follows(command[0]) for command in commands if command):
+    acts = writes or any(shell.follows(command[0]) for command in commands if command)
+    if acts or (shell.observed and not shell.skips_reading()):
         try:
             search = _Find(shell, rest[count:])
             paths = [shell.path(start, follow=words[1:2] in (["-H"], ["-L"])) for start in starts]

@@ -91,6 +91,8 @@ def _pathspec(shell: Process, tree: WorkTree, word: str) -> Callable[[str], bool
 def _ls_files(shell: Process, words: list[str]) -> Status:
     arguments = _RM.read(words)
     if shell.observed and arguments.only("z") and not shell.index_changed:
+        if shell.skips_reading():
+            return UNKNOWABLE
         with contextlib.suppress(Unsupported, UnknownPath):
             here = shell.path(".")
             tree = WorkTree(shell.files, here)

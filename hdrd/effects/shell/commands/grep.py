@@ -46,6 +46,8 @@ def _grep(shell: Process, words: list[str]) -> Status:
     shell.note_reads(paths)
     if not (shell.observed or shell.status_matters):
         return UNKNOWABLE
+    if (paths or "r" in arguments) and shell.skips_reading():
+        return UNKNOWABLE
     try:
         return _search(shell, arguments, _matcher(arguments, patterns), paths)
     except (Unsupported, UnknownPath):

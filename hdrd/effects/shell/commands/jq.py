@@ -30,6 +30,8 @@ def _jq(shell: Process, words: list[str]) -> Status:
         else:
             (options if word.startswith("-") else operands).append(word)
     shell.note_reads(operands[1:])
+    if shell.observed and operands[1:] and shell.skips_reading():
+        return UNKNOWABLE
     if shell.observed:
         data, status = gathered(shell, operands[1:])
         try:

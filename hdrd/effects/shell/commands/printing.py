@@ -126,6 +126,8 @@ def _seq(shell: Process, words: list[str]) -> Status:
 def _ls(shell: Process, words: list[str]) -> Status:
     if not (shell.observed or shell.status_matters):
         return LIKELY
+    if shell.skips_reading():
+        return UNKNOWABLE
     arguments = _LS.read(words)
     operands, files = sorted(arguments.operands or ["."]), shell.files
     try:

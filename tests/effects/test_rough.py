@@ -1,0 +1,53 @@
+"""A rough prediction spares work, and loses nothing that a verdict needs."""
+
+import random
+
+import pytest
+
+from hdrd.effects.model import Shell
+from hdrd.effects.predict import predict_roughly
+from hdrd.view import DISK
+from tests.effects.test_against_bash import commands, generate
+
+
+class Unreadable:
+    def __init__(self):
+        self.kind, self.target = DISK.kind, DISK.target
+
+    def __getattr__(self, name):
+        pytest.fail(f"the view's {name} was used")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep -rn int . | sort | head -20 > found.txt",
+        "grep -r int migrations > found.txt && wc -l found.txt",
+        "grep -r int . | tee found.txt",
+        "find . -name '*.sql' > found.txt",
+        'echo "$(find . -type f | wc -l) files, $(grep -rc int . | wc -l) searched"',
+        "git ls-files > found.txt",
+        "ls migrations > found.txt",
+        "cat todo.txt list.txt > found.txt",
+        "sed -n 1,2p todo.txt > found.txt",
+        "jq .port config.json > found.txt",
+    ],
+)
+def test_output_that_is_only_saved_or_shown_is_not_worked_out(project, command):
+    effects = predict_roughly(Shell(command), str(project), Unreadable(), "/home")
+    assert effects.is_rough and not effects.opaque
+    assert list(effects.changes) == [f"{project}/found.txt"] * ("found.txt" in command)
+
+
+def test_it_is_exact_or_names_every_path_and_command(project, isolated, effects_of):
+    chance = random.Random(0)
+    rough_ones = 0
+    for command in commands("exact.txt") + commands("inexact.txt") + [generate(chance) for _ in range(500)]:
+        rough, exact = predict_roughly(Shell(command), str(project), DISK, str(isolated)), effects_of(command)
+        if not rough.is_rough:
+            assert rough == exact, command
+            continue
+        rough_ones += 1
+        assert not exact.opaque and exact.changes.keys() <= rough.changes.keys(), command
+        assert {words for words in exact.commands if words[0] not in ("echo", "printf")} <= {*rough.commands}
+    assert rough_ones > 30
