@@ -22,7 +22,6 @@ class Claim:
     def __init__(self, lock: Lock, passed: socket.socket | None = None) -> None:
         self.path = socket_path()
         self.listener = passed or _listen(self.path)
-        self.listener.setblocking(False)
         self._owns_path = passed is None
         self._lock = lock
         self._identities = {path: _identity(path) for path in (self.path, lock.path)}

@@ -1,4 +1,4 @@
-"""The daemon's life: accepting connections, heartbeats, upkeep and a clean end."""
+"""The daemon's life: heartbeats, reviews, upkeep and a clean end."""
 
 import gc
 import signal
@@ -8,7 +8,7 @@ import time
 
 import anyio
 
-from hdr_client.hook import DEADLINE, UNABLE
+from hdr_client.hook import DEADLINE
 from hdrd import __version__
 from hdrd.daemon import system
 from hdrd.daemon.claim import Claim
@@ -32,7 +32,7 @@ class Server:
         self._manager = system.ServiceManager()
         self._guard = Guard()
         self._responder = Responder(self._guard, build, claim.path)
-        self._workers = Workers(self._responder.serve)
+        self._workers = Workers(claim.listener, self._responder.serve)
 
     def run(self) -> int:
         """Serve until told to stop, and return the exit code."""
@@ -47,12 +47,11 @@ class Server:
         return 0
 
     async def _serve(self) -> None:
-        self._has_work = anyio.Event()
         with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
             async with anyio.create_task_group() as background:
                 background.start_soon(self._send_heartbeats)
                 async with anyio.create_task_group() as listening:
-                    listening.start_soon(self._accept)
+                    self._workers.start()
                     listening.start_soon(self._review, listening.cancel_scope)
                     log.info("hdrd %s is listening on %s", __version__, self._claim.path)
                     self._manager.notify("READY=1")
@@ -61,26 +60,9 @@ class Server:
                 await self._finish()
                 background.cancel_scope.cancel()
 
-    async def _accept(self) -> None:
-        while True:
-            await anyio.wait_readable(self._claim.listener)
-            try:
-                connection = Connection(system.accept(self._claim.listener))
-            except (BlockingIOError, ConnectionError):
-                continue
-            except OSError as error:  # Out of descriptors: wait for some to be closed.
-                log_fault("accepting a connection", error)
-                await anyio.sleep(HEARTBEAT_SECONDS)
-                continue
-            if not self._workers.submit(connection):
-                connection.reply(UNABLE, b"the daemon is at its limit of %d connections" % MAX_CONNECTIONS)
-                connection.close()
-            self._has_work.set()
-
     async def _send_heartbeats(self) -> None:
-        """Tell waiting clients that the daemon is busy, not frozen. Sleeps while there are none."""
+        """Tell waiting clients that the daemon is busy, not frozen."""
         while True:
-            await self._has_work.wait()
             await anyio.sleep(HEARTBEAT_SECONDS)
             for connection in self._workers.active.copy():
                 age = time.monotonic() - connection.opened
@@ -88,15 +70,12 @@ class Server:
                     connection.hang_up()
                 elif age > HEARTBEAT_SECONDS / 2:
                     connection.beat()
-            if not self._workers.active:
-                self._has_work = anyio.Event()
 
     async def _review(self, listening: anyio.CancelScope) -> None:
         """End a daemon that can no longer do its job. The next hook call starts another."""
         interval = min(REVIEW_SECONDS, self._manager.watchdog_seconds / 3 or REVIEW_SECONDS)
         while not (problem := self._problem()):
             self._manager.notify("WATCHDOG=1")
-            self._workers.trim()
             await anyio.sleep(interval)
         log.warning("stopping: %s", problem)
         listening.cancel()
@@ -112,7 +91,7 @@ class Server:
         """Answer what was accepted. Clients that were still queued ask the next daemon."""
         self._manager.notify("STOPPING=1")
         self._claim.withdraw()
-        self._claim.listener.close()
+        self._workers.stop_accepting()
         with anyio.move_on_after(DRAIN_SECONDS):
             while any(
                 connection.is_heard or _is_new(connection) for connection in self._workers.active.copy()

@@ -30,14 +30,6 @@ def allow_descriptors(wanted: int) -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard))
 
 
-def accept(listener: socket.socket) -> socket.socket:
-    """A blocking connection from a non-blocking listener."""
-    link, _ = listener.accept()
-    if not IS_LINUX:
-        link.setblocking(True)
-    return link
-
-
 class ServiceManager:
     """systemd's notification protocol."""
 

@@ -1,18 +1,21 @@
 """Connections, and the threads that serve them."""
 
 import contextlib
-import queue
+import signal
 import socket
 import threading
 import time
 from collections.abc import Callable
 
-from hdr_client.hook import HEARTBEAT
+from hdr_client.hook import HEARTBEAT, UNABLE
 from hdrd.daemon.logs import log_fault
 from hdrd.daemon.protocol import encode_reply
+from hdrd.errors import HdrError
 
 MAX_CONNECTIONS = 512
-_SPARE_WORKERS = 2
+_SPARE_WORKERS = 4
+_RETRY_SECONDS = 0.4
+_WAKE_UP = signal.SIGURG
 
 
 class Connection:
@@ -62,42 +65,78 @@ class Connection:
 class Workers:
     """A thread for every open connection, so that none waits behind another repository's work.
 
-    A worker replies by itself: a trip back through the event loop would add a fifth to a hook call.
-    Only the event loop calls these methods.
+    Idle workers wait in `accept` themselves: a hand-over from the event loop adds a fifth to a hook call.
     """
 
-    def __init__(self, serve: Callable[[Connection], None]) -> None:
+    def __init__(self, listener: socket.socket, serve: Callable[[Connection], None]) -> None:
         self.active: set[Connection] = set()
+        self._listener = listener
         self._serve = serve
-        self._waiting: queue.SimpleQueue[Connection | None] = queue.SimpleQueue()
-        self._count = 0
+        self._idle: set[threading.Thread] = set()
+        self._lock = threading.Lock()
 
-    def submit(self, connection: Connection) -> bool:
-        if len(self.active) >= MAX_CONNECTIONS:
+    def start(self) -> None:
+        """Call it on the main thread."""
+        signal.signal(_WAKE_UP, lambda *_: None)
+        self._listener.setblocking(True)
+        with self._lock:
+            if not self._add_worker():
+                raise HdrError("no thread can be started")
+
+    def stop_accepting(self) -> None:
+        # Closing does not end a wait in `accept`, and `shutdown` would ruin a socket that systemd holds.
+        with self._lock:
+            self._listener.close()
+            for worker in self._idle:
+                signal.pthread_kill(worker.ident or 0, _WAKE_UP)
+
+    def _add_worker(self) -> bool:
+        worker = threading.Thread(target=self._work, daemon=True)
+        try:
+            worker.start()
+        except RuntimeError:
             return False
-        if self._count <= len(self.active):
-            try:
-                threading.Thread(target=self._work, daemon=True).start()
-            except RuntimeError:
-                return False
-            self._count += 1
-        self.active.add(connection)
-        self._waiting.put(connection)
+        self._idle.add(worker)
         return True
 
-    def trim(self) -> None:
-        while self._count > len(self.active) + _SPARE_WORKERS:
-            self._count -= 1
-            self._waiting.put(None)
-
     def _work(self) -> None:
-        while connection := self._waiting.get():
-            try:
-                self._serve(connection)
-            except OSError:
-                pass  # The client has gone.
-            except Exception as error:
-                log_fault("serving a connection", error)
-            finally:
-                connection.close()
+        worker = threading.current_thread()
+        while connection := self._accept():
+            with self._lock:
+                self._idle.discard(worker)
+                # The last thread never takes on work, so that someone is left to refuse.
+                has_room = len(self.active) < MAX_CONNECTIONS and (bool(self._idle) or self._add_worker())
+                if has_room:
+                    self.active.add(connection)
+            self._answer(connection, self._serve if has_room else _refuse)
+            with self._lock:
                 self.active.discard(connection)
+                if len(self._idle) >= _SPARE_WORKERS:
+                    return
+                self._idle.add(worker)
+        with self._lock:
+            self._idle.discard(worker)
+
+    def _accept(self) -> Connection | None:
+        while self._listener.fileno() >= 0:
+            try:
+                return Connection(self._listener.accept()[0])
+            except OSError as error:
+                if self._listener.fileno() >= 0 and not isinstance(error, ConnectionError):
+                    log_fault("accepting a connection", error)
+                    time.sleep(_RETRY_SECONDS)  # Out of descriptors: wait for some to be closed.
+        return None
+
+    def _answer(self, connection: Connection, serve: Callable[[Connection], None]) -> None:
+        try:
+            serve(connection)
+        except OSError:
+            pass  # The client has gone.
+        except Exception as error:
+            log_fault("serving a connection", error)
+        finally:
+            connection.close()
+
+
+def _refuse(connection: Connection) -> None:
+    connection.reply(UNABLE, b"the daemon is at its limit of %d connections" % MAX_CONNECTIONS)
