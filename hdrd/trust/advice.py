@@ -37,6 +37,7 @@ class Advice:
         self._problem = ""
         self._records: list[Subject] = []
         self._live: dict[str, Subject] = {}
+        self._behind: dict[str, list[str]] = {}
         self._index = PatternIndex(())
         self._texts: dict[str, str] = {}
 
@@ -48,7 +49,7 @@ class Advice:
 
     def records_behind(self, rule_id: str) -> list[str]:
         self._refresh()
-        return [path for path, record in self._live.items() if rule_id in record.enforced_by]
+        return self._behind.get(rule_id, [])
 
     def due(self, budget_chars: int) -> str:
         """What needs verifying, worst first, in at most `budget_chars`; empty if nothing does."""
@@ -86,7 +87,10 @@ class Advice:
         self._index = PatternIndex(
             (each, path) for path, record in self._live.items() for each in record.governed
         )
-        self._texts = {}
+        self._texts, self._behind = {}, {}
+        for path, record in self._live.items():
+            for rule_id in set(record.enforced_by):
+                self._behind.setdefault(rule_id, []).append(path)
 
     def _read_records(self) -> list[Subject]:
         self._lookout.survey()

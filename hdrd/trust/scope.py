@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple, Self
 
 from hdrd.globs import Glob, compile_glob
 
 _NOT_LITERAL = re.compile(r"[\[{].*[\]}]|[*?/]")
+_CLUE = 3
 
 
 class Pattern(NamedTuple):
@@ -46,19 +47,27 @@ class PatternIndex:
     """Which owners' patterns match a path, without trying each pattern."""
 
     def __init__(self, owned: Iterable[tuple[Pattern, str]]) -> None:
-        self._by_base: dict[str, list[tuple[str, Pattern, str]]] = defaultdict(list)
-        for pattern, owner in owned:
-            self._by_base[pattern.base].append((pattern.fragment, pattern, owner))
+        self._by_base: dict[str, dict[str, list[tuple[int, Pattern, str]]]] = defaultdict(dict)
+        """Then by the end of the fragment, as many patterns can start at the root."""
+        for order, (pattern, owner) in enumerate(owned):
+            clue = pattern.fragment[-_CLUE:] if len(pattern.fragment) >= _CLUE else ""
+            self._by_base[pattern.base].setdefault(clue, []).append((order, pattern, owner))
 
     def owners(self, path: str) -> list[str]:
         """Those with the narrowest pattern first."""
         found = []
         base = path
         while True:
-            near = self._by_base.get(base, ())
-            found += [
-                owner for fragment, pattern, owner in near if fragment in path and pattern.matches(path)
-            ]
+            if near := self._by_base.get(base):
+                entries = sorted(entry for clue in _clues_in(path, near) for entry in near[clue])
+                found += [owner for _, pattern, owner in entries if pattern.matches(path)]
             if not base:
                 return found
             base = base.rpartition("/")[0]
+
+
+def _clues_in(path: str, clues: Collection[str]) -> set[str]:
+    if len(clues) <= len(path):
+        return {clue for clue in clues if clue in path}
+    # The last slice is the empty clue.
+    return {clue for at in range(len(path) + 1) if (clue := path[at : at + _CLUE]) in clues}
