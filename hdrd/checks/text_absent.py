@@ -28,7 +28,7 @@ def scopes(check: TextAbsent, files: Files) -> list[Scope]:
 def evaluate(check: TextAbsent, files: Files) -> Outcome:
     places = {}
     for path in sorted({path for scope in scopes(check, files) for path in files.listing(scope)}):
-        text = _text(path, files)
+        text = text_at(path, files)
         if found := compile_pattern(check.pattern).search(text):
             line = text.count(b"\n", 0, found.start()) + 1
             places[files.name(path)] = f"{files.name(path)}:{line}"
@@ -38,9 +38,9 @@ def evaluate(check: TextAbsent, files: Files) -> Outcome:
 
 
 def breach(check: TextAbsent, path: str, before: Files, after: Files) -> str | None:
-    text = _text(path, after)
+    text = text_at(path, after)
     new = _occurrences(check, text)
-    if not new or len(new) <= len(_occurrences(check, old := _text(path, before))):
+    if not new or len(new) <= len(_occurrences(check, old := text_at(path, before))):
         return None
     old_lines, lines = set(old.split(b"\n")), text.split(b"\n")
     numbers = [text.count(b"\n", 0, start) for start in new[:100]]
@@ -57,7 +57,7 @@ def searchable(content: bytes) -> bytes:
     return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
 
 
-def _text(path: str, files: Files) -> bytes:
+def text_at(path: str, files: Files) -> bytes:
     with contextlib.suppress(OSError, UnknownContent):
         if files.view.kind(path) is Kind.FILE:
             return searchable(files.view.read(path))

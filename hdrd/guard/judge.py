@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from hdrd.checks import FILE_KINDS
 from hdrd.checks.base import Files
+from hdrd.checks.text_absent import text_at
 from hdrd.decisions.model import AgentReadOnly, AppendOnly, Decision, Rule, TextAbsent
 from hdrd.guard.log_changes import LogChanges
 from hdrd.guard.rulebook import CONFIG_HOOKS
@@ -30,7 +31,7 @@ class Judge:
         if tree.is_decision(path) and (objection := self._log.objection(path)):
             found[tree.book.log_rule.id] = objection
         is_folder = {self._before.view.kind(path), self._after.view.kind(path)} <= {Kind.FOLDER, None}
-        for rule in tree.rules_at(path, is_folder):
+        for rule in self._rules_at_stake(path, is_folder):
             if rule.id in found or self._is_spared(rule, path, commands):
                 continue
             breach = self._breach(rule, path, self._before)
@@ -39,6 +40,15 @@ class Judge:
         if len(found) > 1:
             found.pop(CONFIG_HOOKS.id, None)
         return {} if found and self._is_half_resolved(path) else found
+
+    def _rules_at_stake(self, path: str, is_folder: bool) -> list[Rule]:
+        rules = self._tree.rules_at(path, is_folder)
+        others = [rule for rule in rules if not isinstance(rule.check, TextAbsent)]
+        # One search for all patterns at once clears nearly every file.
+        is_clear = len(rules) > len(others) + 1 and not self._tree.book.has_occurrences(
+            text_at(path, self._after)
+        )
+        return others if is_clear else rules
 
     def _breach(self, rule: Rule, path: str, before: Files) -> str | None:
         return FILE_KINDS[type(rule.check)].breach(rule.check, path, before, self._after)
