@@ -28,6 +28,11 @@ DEADLINE_SECONDS = 25
 VIOLATED = "migrations/002_orders.sql"
 
 
+def culprit(repo):
+    """A session for each, as one Stop answers for every repository that its session worked in."""
+    return f"culprit in {repo.root}"
+
+
 def freeze(daemon, chance):
     daemon.suspend()
     time.sleep(chance.choice([0.3, 1, 6]))
@@ -119,7 +124,7 @@ class Run:
     def violate(self):
         for repo in self.repositories:
             time.sleep(self._chance.uniform(0, 0.5))
-            call = before(repo, "Bash", "culprit", command="./script")
+            call = before(repo, "Bash", culprit(repo), command="./script")
             assert ask(call) == "passed"
             repo.write(VIOLATED, "rewritten\n")
             assert ask(after(call)) == "blocked"
@@ -133,7 +138,7 @@ class Run:
 
     def look_for_violations(self):
         for repo in self.repositories:
-            held = ask(event(repo, "Stop", "culprit", stop_hook_active=False)) == "blocked"
+            held = ask(event(repo, "Stop", culprit(repo), stop_hook_active=False)) == "blocked"
             repo.hdr("restore", code=None)
             if not held or repo.read(VIOLATED) != "original\n":
                 self.report.forgotten.append(repo.root)
