@@ -15,6 +15,7 @@ from typing import Any
 from hdrd.errors import HdrError
 
 VERSION = 1
+_CACHE_KIB = 128
 _BUSY_SECONDS = 0.25
 _RETRY_SECONDS = 2.0
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -99,6 +100,8 @@ class Database:
         try:
             # In WAL mode NORMAL syncs only at checkpoints, so a verdict does not wait for the disk.
             connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000")
+            # The log only grows, so it would fill the default cache of 2 MB in every work tree.
+            connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             if version == 0:
                 connection.executescript(
                     "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;"

@@ -180,7 +180,7 @@ def main():
     for name, met in report.guarantees().items():
         bars.require(name, met)
     first, last = report.megabytes
-    bars.at_most(f"memory stays flat: {first:.1f} MB, then {last:.1f} MB", last / first, 1.1)
+    bars.at_most(f"memory stays flat: {first:.1f} MB, then {last:.1f} MB", last / first, 1.04)
     return bars.exit_code
 
 
