@@ -19,6 +19,8 @@ from hdrd.daemon.workers import MAX_CONNECTIONS, Connection, Workers
 from hdrd.guard.engine import Guard
 
 HEARTBEAT_SECONDS = 0.4
+# Waking is all that an idle daemon costs. A client waits 2 s for its first heartbeat.
+IDLE_SECONDS = 0.8
 REQUEST_SECONDS = 10
 STUCK_SECONDS = 600
 REVIEW_SECONDS = 5.0
@@ -63,7 +65,7 @@ class Server:
     async def _send_heartbeats(self) -> None:
         """Tell waiting clients that the daemon is busy, not frozen."""
         while True:
-            await anyio.sleep(HEARTBEAT_SECONDS)
+            await anyio.sleep(HEARTBEAT_SECONDS if self._workers.active else IDLE_SECONDS)
             for connection in self._workers.active.copy():
                 age = time.monotonic() - connection.opened
                 if age > (DEADLINE if connection.is_heard else REQUEST_SECONDS):
