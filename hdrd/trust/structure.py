@@ -18,6 +18,7 @@ from hdrd.trust.scope import Pattern
 from hdrd.trust.subjects import Claim, Structure
 
 MAX_DECISION_CHARS = 1000
+_MAX_CLAIM_CHARS = 1000
 _AFFECTED = r"(affected|impacted|governed) ?(paths?|files?|file paths|code|globs)( (and|or) (paths|files))?"
 _TOPICS = {
     "affected": re.compile(rf"{_AFFECTED}|(paths|files) affected|affects|applies to|governs"),
@@ -39,9 +40,11 @@ _CLAIM_KEY = re.compile(
     r"(?i)(?<![^\W_])[*_`\"]{0,2}(observable|metric|threshold|target|verify[-_ ]?(?:after|by|on))"
     r"[*_`\"]{0,2} ?(?:[:=]|[—–] )(?:\*\*|__)?"
 )
+_QUOTED = re.compile(r"""\s*(?:"(?:[^"\\]|\\.){0,1000}"|'(?:[^']|''){0,1000}')(?=\s*(?:$|[,;|·—}#]))""")
 _NOTHING = re.compile(r"(?i)(none|n/a|tbd|todo|all|[-–—.…]*|<.*>)\.?")
 _DESCRIPTION = re.compile(r"\s(?:[-–—#]\s|\()|:\s")
 _PATH_LIKE = re.compile(r"[/\\*]|\w\w\.\w|^\.\w|^[A-Z]\w+file$")
+_BOLD_PATH = re.compile(r"^\*\*([\w.][^*]*[^*/])\*\*:?$")
 _ESCAPED_QUOTES = re.compile(r"""(?="[^"]*\\")".*"|(?='[^']*'')'.*'""")
 _YAML_FENCE = re.compile(r"(?i)\s*(?:`{3,}|~{3,}) *(?:ya?ml|te?xt)?\s*")
 
@@ -102,6 +105,9 @@ def _decision(record: Record) -> str:
     section, field = record.section("decision"), record.field("decision")
     text = section.text if section else field.value if field else record.body
     opening = re.split(r"(?m)^#{1,6} ", without_comments(text).strip())[0]
+    # `Claims:` and the like open a part of their own, as a heading does.
+    labels = re.finditer(r"\n[*_]*([\w -]{1,40})[*_]*:[*_ ]*(?=\n)", opening)
+    opening = opening[: next((label.start() for label in labels if topic_of(label[1], _TOPICS)), None)]
     return one_line(opening or re.sub(r"(?m)^#{1,6} ", "", without_comments(text)), MAX_DECISION_CHARS)
 
 
@@ -146,7 +152,7 @@ def _globs(value: Any) -> Iterator[str]:
         for listed in re.split(
             r"[;,](?![^{}]{0,200}+\})|<br ?/?>", head if _PATH_LIKE.search(head) else text
         ):
-            words = [_unquoted(word.rstrip(".")) for word in listed.split()]
+            words = [_unquoted(_BOLD_PATH.sub(r"\1", word).rstrip(".")) for word in listed.split()]
             paths = words if len(words) == 1 and text[-1] != ":" else filter(_PATH_LIKE.search, words)
             yield from (path for path in paths if not _NOTHING.fullmatch(path))
 
@@ -178,7 +184,7 @@ def _claim_parts(value: Any) -> Iterator[dict[str, str]]:
         yield from _keyed_claims(value)
     elif rows := [[cell.text for cell in cells(row)] for row in value.split("\n") if row.startswith("|")]:
         for row in rows[2:]:
-            yield from _claim_parts(dict(zip(rows[0], map(_unquoted, row), strict=False)))
+            yield from _claim_parts(dict(zip(_claim_columns(rows[0]), map(_unquoted, row), strict=False)))
     else:
         # A sentence with a date is a claim; one without may be about a token's claims.
         for item in items(value):
@@ -186,18 +192,62 @@ def _claim_parts(value: Any) -> Iterator[dict[str, str]]:
                 yield {"observable": item, "verify_after": date}
 
 
+def _claim_columns(header: list[str]) -> list[str]:
+    """Beside a threshold or a date, the first column of words is the observable, whatever heads it."""
+    keys = [topic_of(label, _CLAIM_KEYS) for label in header]
+    others = (at for at, label in enumerate(header) if not keys[at] and re.search(r"[^\W\d]{3}", label))
+    at = next(others, None) if any(keys) and "observable" not in keys else None
+    return header if at is None else [*header[:at], "observable", *header[at + 1 :]]
+
+
 def _keyed_claims(text: str) -> Iterator[dict[str, str]]:
     """Read by key and not as YAML, which rejects `threshold: > 85%` and bold keys."""
-    parts: dict[str, str] = {}
-    for line in text.split("\n"):
-        _, *pairs = _CLAIM_KEY.split(line)
-        for label, written in zip(pairs[::2], pairs[1::2], strict=True):
-            key = topic_of(label, _CLAIM_KEYS) or label
-            if key in parts:
-                yield parts
-                parts = {}
-            parts[key] = _unquoted(re.sub(r"\s#\s.*|[\s,;|·—}]+$", "", written[:1000]))
-    yield parts
+    claims: list[dict[str, str]] = [{}]
+    # A heading or the words before the keys stand in for an observable that is not given.
+    titles, title = [""], ""
+    for indent, is_item, line in _unwrapped(text):
+        lead, pairs = _keyed_values(line)
+        lead = lead.strip(" *_,;:|·—–-({[") if is_item else ""
+        title = lead or title
+        if not pairs and not indent and ":" not in lead and (date := parse_date(lead)):
+            claims += [{"observable": lead, "verify_after": date}, {}]
+            titles += ["", ""]
+        for at, (key, value) in enumerate(pairs):
+            if key in claims[-1] or (lead and not at and claims[-1] and "observable" not in claims[-1]):
+                claims.append({})
+                titles.append("")
+            if not claims[-1]:
+                titles[-1] = title
+            claims[-1][key], title = value, ""
+    return ({"observable": title} | parts for title, parts in zip(titles, claims, strict=True) if parts)
+
+
+def _unwrapped(text: str) -> list[tuple[int, bool, str]]:
+    """Each line as `split_item` gives it, with the lines that its value wraps onto."""
+    lines: list[tuple[int, bool, str]] = []
+    for indent, is_item, line in map(split_item, text.split("\n")):
+        outer, was_item, start = lines[-1] if lines else (0, False, "")
+        is_inside = indent > outer and line and start and len(start) < _MAX_CLAIM_CHARS
+        if is_inside and not is_item and not _CLAIM_KEY.search(line) and not re.match(r"#|\w+: ", line):
+            lines[-1] = (outer, was_item, re.sub(r"(?<=:) +[>|][-+]?$|\s#\s.*", "", start) + f" {line}")
+        else:
+            lines.append((indent, is_item, line))
+    return lines
+
+
+def _keyed_values(line: str) -> tuple[str, list[tuple[str, str]]]:
+    """The text before a line's first key, and each key with its value. A key inside quotes is text."""
+    pairs = []
+    key = _CLAIM_KEY.search(line)
+    lead = line[: key.start()] if key else line
+    while key:
+        quoted = _QUOTED.match(line, key.end())
+        following = _CLAIM_KEY.search(line, (quoted or key).end())
+        written = line[key.end() : following.start() if following else None][:_MAX_CLAIM_CHARS]
+        value = quoted[0] if quoted else re.sub(r"\s#\s.*|[\s,;|·—}]+$", "", written)
+        pairs.append((topic_of(key[1], _CLAIM_KEYS) or key[1], _unquoted(value)))
+        key = following
+    return lead, pairs
 
 
 def _claim(parts: dict[str, str], problems: list[str]) -> Claim | None:

@@ -38,6 +38,15 @@ def structure(repo, text):
         f"## Claims\n\n{CLAIMS.removeprefix('Claims:').replace(chr(34), '')}",
         "## Claims\n\n| Observable | Threshold | Verify after |\n|---|---|---|\n"
         "| p99 latency of /api/search | `< 200ms` | 15 May 2026 |\n| cache hit rate | > 85% | 2026/05/01 |",
+        CLAIMS.replace('"p99 latency of /api/search"', ">-\n      p99 latency of\n      /api/search"),
+        CLAIMS.replace('"cache hit rate"', "cache hit\n      rate"),
+        "## Claims\n\n| # | What | Threshold | Verify after |\n|---|---|---|---|\n"
+        "| 1 | p99 latency of /api/search | < 200ms | 2026-05-15 |\n"
+        "| 2 | cache hit rate | > 85% | 2026-05-01 |",
+        "## Claims\n\n- **p99 latency of /api/search** — threshold: < 200ms, verify after: 2026-05-15\n"
+        "- cache hit rate: verify after: 2026-05-01, threshold: > 85%",
+        "## Claims\n\n### p99 latency of /api/search\n\n- Threshold: < 200ms\n- Source: the dashboard\n"
+        "- Verify after: 2026-05-15\n\n### cache hit rate\n\n- Threshold: > 85%\n- Verify after: 2026-05-01",
         "### Predictions\n\n1. **Observable:** p99 latency of /api/search; **Threshold:** < 200ms; "
         "**Verify after:** 2026-05-15\n2. **Observable**: cache hit rate\n   - threshold: > 85%\n"
         "   - verify-after: May 1, 2026",
@@ -56,6 +65,7 @@ def test_claims_in_each_spelling(repo, text):
         "---\npaths: [**/*.sql, .github/ci.yml, src/{a,b}/**]\n---\n# Cache\n",
         "- **Status:** Accepted\n"
         "- **Affected paths:** `**/*.sql`, `.github/ci.yml` and `src/{a,b}/**`\n- **Date:** 2026-01-01",
+        "## Affected paths\n\n- **/*.sql\n- **.github/ci.yml** - CI\n- src/{a,b}/**",
         "**Affects:** **/*.sql, .github/ci.yml, src/{a,b}/**",
         "```\nstatus: accepted\naffected: **/*.sql .github/ci.yml src/{a,b}/**\n```",
         "| Field | Value |\n|--|--|\n| Status | Accepted |\n"
@@ -98,6 +108,20 @@ def test_statements_in_each_spelling(repo, form, label, name):
         "Keys expire, always",
         "Prices: never negative",
     )
+
+
+def test_a_key_inside_quotes_is_text(repo):
+    found = structure(repo, 'Claims:\n  - observable: "metric: cpu # cores"\n    threshold: "target: 5"')
+    assert (found.claims, found.problems) == ((Claim("metric: cpu # cores", "target: 5", None),), ())
+
+
+def test_a_dated_sentence_is_a_claim_among_keyed_ones(repo):
+    found = structure(repo, "## Claims\n\n- Builds halve by 2026-05-15\n- Memory, threshold: 1 GB")
+    assert list(map(str, found.claims)) == ["Builds halve by 2026-05-15", "Memory 1 GB"]
+
+
+def test_the_decision_ends_where_its_claims_begin(repo):
+    assert structure(repo, f"## Decision\n\nCache.\n\nSo:\nsoon.\n\n{CLAIMS}").decision == "Cache. So: soon."
 
 
 def test_examples_comments_and_other_meanings_are_not_structure(repo):
