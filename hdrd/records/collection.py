@@ -13,7 +13,7 @@ from hdrd.records import names
 from hdrd.records.dates import parse_date, shows_day_first
 from hdrd.records.discovery import Override, discover
 from hdrd.records.index import Index, front_pages, parse_index
-from hdrd.records.mentions import named_paths
+from hdrd.records.mentions import named_tests
 from hdrd.records.model import Mention, Record, Supersession
 from hdrd.records.reader import date_field, read_record
 from hdrd.records.supersession import SOME_PART
@@ -35,12 +35,11 @@ class Collection:
         self._by_name: dict[str, list[Record]] = defaultdict(list)
         for record in self.records:
             self._by_number[record.number].append(record)
-            for name in {
-                record.slug.lower(),
-                names.parse_name(record.slug).words.lower(),
-                record.title.lower(),
-            }:
-                self._by_name[name].append(record)
+            name = names.parse_name(record.slug)
+            # `ADR-SEC-001` says more than its number does.
+            qualified = name.prefix + name.digits if len(re.findall("(?i)[a-z]+", name.prefix)) > 1 else ""
+            for key in {each.lower() for each in (record.slug, name.words, record.title, qualified) if each}:
+                self._by_name[key].append(record)
         self._settle_dates()
         self._resolve_supersession()
         self.indexes = list(self._read_indexes())
@@ -184,7 +183,7 @@ class Collection:
                     if row.path and (cell := listing.cell(row, "guard_tests")):
                         record = self.by_path[row.path]
                         own = {test.value for test in record.guard_tests}
-                        tests = (test for test in named_paths(cell.text) if test not in own)
+                        tests = (test for test in named_tests(cell.text) if test not in own)
                         record.guard_tests += tuple(Mention(test, row.line, index.path) for test in tests)
 
 

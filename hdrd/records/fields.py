@@ -10,7 +10,7 @@ from hdrd.records.front_matter import InvalidYaml, yaml_fields
 from hdrd.records.labels import fold
 from hdrd.records.markdown import Block, Cell, Page, plain
 from hdrd.records.model import Field, Section, Style
-from hdrd.records.statuses import STATUS_WORD, without_struck
+from hdrd.records.statuses import ENDED, FORMER_STATUS, STATUS_WORD, bare_step, without_struck
 
 DATE_FIELDS = (
     *("date", "decision_date", "date_decided", "decided", "decided_on", "date_accepted", "accepted_on"),
@@ -190,6 +190,11 @@ def _current_status(lines: list[tuple[int, str]]) -> tuple[int, str]:
     dated = [(date, line) for line in stating if (date := parse_date(line[1]))]
     if len(dated) > 1 and len(dated) == len(stating):
         return max(dated)[1]
+    # `Accepted` was left standing when `Deprecated on 2024-05-01` was added below it.
+    if len(dated) == 1 and dated[0][1] == stating[-1]:
+        steps = [bare_step(text.lstrip("-*+> ").partition(FORMER_STATUS)[0]) for _, text in stating]
+        if all(steps) and (steps[-1] in ENDED or FORMER_STATUS in stating[-1][1]):
+            return stating[-1]
     is_link = re.match(r"[\w ]{1,20} \[|.*(?:~~|\[ \])", lines[0][1])
     return stating[0] if stating and is_link else lines[0]
 

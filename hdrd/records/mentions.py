@@ -13,6 +13,12 @@ _CODE_REFERENCE = re.compile(
 )
 _HOST_ENDINGS = (".com", ".org", ".net", ".io", ".dev", ".local", ".internal", ".svc", ".localhost", ".cloud")
 _TEST_PATH = re.compile(r"[\w.*?@+{\[/-][\w.*?@+{},\[\]/-]*(?:(?:::|#)\S+)?")
+# Without a folder, only its ending tells a file from `cache.get`.
+_FILE = re.compile(
+    r"\*|::|/[^/]*\.\w+(?:#|$)"
+    r"|\.(?:py|go|rs|[cm]?[jt]sx?|rb|(?:ba)?sh|bats|java|kt|swift|c|cc|cpp|cs|php|exs|dart|sql|feature)(?:#|$)"
+)
+_TEST_WORD = re.compile(r"(?<![a-z])(?:test|specs?(?![a-z]))|Test|Spec")
 
 
 def code_references(page: Page) -> Iterator[CodeReference]:
@@ -31,20 +37,46 @@ def rule_ids(field: Field) -> Iterator[Mention]:
 
 def guard_tests(field: Field) -> Iterator[Mention]:
     for item in scalars(field.data) if field.data is not None else [field.value]:
-        for path in named_paths(item):
+        for path in named_tests(item):
             yield Mention(path, field.line)
 
 
 def named_paths(text: str) -> list[str]:
-    """The paths and globs in a field or an index cell; `none` and `historical` name no test."""
-    text = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", text[:20_000])
-    words = re.findall(r"`([^`]+)`", text) or re.split(r"[;\s]+|<br ?/?>|,(?![^{}]*\})", text)
-    paths = (re.sub(r":\d+(?:-\d+)?$", "", word.strip("()\"'").rstrip(".")) for word in words)
-    return [
-        path.removeprefix("./")
-        for path in paths
-        if _TEST_PATH.fullmatch(path)
-        and re.search(r"[\w*}]\.[a-z*{]|[\w*]/", path)
-        and path.lower() not in ("and/or", "n/a", "e.g", "i.e")
-        and "NNN" not in path
+    """The paths and globs in a field or a section."""
+    return [word for _, word in _words(text) if _is_path(word)]
+
+
+def named_tests(text: str) -> list[str]:
+    """`none` and `historical` name no test, and a sentence about one also names the code that it tests."""
+    words = list(_words(text))
+    paths = [(opens, word) for opens, word in words if _is_path(word)]
+    if all(_is_path(word) or word in ("and", "or") or not re.search(r"[^\W\d]", word) for _, word in words):
+        return [path for _, path in paths]
+    tests = [
+        path
+        for opens, path in paths
+        if (_FILE.search(path) and (opens or _TEST_WORD.search(path)))
+        or ("/" in path and _TEST_WORD.search(path))
     ]
+    return tests or [path for _, path in paths if _FILE.search(path)]
+
+
+def _words(text: str) -> Iterator[tuple[bool, str]]:
+    """Each code span or word, and whether it opens an item of a list."""
+    text = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", text[:20_000])
+    text = re.sub(r"(?m)<br ?/?>|^\s*(?:[-*+]|\d+[.)]) ", ";", re.sub(r"(?m)^\s*(?:```|~~~).*", "", text))
+    end = 0
+    for found in re.finditer(r"`([^`]+)`|(?:\{[^{}\s]*\}|[^\s`;,])+", text):
+        word = (found[1] or found[0]).rstrip(".:").strip("()\"'").rstrip(".")
+        opens = not end or text[end : found.start()].strip().endswith((",", ";"))
+        end = found.end()
+        yield opens, re.sub(r":\d+(?:-\d+)?$", "", word).removeprefix("./")
+
+
+def _is_path(word: str) -> bool:
+    return bool(
+        _TEST_PATH.fullmatch(word)
+        and re.search(r"[\w*}]\.[a-z*{]|[\w*]/", word)
+        and word.lower() not in ("and/or", "n/a", "e.g", "i.e")
+        and "NNN" not in word
+    )

@@ -20,7 +20,7 @@ _TEMPLATE_WORDS = {"template", "adr", "madr", "decision", "record", "architectur
 _TEMPLATE_WORDS |= {"short", "long", "full", "bare", "minimal", "use", "this", "title", "index", "readme"}
 _NAME = re.compile(
     r"(?i)(?P<prefix>(?:[a-z]+[-_])?(?:m?adr|ad|adl|[a-z]?dr|dec|decision|rfc|d)[-_ .]?"
-    r"|[a-z]{1,12}[-_]?(?=0\d\d)|)"
+    r"|(?:[a-z]+[-_])?adr[-_](?:[a-z]+[-_]){1,2}(?=0\d)|[a-z]{1,12}[-_]?(?=0\d\d)|)"
     r"(?:(?P<date>(?:19|20)\d\d([-_.]?)(?:0\d|1[0-2])\3[0-3]\d)(?:T?\d{4,6})?|(?P<digits>[0-9]{1,9}))"
     r"(?:(?P<separator>[-_ .]+|(?<=\d{3})(?=[a-z][-_]))(?P<words>.*))?"
 )

@@ -13,11 +13,12 @@ from hdrd.records.markdown import Heading, Page, plain
 from hdrd.records.model import Field, Mention, Record, Section, Style
 from hdrd.records.names import parse_name, slug_of
 from hdrd.records.source import Source
-from hdrd.records.statuses import ENDED, FORMER_STATUS, normalise_status
+from hdrd.records.statuses import ENDED, before_ending, normalise_status
 from hdrd.records.supersession import read_supersession
 
 TITLE_PREFIX = re.compile(
-    r"(?i)\[?(?P<word>(?:[a-z]+-)?(?:m?adr|[a-z]?dr|ad|dec|rfc)|(?:architectur\w+ )?decision(?: record)?|)"
+    r"(?i)\[?(?P<word>(?:[a-z]+-)?(?:adr(?:-[a-z]+){1,2}(?=-0)|m?adr|[a-z]?dr|ad|dec|rfc)"
+    r"|(?:architectur\w+ )?decision(?: record)?|)"
     r"[-_ :#]{0,3}(?P<digits>[0-9]{1,9})(?P<mark>\]?\s*[:：|—–]\s*|\]?\s*[-.)]\s+|\]\s*|\s+|-(?=\D))(?=\S)"
 )
 _UNNUMBERED_PREFIX = re.compile(r"(?i)(?:ADR|architectur\w+ decision record(?: \(ADR\))?) ?[:—–-] +(?=\S)")
@@ -206,7 +207,7 @@ def _date(record: Record) -> str | None:
     written = parse_date(plain(field.value)) if field else None
     in_status = record.status_raw if not field else None
     if in_status and record.status in ENDED:
-        in_status = in_status.partition(FORMER_STATUS)[2]  # Any other date there is the day it ended.
+        in_status = before_ending(in_status)  # Any other date there is the day it ended.
     return written or parse_date(parse_name(record.slug).date) or parse_date(plain(in_status or ""))
 
 

@@ -23,13 +23,15 @@ _STATEMENT = re.compile(
     r"(?:this (?:adr|record|decision|document|proposal) (?:is |was |has been )?)?"
     r"(?:(?:partially|partly|fully) )?(?:super[sc]ee?de[sd]|replaced by)\b"
 )
+_CALLOUT = re.compile(r"> ?\[!\w+\]|(?:!!!|:::) ?\w")
 _REF = re.compile(
     r"(?ix)\[\[(?P<wiki>[^\[\]|\#]+)[^\[\]]*\]\]"
     r"|\[(?:[^\[\]\\]|\\.)*\]\(<?(?P<link>[^()\s>\#]+)[^()]*\)"
     r"|(?P<aside>\((?![^()]*\]\()(?!(?:see\ |by\ )?ADR)[^()]*\))"
     r"|(?<![\w\#./-])(?:(?P<file>[\w./-]+\.mdx?\b|(?:adr[-_]?)?\d[\d-]+[-_][a-z][\w-]*)"
-    r"|\d{4}-\d\d-\d\d|(?P<named>(?:m?adr|dr|dec|decision|record)[-_\ ]?\#?\d{1,9}|0\d{2,8})(?!\w)"
-    r"|(?P<bare>\d{1,9})(?![\w-]|\.\d))"
+    r"|\d{4}-\d\d-\d\d|(?P<named>(?:m?adr|dr|dec|decision|record)[-_\ ]?\#?\d{1,9}|0\d{2,8}"
+    r"|(?:[a-z]+-)?adr-(?:[a-z]+-){0,2}0\d{1,8})(?!\w)"
+    r"|(?P<bare>\d{1,9})(?![\w-]|\.\d|\ (?:earlier|older|previous|prior|other)\b))"
     r"|(?P<stop>[.;](?:\s|$)|(?<=\)):\s|(?<=-\d\d):\s|\s[—–-]\s|\b(?:see|because|which|since|but|while|amend\w+|extends|related)\b)"
 )
 _PART_NAMED = re.compile(r"(?i)\((?:in part|partially|partly|clause)[:,] *((?:[^()]|\([^()]*\))+)\)")
@@ -67,7 +69,8 @@ def read_supersession(page: Page, fields: list[Field], status_lines: range) -> t
             continue
         covered.update(range(field.line, field.end_line + 1))
     for line, text in page.prose():
-        stated = line in status_lines or (line in page.openers and _STATEMENT.match(text))
+        opens = line in page.openers or (line > 1 and _CALLOUT.match(page.lines[line - 2]))
+        stated = line in status_lines or (opens and _STATEMENT.match(text))
         if stated and line not in covered:
             is_one_line = line in status_lines and not text.endswith(("by", "des"))
             for passive, link in _statements(text if is_one_line else _unwrapped(page, line), line):
@@ -160,5 +163,6 @@ def _clause_before(text: str) -> str:
 def _clause_after(text: str) -> str:
     part = _PART_NAMED.search(text) or _PART_HINT.search(text) or _SCOPE.match(text)
     if part:
-        return plain(part[1])
+        # In "(supersedes ADR-1 §3)", the bracket belongs to the sentence.
+        return plain(part[1] if "(" in part[1] else part[1].partition(")")[0])
     return SOME_PART if IN_PART.search(text[:30]) else ""

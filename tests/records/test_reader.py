@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hdrd.records.collection import Collection
 from hdrd.records.dates import parse_date
+from hdrd.records.mentions import named_tests
 from hdrd.records.reader import read_record
 from hdrd.records.source import MAX_RECORD_BYTES, Source
 from tests.records.samples import BODY, HEADS, read, text
@@ -44,6 +46,23 @@ def test_each_convention_reads_however_it_was_saved(tmp_path, style, saved):
         ("Status: Proposed → Accepted", "accepted"),
         ("Status: on hold", "other"),
         ("Status: Not accepted", "rejected"),
+        ("Status: Not yet accepted", "proposed"),
+        ("Status: Needs to be approved", "proposed"),
+        ("Status: Not implemented", "other"),
+        ("Status: Accepted, not yet implemented", "accepted"),
+        ("Status: Will be superseded by ADR-9", "other"),
+        ("Status: Never accepted", "rejected"),
+        ("Status: No longer active", "deprecated"),
+        ("Status: Implemented, later reverted", "deprecated"),
+        ("Status: Proposed 2024-01-02, accepted 2024-02-03", "accepted"),
+        ("Status: Accepted 2024-02-03, proposed 2024-01-02", "accepted"),
+        ("Status: Accepted; then rejected option B for good", "accepted"),
+        ("Status: Accepted; was: Accepted 2024-01-02, deprecated 2024-02-03", "accepted"),
+        ("## Status\n\nAccepted\n\nDeprecated on 2024-05-01", "deprecated"),
+        ("## Status\n\nAccepted\n\nInvalidated; was: Deprecated on 2024-05-01", "invalidated"),
+        ("## Status\n\nAccepted\n\nProposed on 2024-05-01", "accepted"),
+        ("> [!WARNING]\n> Superseded by ADR-0009", "superseded"),
+        ("!!! note\n    Superseded by ADR-0009", "superseded"),
         ("> **Status: rejected.**", "rejected"),
         ("> Owner: Ops · Status: Accepted · Date: 2024-01-02", "accepted"),
         ("## Status: Accepted", "accepted"),
@@ -89,6 +108,8 @@ def test_status_spellings(head, status):
         ),
         ("Partially superseded by [ADR-9](0009-x.md)", "accepted", [("0009-x.md", "in part")]),
         ("Superseded in part by 0009", "accepted", [("0009", "in part")]),
+        ("Superseded by ADR-SEC-002", "superseded", [("ADR-SEC-002", "")]),
+        ("Superseded by 2 other records", "superseded", []),
         ("Accepted; AC map amended 2026-09-04", "accepted", []),
         ("Accepted; will be superseded by 0009", "accepted", []),
     ],
@@ -161,6 +182,9 @@ def test_a_date_is_never_guessed(written):
         ("ADR-007-go.md", "# [ADR-007] Use Go", 7, "Use Go"),
         ("adr013-go.md", "---\ntitle: 'ADR013: [superseded] Use Go'\n---\n## Context", 13, "Use Go"),
         ("ODH-ADR-0001-go.md", "# Use Go", 1, "Use Go"),
+        ("ADR-SEC-001-go.md", "# ADR-SEC-001: Use Go", 1, "Use Go"),
+        ("ODH-ADR-Operator-0002-go.md", "# Use Go", 2, "Use Go"),
+        ("adr-use-http-2.md", "# Use HTTP 2", None, "Use HTTP 2"),
         ("0012-apps.md", "# 12 factor apps", 12, "12 factor apps"),
         ("0003-pages.md", "# 404: Pages stay", 3, "404: Pages stay"),
         ("0003-go.md", "# 3 - Use Go", 3, "Use Go"),
@@ -190,6 +214,41 @@ def test_what_a_record_names():
     assert [each.value for each in (*record.links, *record.wikilinks)] == ["a b.md", "other"]
     assert [each.value for each in record.enforced_by] == ["HDR-004", "HDR-005"]
     assert [each.value for each in record.guard_tests] == ["t/a_*_test.go", "t/b.py::one"]
+
+
+@pytest.mark.parametrize(
+    ("written", "tests"),
+    [
+        ("- t/a.py::one\n- `t/b.py`\n- scripts/lint.sh", ["t/a.py::one", "t/b.py", "scripts/lint.sh"]),
+        ("`t/a.py` checks that `cache.get` keeps read/write order; run `pytest -q`.", ["t/a.py"]),
+        ("We scan `src/app.py` in `tests/scan.py` and AppTest.java.", ["tests/scan.py", "AppTest.java"]),
+        ("- `t/a.py`: calls `/api/search`\n- `lint.sh` (uses `pytest.raises`)", ["t/a.py", "lint.sh"]),
+        ("See scripts/lint.sh.", ["scripts/lint.sh"]),
+        ("The suite in `engine/tests` covers it.", ["engine/tests"]),
+        ("```text\nt/{a,b}.py\nengine/proofs\n```", ["t/{a,b}.py", "engine/proofs"]),
+        ("Every column in `Base.metadata` is checked for input/output.", []),
+    ],
+)
+def test_guard_tests_are_told_from_the_code_they_test(written, tests):
+    assert named_tests(written) == tests
+
+
+@pytest.mark.parametrize(
+    ("status", "date"),
+    [("Accepted 2024-01-02; deprecated 2025-03-04", "2024-01-02"), ("2025-03-04: Deprecated", None)],
+)
+def test_an_ended_record_is_dated_from_when_it_stood(status, date):
+    assert read(f"# Use Go\n\nStatus: {status}\n").date == date
+
+
+def test_a_clause_ends_with_the_bracket_around_it():
+    (link,) = read(text(7, status="Accepted (supersedes ADR-1 §3)")).supersedes
+    assert link.clause == "§3"
+
+
+def test_a_category_tells_records_of_one_number_apart():
+    records = [read("# Use Go", f"ADR-{category}-001-go.md") for category in ("API", "SEC")]
+    assert Collection("/", [""], records).find("adr-sec-001").slug == "ADR-SEC-001-go"
 
 
 BOMB = "n0: &n0 [x, x]\n" + "".join(f"n{n + 1}: &n{n + 1} [{f'*n{n}, ' * 9}]\n" for n in range(12))
