@@ -40,6 +40,12 @@ class Name(NamedTuple):
         return int(self.digits) if self.digits else None
 
     @property
+    def category(self) -> str:
+        """`SEC-` in `ADR-SEC-001`."""
+        found = re.search(r"(?i)adr[-_](.+)", self.prefix)
+        return found[1] if found else ""
+
+    @property
     def is_serial(self) -> bool:
         return bool(self.digits or self.date)
 

@@ -15,7 +15,7 @@ from hdrd.records.discovery import USUAL_FOLDERS, Override, record_folders
 from hdrd.records.front_matter import yaml_entry
 from hdrd.records.habits import Habits
 from hdrd.records.model import Record, Style
-from hdrd.records.names import slug_of
+from hdrd.records.names import parse_name, slug_of
 from hdrd.records.reader import date_field, parse_record
 from hdrd.records.statuses import STATUS_WORD, STATUSES, normalise_status
 from hdrd.records.writing.convention import (
@@ -148,7 +148,8 @@ def compose(session: Session, folder: str | None, request: Request) -> Composed:
         folder = collection.home(predecessors[0][0]) if predecessors else default_folder(collection)
     home = next((home for home in collection.folders if home and is_within(folder, home)), folder)
     habits = Habits(collection, home)
-    model = _model(collection, folder, habits, request.preset)
+    category = parse_name(predecessors[0][0].slug).category if predecessors else ""
+    model = _model(collection, folder, habits, request.preset, category)
     number = None
     if model.is_numbered:
         number = session.take_number(home, request.number)
@@ -165,11 +166,15 @@ def compose(session: Session, folder: str | None, request: Request) -> Composed:
     return Composed(editor, predecessors, unfilled)
 
 
-def _model(collection: Collection, folder: str, habits: Habits, preset: Preset | None) -> Model:
+def _model(
+    collection: Collection, folder: str, habits: Habits, preset: Preset | None, category: str
+) -> Model:
     """A first record takes after the folder's template, or after the tool that set the folder up."""
     if preset:
         return preset_model(preset)
-    if model := neighbour_model(collection.root, collection.below(folder) or habits.records):
+    neighbours = collection.below(folder) or habits.records
+    alike = [record for record in neighbours if category and parse_name(record.slug).category == category]
+    if model := neighbour_model(collection.root, alike or neighbours):
         return model
     if habits.template:
         return preset_model(preset_like(habits.template))

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from hdrd.errors import HdrError
 from hdrd.records.model import Record, Style
+from hdrd.records.names import parse_name
 from hdrd.records.statuses import STATUS_WORD, STATUSES, normalise_status
 
 
@@ -45,7 +46,7 @@ def href(target: Record, folder: str) -> str:
 
 
 def link_to(target: Record, origin: Record) -> str:
-    text = target.label if target.number is None else f"ADR-{target.label}"
+    text = target.label if target.number is None else f"ADR-{parse_name(target.slug).category}{target.label}"
     if origin.style is Style.SECTION and target.number is not None:
         text = f"{target.number}. {target.title}"
     text = re.sub(r"[\[\]]", r"\\\g<0>", text)

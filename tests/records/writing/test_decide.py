@@ -301,3 +301,12 @@ def test_a_section_that_the_body_lacks_goes_in_its_usual_place(repo):
     stock(repo)
     record = decide(repo, body="## Decision\n\nGo.\n\n## Consequences\n\nSpeed.\n")
     assert [each.name for each in record.sections] == ["context", "decision", "options", "consequences"]
+
+
+def test_a_successor_stays_in_its_predecessors_category(repo):
+    for name in ("ADR-API-001", "ADR-SEC-001", "ADR-SEC-002"):
+        repo.write(f"docs/adr/{name}-x.md", f"# {name}: Topic\n\n- Status: Accepted\n\n{BODY}")
+    new = decide(repo, "Use gRPC", "ADR-API-001")
+    assert new.slug == "ADR-API-003-use-grpc"
+    assert "Supersedes: [ADR-API-001](ADR-API-001-x.md)" in repo.read(new.path)
+    assert faults(repo) == []
