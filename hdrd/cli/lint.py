@@ -12,6 +12,7 @@ from hdrd.records.collection import load_collection
 from hdrd.records.discovery import existing
 from hdrd.records.lint import Finding, lint
 from hdrd.text import counted
+from hdrd.trust.structure import affected_paths
 from hdrd.workspace.roots import git_top
 
 
@@ -36,7 +37,8 @@ def command(
     """Find what is wrong or stale in the records."""
     top = project_root(root)
     collection = load_collection(top, existing(top, folder))
-    findings = lint(collection, base, [name for given in disable or [] for name in given.split(",")])
+    disabled = [name for given in disable or [] for name in given.split(",")]
+    findings = lint(collection, base, disabled, affected_paths)
     errors = sum(finding.severity == "error" for finding in findings)
     warnings = len(findings) - errors
     if as_json:

@@ -41,11 +41,6 @@ def guard_tests(field: Field) -> Iterator[Mention]:
             yield Mention(path, field.line)
 
 
-def named_paths(text: str) -> list[str]:
-    """The paths and globs in a field or a section."""
-    return [word for _, word in _words(text) if _is_path(word)]
-
-
 def named_tests(text: str) -> list[str]:
     """`none` and `historical` name no test, and a sentence about one also names the code that it tests."""
     words = list(_words(text))

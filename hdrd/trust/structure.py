@@ -12,6 +12,7 @@ from hdrd.records.front_matter import InvalidYaml, scalars, yaml_fields
 from hdrd.records.markdown import cells
 from hdrd.records.model import Record, Style
 from hdrd.records.reader import parse_page
+from hdrd.records.source import Source
 from hdrd.text import one_line
 from hdrd.trust.passages import items, passages, split_item, topic_of, without_comments
 from hdrd.trust.scope import Pattern
@@ -68,6 +69,14 @@ def read_structure(record: Record, lines: list[str]) -> Structure:
         claims=tuple(dict.fromkeys(filter(None, claims))),
         problems=tuple(dict.fromkeys(problems)),
     )
+
+
+def affected_paths(root: str, record: Record) -> list[str]:
+    try:
+        lines = Source.read(f"{root}/{record.path}").lines
+    except OSError:
+        return []
+    return [pattern.text for pattern in read_structure(record, lines).affected]
 
 
 def _written(record: Record, lines: list[str]) -> dict[str, list[Any]]:

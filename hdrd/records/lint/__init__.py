@@ -9,7 +9,7 @@ from hdrd.errors import HdrError
 from hdrd.records.collection import Collection
 from hdrd.records.config import load_config
 from hdrd.records.lint import code, content, enforcement, guard_tests, indexes, links, numbering, succession
-from hdrd.records.lint.context import Context, Fault, Severity
+from hdrd.records.lint.context import Affected, Context, Fault, Severity
 
 RULES: dict[str, Callable[[Context], Iterator[Fault]]] = {
     "unreadable": content.unreadable,
@@ -47,12 +47,17 @@ class Finding(Struct, frozen=True, order=True):
         return f"{self.path}:{self.line}: {self.severity}: {self.message} [{self.rule}]"
 
 
-def lint(collection: Collection, base: str | None = None, disabled: Iterable[str] = ()) -> list[Finding]:
+def lint(
+    collection: Collection,
+    base: str | None = None,
+    disabled: Iterable[str] = (),
+    affected: Affected = lambda *_: (),
+) -> list[Finding]:
     settings = load_config(collection.root).lint
     off = {*disabled, *settings.disable}
     if unknown := sorted(off.union(settings.enable).difference(RULES)):
         raise HdrError(f"{unknown[0]}: no such lint rule.\nThe rules are {', '.join(RULES)}.")
-    context = Context(collection, base, settings.enable)
+    context = Context(collection, base, settings.enable, affected)
     exempt = {
         (record.path, name)
         for record in collection.records

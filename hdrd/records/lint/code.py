@@ -6,9 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from hdrd.records.front_matter import scalars
 from hdrd.records.lint.context import Context, Fault, Tree
-from hdrd.records.mentions import named_paths
 from hdrd.records.model import CodeReference, Record, split_test
 from hdrd.text import some
 from hdrd.view import read_regular
@@ -90,7 +88,7 @@ def changed(context: Context) -> Iterator[Fault]:
         if record.path in context.changed:
             continue
         hits: dict[str, int] = {}
-        for pattern, line in _referred(record):
+        for pattern, line in _referred(context, record):
             if touched.matching(pattern, record):
                 hits |= {
                     path: line
@@ -136,7 +134,7 @@ def _fate(root: str, path: str, then: list[bytes], reference: CodeReference) -> 
     return "has changed"
 
 
-def _referred(record: Record) -> Iterator[tuple[str, int]]:
+def _referred(context: Context, record: Record) -> Iterator[tuple[str, int]]:
     """Every path or glob that the record names, with a line that names it or its section."""
     yield from ((reference.path, reference.line) for reference in record.code_references)
     yield from ((split_test(test.value)[0], 1 if test.source else test.line) for test in record.guard_tests)
@@ -144,12 +142,9 @@ def _referred(record: Record) -> Iterator[tuple[str, int]]:
         target = link.value.partition("#")[0]
         if posixpath.splitext(target)[1] not in ("", ".md") and "://" not in target:
             yield posixpath.normpath(posixpath.join(record.folder, target)).lstrip("/"), link.line
-    for field in record.fields:
-        if field.name in _AFFECTED:
-            values = scalars(field.value if field.data is None else field.data)
-            yield from ((path, field.line) for value in values for path in named_paths(value))
-    if section := record.section(*_AFFECTED):
-        yield from ((path, section.line) for path in named_paths(section.text))
+    place = record.field(*_AFFECTED) or record.section(*_AFFECTED)
+    line = place.line if place else record.title_line
+    yield from ((path, line) for path in context.affected(context.root, record))
     for span in record.code_spans:
         # A folder or a bare glob in prose is too wide to be worth a warning.
         if re.fullmatch(r"[\w@.+/-]*\w\.[a-z]\w*", span.value):

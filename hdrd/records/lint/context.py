@@ -4,7 +4,7 @@ import functools
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from hdrd.decisions.log import Log, load_log
@@ -17,6 +17,8 @@ from hdrd.records.model import Record
 from hdrd.workspace.git import commit_id, git, git_paths
 
 Severity = Literal["error", "warning"]
+Affected = Callable[[str, Record], Iterable[str]]
+"""Reads a record's affected paths, given the root. Trust knows their spellings, and is a layer above."""
 
 
 class Fault(NamedTuple):
@@ -71,8 +73,11 @@ def bases(record: Record) -> list[str]:
 
 
 class Context:
-    def __init__(self, collection: Collection, base: str | None, enabled: list[str]) -> None:
+    def __init__(
+        self, collection: Collection, base: str | None, enabled: list[str], affected: Affected
+    ) -> None:
         self.collection = collection
+        self.affected = affected
         self.root = collection.root
         self.records = collection.records
         self.live = [record for record in self.records if record.is_live]

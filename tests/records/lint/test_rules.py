@@ -3,6 +3,7 @@ import json
 import pytest
 
 from hdrd.records.lint import lint
+from hdrd.trust.structure import affected_paths
 from tests.records.samples import BODY, FIRST, INDEX, SECOND, faults, records, rules, text
 
 THIRD = "docs/adr/0003-third.md"
@@ -206,7 +207,14 @@ def test_a_rule_changes_only_with_its_record(repo, base, entry, lasting):
 
 
 @pytest.mark.parametrize(
-    "field", [{"see": "`src/app.py`"}, {"see": "app.py:1"}, {"affected_paths": "`src/**`"}]
+    "field",
+    [
+        {"see": "`src/app.py`"},
+        {"see": "app.py:1"},
+        {"affected_paths": "`src/**`"},
+        {"affected_paths": "src"},
+        {"applies_to": "src/*.py"},
+    ],
 )
 def test_changed_code_is_a_warning_with_a_base(repo, field):
     repo.write("src/app.py", "one\n")
@@ -215,9 +223,10 @@ def test_changed_code_is_a_warning_with_a_base(repo, field):
     repo.write("src/app.py", "two\n")
     repo.commit()
     assert faults(repo) == []
-    assert [(each.rule, each.severity) for each in lint(records(repo), base)] == [("code-changed", "warning")]
+    found = json.loads(repo.hdr("lint", "--base", base, "--json").stdout)["findings"]
+    assert [(each["rule"], each["severity"]) for each in found] == [("code-changed", "warning")]
     repo.write(THIRD, repo.read(THIRD) + "\nStill so.\n")
-    assert faults(repo, base) == []
+    assert lint(records(repo), base, affected=affected_paths) == []
 
 
 def test_the_command_prints_text_json_and_annotations(repo):
