@@ -12,6 +12,7 @@ from hdrd.errors import HdrError
 from hdrd.guard.tree import Tree
 from hdrd.view import Kind
 from hdrd.workspace.git import blob, commit_id, git_line, git_paths
+from hdrd.workspace.scope_map import ScopeMap
 
 _KINDS = {"120000": Kind.LINK, "160000": Kind.FOLDER}
 
@@ -37,9 +38,11 @@ def breaches_since(tree: Tree, base: str) -> dict[str, dict[str, str]]:
     old = _Commit(tree.root, fork)
     changed = _changes(tree.root, fork)
     before, after = Files(tree.root, old, tree.places), tree.files()
+    # A symlink that took a folder's place leads today's scopes away from the files that were there.
+    old_scopes = ScopeMap(tree.root, tree.book.by_scope, old, tree.tracker.scopes.ignores)
     found: dict[str, dict[str, str]] = {}
     for path, origin in changed.items():
-        for rule in _rules_for(tree, path):
+        for rule in _rules_for(tree, path, old_scopes):
             # A moved file is compared with what it was, so its old occurrences stay old.
             old.renamed = {path: origin} if isinstance(rule.check, TextAbsent) and origin else {}
             if breach := FILE_KINDS[type(rule.check)].breach(rule.check, path, before, after):
@@ -52,13 +55,15 @@ def breaches_since(tree: Tree, base: str) -> dict[str, dict[str, str]]:
     return {path: breaches for path, breaches in found.items() if path not in merged_in}
 
 
-def _rules_for(tree: Tree, path: str) -> list[Rule]:
+def _rules_for(tree: Tree, path: str, old_scopes: ScopeMap) -> list[Rule]:
     if tree.is_decision(path):
         return []
     is_ignored = tree.tracker.scopes.ignores.skips_file
+    scopes = dict.fromkeys((*tree.tracker.scopes.at(path), *old_scopes.at(path)))
     return [
         rule
-        for rule in tree.rules_at(path)
+        for scope in scopes
+        for rule in tree.book.by_scope.get(scope, ())
         if isinstance(rule.check, AppendOnly | AgentReadOnly)
         or (isinstance(rule.check, TextAbsent) and not is_ignored(path))
     ]

@@ -63,3 +63,10 @@ def test_changes_to_what_agents_only_read_are_listed(repo):
 
 def test_an_unknown_base(repo):
     assert "no such commit" in repo.hdr("check", "--base", "--output=x", code=2).stderr
+
+
+@pytest.mark.parametrize(("target", "failing"), [("src", ["HDR-001"]), ("moved", [])])
+def test_a_symlink_in_a_folders_place_must_lead_to_the_same_files(repo, target, failing):
+    repo.git("mv", "migrations", "moved")
+    (repo / "migrations").symlink_to(target)
+    assert list(failures(repo)) == failing
