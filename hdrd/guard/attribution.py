@@ -105,6 +105,10 @@ class _Settlement:
             arrivals = Arrivals(tree, history, self.suspects)
             arrivals.follow(differing, breaching - brought)
             brought |= arrivals.brought
+            if history.is_new_checkout:
+                # A new clone does not know which commits are tainted.
+                held = self.ledger.violations.items()
+                brought -= {path for path, earlier in held if earlier.state == tree.tracker.state(path)}
             for path in differing.intersection(arrivals.returned):
                 self._hold(path, arrivals.returned[path].breaches, "git", blame[path])
             found |= self._judge({path: by for path, by in blame.items() if path not in brought})

@@ -35,6 +35,7 @@ _WAYS_OUT = PatternSet(
 )
 _COMMIT = PatternSet(["git commit"])
 _FROM_HISTORY = PatternSet(["git checkout", "git restore"])
+_SWITCH_FLAGS = ("-q", "--quiet", "--detach", "-t", "--track")
 
 
 def is_way_out(tree: Tree, effects: Effects) -> bool:
@@ -62,8 +63,12 @@ def _leads_out(tree: Tree, command: tuple[str, ...]) -> bool:
         DECISIONS_FOLDER in word or word == ".hdr" for word in command
     ):
         return True
-    if command[:2] == ("git", "checkout") and len(command) == 3:
-        return not os.path.lexists(f"{tree.root}/{command[2].replace(UNKNOWN_WORD, '')}")
+    if command[:2] == ("git", "checkout"):
+        words = [word for word in command[2:] if word not in _SWITCH_FLAGS]
+        if words[:1] == ["-b"]:
+            return True
+        if len(words) == 1:
+            return not os.path.lexists(f"{tree.root}/{words[0].replace(UNKNOWN_WORD, '')}")
     return bool(_WAYS_OUT.matching(command))
 
 

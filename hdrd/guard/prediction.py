@@ -1,12 +1,14 @@
 """Which rules the files would break if a call did what it is predicted to do."""
 
 import os
+from collections.abc import Iterable
 
 from hdrd.checks.base import Files
 from hdrd.effects.model import Effects
 from hdrd.guard.judge import Judge
 from hdrd.guard.tree import Tree
 from hdrd.view import DISK, Change, Folder, Overlay, Removed, Touched, Written, is_within
+from hdrd.workspace.roots import git_top
 
 _ENOUGH_PATHS = 20
 
@@ -44,6 +46,14 @@ def predicted_breaches(
 
 def reaches_a_rule(tree: Tree, effects: Effects) -> bool:
     return bool(_concerned(tree, _with_new_folders(effects.changes)))
+
+
+def is_discarded(tree: Tree, effects: Effects, homes: Iterable[str]) -> bool:
+    """Whether the call removes a whole checkout, such as a scratch clone, that the session is not in."""
+    top = git_top(tree.root) or tree.root
+    if any(home and is_within(os.path.realpath(home), top) for home in homes):
+        return False
+    return isinstance(Overlay(DISK, effects.changes).change_at(top), Removed)
 
 
 def has_other_names(effects: Effects) -> bool:

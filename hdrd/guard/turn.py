@@ -11,7 +11,7 @@ from hdrd.effects.predict import predict
 from hdrd.events import Event, Moment, Verdict
 from hdrd.guard import brief, lockdown, messages
 from hdrd.guard.attribution import settle
-from hdrd.guard.prediction import has_other_names, predicted_breaches, reaches_a_rule
+from hdrd.guard.prediction import has_other_names, is_discarded, predicted_breaches, reaches_a_rule
 from hdrd.guard.suspects import open_call
 from hdrd.guard.tree import Tree
 from hdrd.store.facts import Call, Session, Violation
@@ -72,6 +72,8 @@ class Turn:
             self.verdict.paths += [problem.source for problem in problems]
             return
         breaches = predicted_breaches(tree, effects, tree.book.notable_commands(effects))
+        if breaches and is_discarded(tree, effects, (self.event.cwd, self.event.project)):
+            breaches = {}
         grouped = messages.by_rule(breaches)
         for rule, what in tree.book.forbidding(self.event.call.name, effects) if self.governs else ():
             if what not in grouped.setdefault(rule.id, []):

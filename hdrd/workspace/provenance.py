@@ -42,7 +42,12 @@ class Provenance:
         is_orphaned = self.before.head not in ("", self.now.head) and not any(
             move.brings for move in self.moves
         )
-        return bool(self.new_stashes) or is_aborted or is_orphaned
+        return bool(self.new_stashes) or is_aborted or is_orphaned or self.is_new_checkout
+
+    @property
+    def is_new_checkout(self) -> bool:
+        """A clone or a work tree was made where an earlier one stood. `git worktree add` names no action."""
+        return any(not move.old.strip("0") and move.action in ("clone", "") for move in self.moves[:1])
 
     @property
     def commits(self) -> list[Move]:
@@ -52,15 +57,14 @@ class Provenance:
     @functools.cached_property
     def unfinished(self) -> list[Side]:
         """What a merge, rebase or cherry-pick that stopped in this stretch is bringing."""
-        tip = self.now.incoming
-        if not (tip and self.git_acted):
-            return []
-        return [self.side("HEAD", tip) if self.now.is_merging else Side(f"{tip}^", tip)]
+        tips = self.now.incoming.split() if self.git_acted else []
+        return [self.side("HEAD", tip) if self.now.is_merging else Side(f"{tip}^", tip) for tip in tips]
 
     def concluded_by(self, move: Move) -> list[Side]:
         """What a merge or rebase brought that both stopped and went on in this stretch."""
         if move.action == "commit (merge)" and not self.before.is_merging:
-            return [self.side(move.old, f"{move.new}^2")]
+            parents = git_line(self.root, "rev-parse", f"{move.new}^@").split()
+            return [self.side(move.old, parent) for parent in parents[1:]]
         if move.action.endswith("(continue)") and not self.before.in_operation:
             return [self.side(move.old, "ORIG_HEAD")]
         return []

@@ -24,7 +24,7 @@ class GitMark(Struct, frozen=True):
     in_operation: bool = False
     """A merge, a rebase or a cherry-pick is unfinished."""
     incoming: str = ""
-    """The commit that it is bringing."""
+    """The commit that it is bringing; for a merge of several branches, each of theirs."""
     is_merging: bool = False
     head: str = ""
     """What HEAD holds. A switch to a branch without commits shows nowhere else."""
@@ -85,8 +85,9 @@ class Reflog:
 
     def _incoming(self) -> tuple[str, bool]:
         for name in ("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REBASE_HEAD"):
-            if found := _COMMIT.search(_whole_lines(f"{self.git_folder}/{name}")):
-                return found[1].decode(), name in ("MERGE_HEAD", "SQUASH_MSG")
+            if found := _COMMIT.findall(_whole_lines(f"{self.git_folder}/{name}")):
+                tips = found if name == "MERGE_HEAD" else found[:1]
+                return b" ".join(tips).decode(), name in ("MERGE_HEAD", "SQUASH_MSG")
         return (self._has_tables and commit_id(self.root, "REBASE_HEAD")) or "", False
 
     def _locate(self) -> bool:

@@ -168,3 +168,32 @@ def test_after_a_repair_the_teams_later_changes_arrive_quietly(agent, repo):
     agent.shell("hdr restore && git commit -qam Back")
     on_branch(repo, "side", {MIGRATION: "-- reworded\n"})
     assert is_calm(agent.shell("git merge -q side"))
+
+
+@pytest.mark.parametrize("making", ["git clone -q -b side . {}", "git worktree add -qf {} side"])
+def test_a_checkout_made_again_in_the_same_place(agent, repo, tmp_path, making):
+    place = tmp_path / "scratch"
+    repo.git("branch", "side")
+    agent.shell(f"{making.format(place)} && cd {place} && ls")
+    agent.shell(f"cd {place} && ls")
+    repo.write(MIGRATION, "theirs")
+    repo.git("update-ref", "refs/heads/side", repo.commit())
+    assert is_calm(agent.script(f"rm -rf {place} && git worktree prune && {making.format(place)}"))
+    assert agent.denies(f"echo x > {place}/{MIGRATION}") == ["HDR-001"]
+
+
+def test_cloning_again_does_not_launder(agent, repo, tmp_path):
+    assert agent.script(f"{RETIRE} && git commit -qam Retire").objections
+    copy = tmp_path / "copy"
+    agent.script(f"cd .. && mv {repo.root} {copy} && git clone -q {copy} {repo.root}")
+    assert not agent.may_fetch()
+
+
+@pytest.mark.parametrize("between", [" && ", "|"])
+def test_a_merge_of_several_branches_that_stops_before_its_commit(agent, repo, between):
+    on_branch(repo, "one", {"src/one.py": ""})
+    on_branch(repo, "two", {MIGRATION: "theirs"})
+    repo.commit()
+    agent.look()
+    for command in f"git merge -q --no-commit one two{between}git commit -qm Merge".split("|"):
+        assert is_calm(agent.shell(command))

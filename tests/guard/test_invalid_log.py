@@ -44,6 +44,8 @@ def test_changes_are_denied_with_file_and_cause(agent, valid):
         "cd src && timeout 9 hdr doctor 2>&1 | tail",
         "hdr status && hdr restore",
         "git merge --abort",
+        "git checkout -b repair",
+        "git checkout -q main",
         "GIT_EDITOR=true git rebase --continue",
         f"git checkout HEAD -- {RULE}",
     ],

@@ -136,6 +136,20 @@ def test_a_whole_repository_may_be_removed_only_from_outside(agent, repo, workst
     assert visitor.shell(f"rm -rf {repo.root}") == SILENT
 
 
+@pytest.mark.parametrize("making", ["git clone -q . {}", "git worktree add -q {}"])
+@pytest.mark.parametrize("removal", ["rm -rf {0}", "rm -rf {0} && git worktree prune", "mv {0} {0}2"])
+def test_a_checkout_that_the_session_visited_may_be_removed(agent, making, removal):
+    agent.shell(making.format("scratch"))
+    assert agent.denies("rm -rf scratch/migrations") == ["HDR-001"]
+    assert agent.shell(removal.format("scratch")) == SILENT
+
+
+def test_a_session_may_not_remove_its_project_from_the_folder_above(agent, repo):
+    agent.cwd = str(repo.path.parent)
+    agent.ask("Bash", Shell(f"rm -rf {repo.root}"))
+    assert agent.send(Moment.BEFORE_TOOL, agent.call, project=repo.root).objections
+
+
 def test_an_inner_hdr_folder_shadows_nothing(agent, repo):
     (repo / "migrations/.hdr").mkdir()
     agent.cwd = str(repo / "migrations")
