@@ -9,10 +9,11 @@ from hdrd.checks import kind_of
 from hdrd.cli import check_flags as flags
 from hdrd.cli.common import JsonOption, RootOption, hdr_root, print_json, run_by_agent, say, warn
 from hdrd.cli.rules import checked, describe, today, valid_log
-from hdrd.decisions.model import DECISIONS_FOLDER, Decision
+from hdrd.decisions.model import DECISIONS_FOLDER, AppendOnly, Decision
 from hdrd.errors import HdrError
 from hdrd.guard.log_changes import lockout
 from hdrd.guard.people import opened, vouch
+from hdrd.store.folders import is_known
 from hdrd.workspace.git import git
 
 
@@ -54,14 +55,21 @@ def command(
         say(f"Added {decision.id} in {decision.source}: {kind_of(written).summary(written)}")
     if outcome.status != "PASS":
         warn(f"{decision.id} does not hold yet: {outcome.message}")
+    elif isinstance(written, AppendOnly) and not os.path.lexists(f"{top}/{written.path}"):
+        warn(f"{decision.id} protects nothing yet: there is no {written.path} in {top}")
 
 
 def _write(root: str, entry: dict[str, Any]) -> Decision:
     # An id that another branch or an earlier commit used would collide at the next merge.
     names = git(root, "log", "--all", "--format=", "--name-only", "--", DECISIONS_FOLDER) or b""
     taken = re.findall("HDR-[0-9]{3,100}", os.fsdecode(names))
+    if is_known(root):
+        # A decision whose file an agent removed is still in force.
+        with opened(root) as tree:
+            taken += [decision.id for decision in tree.decisions.values()]
+    log = valid_log(root)
     while True:
-        decision_id = valid_log(root).free_id(taken)
+        decision_id = log.free_id(taken)
         decision, content = checked(root, decision_id, f"{DECISIONS_FOLDER}/{decision_id}.json", (entry,))
         if run_by_agent() and (fault := lockout(decision)):
             raise HdrError(f"{fault}.")

@@ -85,6 +85,8 @@ def _flag(field: str) -> str:
 
 
 def _digest(root: str, path: str) -> str:
+    if path.startswith("/") or ".." in path.split("/"):
+        raise HdrError(f"path: {path!r} must be relative to the repository root, without ..")
     try:
         return DISK.digest(Files(root, DISK, ()).real(path))
     except OSError as error:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from hdrd.cli.rules import is_meant
 from hdrd.errors import HdrError
 from hdrd.guard.people import open_breaches
 from hdrd.guard.tree import Tree
@@ -22,10 +23,9 @@ def choose(tree: Tree, held: Iterable[str], targets: list[str] | None) -> list[s
     chosen = set() if targets else set(paths)
     for target in targets or ():
         places = [resolve(DISK, target, follow=False, start=start) for start in (os.getcwd(), tree.root)]
-        found = [
-            path
-            for path in paths
-            if target.upper() in breaches.get(path, ()) or any(is_within(path, place) for place in places)
+        # A path comes first, since a folder's name can be a number too.
+        found = [path for path in paths if any(is_within(path, place) for place in places)] or [
+            path for path in paths if any(is_meant(rule_id, target) for rule_id in breaches.get(path, ()))
         ]
         if not found:
             raise HdrError(f"{target}: hdr holds no open change there.\n`hdr status` lists what is open.")

@@ -12,6 +12,7 @@ from hdrd import atomic
 from hdrd.checks.hdr_hooks import required_harnesses
 from hdrd.cli import setup
 from hdrd.cli.common import RootOption, project_root, say, warn
+from hdrd.cli.rules import SETTLE_FIRST, tampering
 from hdrd.decisions.log import Log, load_log
 from hdrd.decisions.model import DECISIONS_FOLDER, AppendOnly, HdrHooks, Ruling
 from hdrd.decisions.parse import render_decision
@@ -36,6 +37,9 @@ def command(
 ) -> None:
     """Start a decision log here and register the hooks. No decision is ever overwritten."""
     folder = project_root(root)
+    if note := tampering(folder):
+        # Starters written now would double, or take the ids of, the rules that are still in force.
+        raise HdrError(f"{note}\n{SETTLE_FIRST}")
     log = load_log(folder)
     if log.problems:
         raise HdrError(

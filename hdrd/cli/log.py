@@ -9,6 +9,7 @@ import msgspec
 import typer
 
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say
+from hdrd.cli.rules import is_meant
 from hdrd.errors import HdrError
 from hdrd.store import audit
 from hdrd.store.audit import LogEntry, Outcome
@@ -43,7 +44,7 @@ def command(
             start <= entry.time <= end
             and entry.session.startswith(session or "")
             and (not verdict or entry.verdict == verdict.lower())
-            and (not decision or decision.upper() in entry.decisions)
+            and (not decision or any(is_meant(found, decision) for found in entry.decisions))
         )
 
     found = read_log(top)

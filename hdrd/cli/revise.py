@@ -4,9 +4,10 @@ import typer
 
 from hdrd.checks import kind_of
 from hdrd.cli import check_flags as flags
-from hdrd.cli.common import RootOption, hdr_root, require_person, say
+from hdrd.cli.common import RootOption, hdr_root, require_person, say, warn
 from hdrd.cli.rules import append_entry, find_decision, today, valid_log
 from hdrd.errors import HdrError
+from hdrd.guard.people import opened
 
 
 def command(
@@ -42,5 +43,10 @@ def command(
     )
     check = flags.build_check(top, kind, given, last.check)
     entry = {"date": today(), "title": title or last.title, "rationale": rationale, "check": check}
+    with opened(top) as tree:
+        held = [path for path, found in tree.ledger.violations.items() if decision.id in found.breaches]
     written = append_entry(top, decision, entry).last_ruling.check
     say(f"Revised {decision.id}: {kind_of(written).summary(written)}")
+    with opened(top) as tree:
+        for path in sorted(set(held) - tree.ledger.violations.keys()):
+            warn(f"this accepts a change to {tree.name(path)} that an agent may have made")

@@ -6,14 +6,21 @@ from typing import Any
 
 from hdrd import atomic
 from hdrd.checks import kind_of
+from hdrd.cli.common import warn
 from hdrd.decisions.log import Log, escapes, load_log
 from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Entry, InvalidDecision, Retirement, id_number
 from hdrd.decisions.parse import parse_decision, render_decision
 from hdrd.errors import HdrError
+from hdrd.store.folders import is_known
+from hdrd.text import some
+
+SETTLE_FIRST = "Run `hdr restore` to undo it, or `hdr confirm` to accept it, first."
 
 
 def valid_log(root: str) -> Log:
     log = load_log(root)
+    if note := tampering(root):
+        warn(note)
     if log.problems:
         raise HdrError(
             "\n".join([*map(str, log.problems), "Repair the decision log first; see `hdr validate`."])
@@ -21,15 +28,33 @@ def valid_log(root: str) -> Log:
     return log
 
 
+def tampering(root: str) -> str:
+    """Says which decision files do not show the rules that are in force, if any."""
+    if not is_known(root):
+        return ""
+    from hdrd.guard.people import opened
+
+    with opened(root) as tree:
+        held = [path for path, found in tree.ledger.violations.items() if found.by != "person"]
+        names = sorted(map(tree.name, filter(tree.is_decision, held)))
+    return f"{some(names)}: a change that an agent may have made is not in force." if names else ""
+
+
 def empty_log_error(root: str) -> HdrError:
     return HdrError(f"{root}/{DECISIONS_FOLDER}: no decision files.\nRun `hdr init` to start the log.")
 
 
+def is_meant(rule_id: str, wanted: str) -> bool:
+    """An id may be given as a bare number, or in lower case."""
+    number = re.fullmatch(r"(?i)(?:HDR-?)?([0-9]{1,100})", wanted)
+    if number and rule_id.startswith("HDR-"):
+        return id_number(rule_id) == int(number[1])
+    return rule_id == wanted.upper()
+
+
 def find_decision(log: Log, wanted: str) -> Decision:
-    """Also by a bare number, or in lower case."""
     found = [decision for decision in log.decisions if decision.id == wanted]
-    if not found and (number := re.fullmatch(r"(?i)(?:HDR-?)?([0-9]{1,100})", wanted)):
-        found = [decision for decision in log.decisions if id_number(decision.id) == int(number[1])]
+    found = found or [decision for decision in log.decisions if is_meant(decision.id, wanted)]
     if len(found) != 1:
         raise HdrError(f"{DECISIONS_FOLDER}: no decision {wanted}.\n`hdr list` shows the ids.")
     return found[0]
@@ -87,10 +112,7 @@ def append_entry(root: str, decision: Decision, entry: Entry | dict[str, Any]) -
     grown, content = checked(root, decision.id, decision.source, (*decision.history, entry))
     with opened(root, read_only=False) as tree:
         if path in tree.ledger.violations:
-            raise HdrError(
-                f"{decision.source}: holds a change that an agent may have made.\n"
-                "Run `hdr restore` to undo it, or `hdr confirm` to accept it, first."
-            )
+            raise HdrError(f"{decision.source}: holds a change that an agent may have made.\n{SETTLE_FIRST}")
         atomic.write(path, content)
         vouch(tree, [path])
     return grown

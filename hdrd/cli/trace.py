@@ -5,6 +5,7 @@ import typer
 
 from hdrd.cli.check import say_findings
 from hdrd.cli.common import JsonOption, RootOption, hdr_root, print_json, say
+from hdrd.cli.rules import is_meant
 from hdrd.errors import HdrError
 from hdrd.guard.runs import Finding, load_run
 from hdrd.workspace.git import commit_id, git_paths
@@ -20,7 +21,7 @@ def command(
 ) -> None:
     top = hdr_root(root)
     run = load_run(top, run_id)
-    findings = [finding for finding in run.findings if not decision or finding.id == decision.upper()]
+    findings = [finding for finding in run.findings if not decision or is_meant(finding.id, decision)]
     if decision and not findings:
         raise HdrError(f"run {run.run_id} has no finding for {decision}.")
     head = run.head and commit_id(top, run.head)

@@ -3,7 +3,7 @@ import sys
 import typer
 
 from hdrd.cli.common import JsonOption, RootOption, hdr_root, print_json, say, warn
-from hdrd.cli.rules import empty_log_error
+from hdrd.cli.rules import empty_log_error, tampering
 from hdrd.decisions.log import load_log
 from hdrd.text import counted, printable
 
@@ -11,6 +11,7 @@ from hdrd.text import counted, printable
 def command(root: RootOption = None, as_json: JsonOption = False) -> None:
     top = hdr_root(root)
     log = load_log(top)
+    log.warnings += filter(None, [tampering(top)])
     for warning in log.warnings:
         warn(warning)
     if not (log.decisions or log.problems):

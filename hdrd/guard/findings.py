@@ -12,6 +12,7 @@ from hdrd.guard.since import breaches_since
 from hdrd.guard.tree import Tree
 from hdrd.places import Places
 from hdrd.registration import SETTINGS
+from hdrd.registration.model import EVENTS
 from hdrd.text import some
 
 __all__ = ["Finding", "exit_code", "findings_of", "run_checks"]
@@ -56,8 +57,18 @@ def _evaluate(rule: Rule, files: Files, *, has_base: bool) -> Finding:
     status, message, paths = kind.evaluate(rule.check, files)
     repair = "" if status == "PASS" else messages.remedy(rule)
     if repair and (harnesses := required_harnesses(rule.check)):
-        repair = f"Run {' and '.join(f'`hdr install {harness} --project`' for harness in harnesses)}."
+        repair = " ".join(filter(None, (_hooks_repair(harness, files) for harness in harnesses)))
     return Finding(rule.id, status, message, rule.source, list(paths), repair, kind.HOOK_TIME)
+
+
+def _hooks_repair(harness: str, files: Files) -> str:
+    """Installing neither switches hooks on nor corrects the person's own settings."""
+    found = SETTINGS[harness].registration(files.view, files.root, files.places[0])
+    if found.disabled_by:
+        return f"Switch hooks on in {files.name(found.disabled_by)}."
+    if set(EVENTS) <= found.events:
+        return ""
+    return f"{'Correct that file, then run' if found.problems else 'Run'} `hdr install {harness} --project`."
 
 
 def _fail(

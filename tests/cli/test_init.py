@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.cli.test_install import files
 
 
@@ -44,3 +46,17 @@ def test_one_bad_settings_file_stops_everything(repo):
     repo.write(".codex/hooks.json", "{")
     assert "hooks.json" in repo.hdr("init", code=2).stderr
     assert not (repo / ".hdr").exists() and not (repo / ".claude").exists()
+
+
+@pytest.mark.parametrize(
+    ("settings", "repair"),
+    [
+        ({}, "Run `hdr install claude --project`."),
+        ({"disableAllHooks": True}, "Switch hooks on in .claude/settings.json."),
+        ({"hooks": {"PreToolUse": [1]}}, "Correct that file, then run `hdr install claude --project`."),
+    ],
+)
+def test_the_hooks_rule_names_the_repair_that_works(repo, settings, repair):
+    repo.hdr("init")
+    repo.write(".claude/settings.json", settings)
+    assert repo.hdr_json("check", code=None)["findings"][1]["repair"] == repair

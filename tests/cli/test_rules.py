@@ -131,3 +131,10 @@ def test_titles_cannot_control_the_terminal(repo):
 def test_shell_completion(repo, words, offered):
     env = {"_HDR_COMPLETE": "complete_bash", "COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
     assert repo.hdr(env=env).stdout.split() == [offered]
+
+
+def test_paths_that_were_not_given_from_the_root(repo):
+    assert "protects nothing yet" in repo.hdr("add", "append_only", "--path", "app.py", *WORDS).stderr
+    assert not repo.hdr("add", "append_only", "--path", "src/app.py", *WORDS).stderr
+    refusal = repo.hdr("add", "file_sha256", "--path", "../LICENSE", *WORDS, code=2)
+    assert "must be relative" in refusal.stderr

@@ -28,6 +28,7 @@ def verdicts(repo, *filters):
 def test_filters_and_a_hook_that_ran_twice_counts_once(repo):
     assert verdicts(repo) == verdicts(repo, "--since", "1h") == ["deny", "pass", "report"]
     assert verdicts(repo, "--decision", "hdr-003") == verdicts(repo, "-n", "1") == ["report"]
+    assert verdicts(repo, "--decision", "3") == ["report"]
     assert verdicts(repo, "--session", "one") == verdicts(repo, "--verdict", "deny") == ["deny"]
     assert verdicts(repo, "--until", "2001-01-01") == []
     assert "not a time" in repo.hdr("log", "--since", "lately", code=2).stderr

@@ -216,3 +216,27 @@ class TestHookSettings:
         repo.hdr("uninstall", "claude", "--project")
         assert agent.send(Moment.CONFIG_CHANGE) == SILENT
         assert agent.after() == SILENT
+
+
+def test_a_new_rule_does_not_take_the_id_of_one_that_an_agent_removed(agent, repo):
+    words = ("--title", "A rule", "--why", "A reason.")
+    repo.hdr("add", "tool_denied", "--tool", "WebSearch", *words)
+    assert agent.script("rm .hdr/decisions/HDR-006.json").objections
+    assert repo.hdr_json("add", "path_exists", "--path", "src", *words)["id"] == "HDR-007"
+    assert agent.ask("WebSearch", Opaque()).objections
+
+
+def test_commands_say_that_the_files_are_not_the_rules_in_force(agent, repo):
+    agent.script(RETIRE)
+    for command in (["validate"], ["list"], ["retire", "5", "--why", "Mine."]):
+        assert f"{RULE}: a change that an agent may have made" in repo.hdr(*command, code=None).stderr
+    assert "hdr restore" in repo.hdr("init", code=2).stderr
+    repo.hdr("restore", "log-integrity")
+    assert not repo.hdr("validate").stderr
+
+
+def test_a_revision_that_accepts_an_agents_change_says_so(agent, repo):
+    agent.script(f"echo x > LICENSE; echo x > {MIGRATION}")
+    assert "accepts a change to LICENSE" in repo.hdr("revise", "3", "--why", "Clearer words.").stderr
+    assert not repo.hdr("revise", "1", "--why", "Clearer words.").stderr
+    assert MIGRATION in repo.hdr("restore", "1").stdout
