@@ -133,7 +133,8 @@ class _Mender:
 
     def with_adr_number(self, text: str) -> str:
         """`ADR-0007` in a comment, but not `adr_0007_test`, which other code may call."""
-        pattern = rf"(?i)(?:(?<=\bADR[- ])|(?<=\bADR))0*{self.record.number}(?![\w-])"
+        category = re.escape(names.parse_name(self.record.slug).category)
+        pattern = rf"(?i)(?:(?<=\bADR[- ]{category})|(?<=\bADR{category}))0*{self.record.number}(?![\w-])"
         return re.sub(pattern, self._spelled, text)
 
     def with_slug(self, path: str, line: str) -> str:

@@ -238,3 +238,10 @@ def test_index_knows_a_former_title_behind_a_byte_order_mark(repo):
     repo.write(FIRST, text(1, "Use MariaDB"))
     repo.hdr("record", "index")
     assert "| Use MariaDB |" in repo.read(INDEX)
+
+
+def test_renumber_mends_a_number_with_a_category(repo):
+    repo.write("docs/adr/ADR-SEC-001-tls.md", "# ADR-SEC-001: TLS\n\n- Guard test: `tests/tls.py`\n")
+    repo.write("tests/tls.py", "# ADR-SEC-001, unlike ADR-API-001\n")
+    repo.hdr("record", "renumber", "ADR-SEC-001", "--to", "9")
+    assert repo.read("tests/tls.py") == "# ADR-SEC-009, unlike ADR-API-001\n"
