@@ -8,7 +8,7 @@ from hdrd.effects.model import UNKNOWN_WORD
 from hdrd.effects.shell.arithmetic import calculate
 from hdrd.effects.shell.flow import Value
 from hdrd.effects.shell.pathnames import brace_expanded, globbed
-from hdrd.effects.shell.process import Process, known
+from hdrd.effects.shell.process import MADE_UP_PID, Process, known
 from hdrd.effects.shell.regexes import MAX_PATTERN, Unsupported, compiled, wildcard, wildcard_regex
 from hdrd.effects.shell.status import OK
 from hdrd.effects.shell.streams import Source
@@ -141,6 +141,11 @@ def _lookup(shell: Process, part: Parameter) -> Value:
         return str(len(arguments)) if known(*arguments) else UNKNOWN_WORD
     if name == "?":
         return "0" if shell.last_status is OK else UNKNOWN_WORD
+    if name == "$":
+        shell.effects.opaque = True
+        return MADE_UP_PID
+    if name == "TMPDIR" and name not in shell.scope.variables:
+        return shell.temporary_folder()
     if name.isdecimal() and name != "0":
         return _element(arguments, int(name[:9]) - 1)
     value = shell.scope.variables.get(name, UNKNOWN_WORD)

@@ -27,6 +27,9 @@ from hdrd.view import Kind, Removed, Written
 _DESCRIPTOR_FILES = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2} | {
     f"/dev/fd/{number}": number for number in range(10)
 }
+MADE_UP_PID = "4194304"
+"""Stands for `$$`. No process has it, so no file from another call is named after it."""
+MADE_UP_TMPDIR = "/tmp/tmp.\u2400"
 
 
 class UnknownPath(Exception):
@@ -47,7 +50,7 @@ class Process(Flow, abc.ABC):
         self.pipes: dict[str, Data] = {"/dev/null": b""}
         """Paths that are no files, with what reading them gives."""
         self.temporary: list[str] = []
-        """Made-up names for what `mktemp` creates."""
+        """Made-up names for `$TMPDIR` and for what `mktemp` creates."""
         self.index_changed = False
         self.substituted: frozenset[str] = frozenset()
         """Names of the files that unknown substitutions may equal."""
@@ -113,6 +116,15 @@ class Process(Flow, abc.ABC):
 
     def path(self, word: str, *, follow: bool = True) -> str:
         return self.files.real(self.absolute(word), follow=follow)
+
+    def temporary_folder(self) -> str:
+        """Stands for `$TMPDIR`, so that a file can be followed there and back."""
+        self.lose_track()
+        path = self.path(MADE_UP_TMPDIR)
+        self.files.make_folders(path)
+        if path not in self.temporary:
+            self.temporary.append(path)
+        return path
 
     def is_folder(self, word: str) -> bool:
         return self.files.kind(self.path(word)) is Kind.FOLDER
@@ -229,7 +241,10 @@ class Process(Flow, abc.ABC):
 
     def emit_text(self, text: str) -> None:
         if self.observed:
-            self.emit(encode(text) if known(text) else Unknown(self.substituted))
+            self.emit(self.as_data(text))
+
+    def as_data(self, text: str) -> Data:
+        return encode(text) if known(text) else Unknown(self.substituted)
 
     def derived_from(self, words: list[str]) -> Unknown:
         """The output of a program that may pass on the files it is given unchanged."""

@@ -2,10 +2,10 @@
 
 import errno
 
-from hdrd.effects.files import UNKNOWN, encode, failure
+from hdrd.effects.files import failure
 from hdrd.effects.shell.expansion import expand, expand_text
 from hdrd.effects.shell.flow import Branch
-from hdrd.effects.shell.process import Process, UnknownPath, known
+from hdrd.effects.shell.process import Process, UnknownPath
 from hdrd.effects.shell.status import FAILED, Status
 from hdrd.effects.shell.streams import Source, Stream
 from hdrd.effects.shell.syntax import Redirect
@@ -34,8 +34,7 @@ def _open(shell: Process, redirect: Redirect) -> None:
     descriptor = redirect.descriptor if redirect.descriptor is not None else 0 if operator[0] == "<" else 1
     if operator.startswith("<<"):
         text = expand_text(shell, redirect.target) + "\n" * (operator == "<<<")
-        data = encode(text) if known(text) else UNKNOWN
-        streams[descriptor] = Source(data, shell.doubt, written=redirect.written, text=text)
+        streams[descriptor] = Source(shell.as_data(text), shell.doubt, written=redirect.written, text=text)
         return
     words = expand(shell, [redirect.target])
     if len(words) != 1:

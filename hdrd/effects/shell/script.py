@@ -9,6 +9,7 @@ from hdrd.effects.files import Files, OutOfBounds, failure
 from hdrd.effects.model import UNKNOWN_WORD, Effects
 from hdrd.effects.shell.flow import Scope
 from hdrd.effects.shell.interpreter import Interpreter
+from hdrd.effects.shell.process import MADE_UP_PID
 from hdrd.effects.shell.syntax import Quoted, Simple, Word
 from hdrd.view import Kind, Touched, is_within
 
@@ -34,6 +35,8 @@ def run_script(text: str, files: Files, effects: Effects, cwd: str, home: str, *
         _list_commands(shell.written, effects)
     for made_up in shell.temporary:
         files.reset({path: how for path, how in files.changes.items() if not is_within(path, made_up)})
+    if "$$" in text:
+        files.reset({path: how for path, how in files.changes.items() if MADE_UP_PID not in path})
     effects.commands = list(dict.fromkeys(effects.commands))
     effects.reads = list(dict.fromkeys(effects.reads))
     effects.folders = [folder for folder in dict.fromkeys(effects.folders) if folder != cwd]

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from hdrd.effects.files import UNKNOWN, Data, Files, child_of, failure, name_of, parent_of
 from hdrd.effects.shell.commands.entries import is_confirmed
 from hdrd.effects.shell.commands.options import Arguments, Options
-from hdrd.effects.shell.process import Command, Process, UnknownPath, known
+from hdrd.effects.shell.process import MADE_UP_TMPDIR, Command, Process, UnknownPath, known
 from hdrd.effects.shell.regexes import Unsupported, wildcard
 from hdrd.effects.shell.status import FAILED, LIKELY, Status
 from hdrd.view import Folder, Kind, Link, Removed, Touched, is_within
@@ -38,7 +38,8 @@ _Tree = list[tuple[str, _Entry]]
 
 def _entry(files: Files, path: str) -> _Entry:
     kind = files.kind(path)
-    if isinstance(files.change_at(path), Touched):
+    # What earlier calls left in `$TMPDIR` is out of sight.
+    if isinstance(files.change_at(path), Touched) or (kind is None and f"{MADE_UP_TMPDIR}/" in path):
         return Touched()
     if kind is Kind.FOLDER:
         return Folder()
@@ -102,6 +103,9 @@ def for_each_pair(
     target = arguments.get("t") or sources.pop()
     path = shell.path(target, follow=into_links)
     is_folder = shell.files.kind(path) is Kind.FOLDER and "T" not in arguments
+    if not known(*sources):
+        # An unknown source may be a backup of what the call has changed.
+        shell.files.doubt_changes(path)
     if not is_folder and (len(sources) > 1 or "t" in arguments or target.endswith("/")):
         if shell.files.is_doubtful(path) or not known(*sources):
             shell.files.touch(path)
@@ -157,8 +161,10 @@ def _cp(shell: Process, words: list[str]) -> Status:
             return shell.save(target, shell.read(source))
         replace = "remove-destination" in arguments
         path = shell.path(target, follow=not replace)
-        if source in shell.pipes or source == "/dev/stdin" or not known(source):
+        if source in shell.pipes or source == "/dev/stdin":
             tree: _Tree = [("", shell.read(source))]
+        elif not known(source):
+            tree = [("", Touched())]
         else:
             origin = shell.path(source, follow="L" in arguments or not (recursive or "P" in arguments))
             if path == origin or (files.kind(origin) is Kind.FOLDER and not recursive):
@@ -192,7 +198,7 @@ def _mv(shell: Process, words: list[str]) -> Status:
                 shell.files.touch(shell.path(source, follow=False))
             return
         if not known(source):
-            _plant(shell.files, [("", UNKNOWN)], path, replace=True)
+            _plant(shell.files, [("", Touched())], path, replace=True)
         move(shell.files, shell.path(source, follow=False), path)
 
     try:
