@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct, field
 
-from hdrd.effects.tool_syntax import LISTS_FOLLOW, SINGLE_DASH_WORDS, VALUE_OPTIONS
+from hdrd.effects.tool_syntax import ATTACHED_VALUE_OPTIONS, LISTS_FOLLOW, SINGLE_DASH_WORDS, VALUE_OPTIONS
 
 _VERSION_SUFFIX = re.compile(r"(?:\.exe|\.cmd|@[^@]*|[.-]?\d{1,9})\Z")
 _MAX_NAME = 255
@@ -66,6 +66,7 @@ def _names(program: str) -> list[str]:
 
 def _read(program: str, words: Sequence[str]) -> _Line:
     takes_value = VALUE_OPTIONS.get(program, _NO_OPTIONS)
+    attached = ATTACHED_VALUE_OPTIONS.get(program, _NO_OPTIONS)
     line = _Line(strict=program in VALUE_OPTIONS)
     remaining = iter(words)
     open_flag = ""
@@ -73,7 +74,7 @@ def _read(program: str, words: Sequence[str]) -> _Line:
         if word == "--":
             line.operands += map(_plain, remaining)
         elif word.startswith("-") and word != "-":
-            *switches, (flag, value) = _flags(program, word, takes_value)
+            *switches, (flag, value) = _flags(program, word, takes_value | attached)
             line.flags.update([flag], (switch for switch, _ in switches))
             if value is None and flag in takes_value:
                 value = next(remaining, "")
@@ -87,6 +88,7 @@ def _read(program: str, words: Sequence[str]) -> _Line:
             if not line.operands:
                 inherited = _NO_OPTIONS if program == "git" else takes_value
                 takes_value = inherited | VALUE_OPTIONS.get(f"{program} {word}", _NO_OPTIONS)
+                attached = ATTACHED_VALUE_OPTIONS.get(f"{program} {word}", attached)
             line.operands.append(_plain(word))
             open_flag = ""
     return line

@@ -60,6 +60,9 @@ VALUE_OPTIONS = _sets(
 )
 """Options whose value may be the next word, by program or by program and subcommand."""
 
+ATTACHED_VALUE_OPTIONS = _sets({"git commit,git status": "-u -S"})
+"""Options whose value, if any, is the rest of the word: `-uno` holds no `-n`."""
+
 SINGLE_DASH_WORDS = frozenset(
     [
         "terraform",

@@ -22,7 +22,7 @@ from hdrd.effects.shell.commands import (
     wrappers,
     writers,
 )
-from hdrd.effects.shell.process import Command, Process
+from hdrd.effects.shell.process import Command, Process, known
 from hdrd.effects.shell.status import LIKELY, Status
 from hdrd.effects.shell.syntax import Node, Simple, literal
 
@@ -45,6 +45,9 @@ _SYSTEM_FOLDERS = ("/bin", "/sbin", "/gnubin", "/.bin")
 
 def command_for(words: list[str]) -> Command:
     folder, slash, name = words[0].rpartition("/")
+    if words[1:3] == ["-m", "pip"] and not known(name):
+        # Only Python is called so, whatever `$PYTHON` holds.
+        return runners.COMMANDS["python"]
     if slash and not (folder.endswith(_SYSTEM_FOLDERS) and (folder.startswith("/") or "venv" in folder)):
         return runners.COMMANDS.get(runners.unversioned(name), shells.run_file)
     if len(words) == 2 and words[1] in ("--version", "--help") and name not in printing.COMMANDS:

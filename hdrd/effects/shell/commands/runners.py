@@ -20,6 +20,13 @@ _RUNNING_SUBCOMMANDS = {
     **dict.fromkeys("npm pnpm yarn bun".split(), ("exec", "x", "dlx")),
     "uv": ("run", "tool run"),
 }
+_RUN_BY_NAME = ("pnpm", "yarn", "bun")
+"""`pnpm prisma` runs the installed program, unless the name is one of the package manager's own."""
+_OWN_SUBCOMMANDS = frozenset(
+    "add audit bin build cache config create dedupe deploy env fetch global i import info init install link"
+    " list ln login ls npm outdated pack patch prune publish rebuild remove rm run set start store test"
+    " uninstall unlink up update upgrade version why workspace workspaces".split()
+)
 _QUERIES = {
     "pip": "list, show, freeze, check, help",
     **dict.fromkeys(["npm", "pnpm"], "list, ls, view, info, why, outdated, root, help, config get"),
@@ -87,6 +94,8 @@ def _tool(shell: Process, words: list[str]) -> Status:
     for subcommand in _RUNNING_SUBCOMMANDS.get(name, ()):
         if rest := _after(arguments.operands, subcommand):
             return _run_named(shell, rest, "." if "prefix" in arguments else folder)
+    if name in _RUN_BY_NAME and arguments.operands and arguments.operands[0] not in _OWN_SUBCOMMANDS:
+        shell.effects.commands.append(tuple(arguments.operands))
     if name in _RUN_AFTER_DASHES and "--" in words:
         return _run_named(shell, words[words.index("--") :])
     if name == "corepack":
