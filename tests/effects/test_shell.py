@@ -104,6 +104,42 @@ def test_changes(effects_of, project, command, expected):
     assert effects_of(command).changes == {f"{project}/{path}": change for path, change in expected.items()}
 
 
+@pytest.mark.parametrize(
+    ("search", "found"),
+    [
+        ("-l '\\bint\\b' docs todo.txt", "docs/guide.md todo.txt"),
+        ("-li 'SELECT [24]'", "out/001_init.sql out/new.sql"),
+        ("-l select -g '!migrations/**' -g '!new.*'", "out/001_init.sql"),
+        (
+            "-l select -g 'migrations/**/0*d.sql' .",
+            "./migrations/003 spaced.sql ./migrations/old/000_seed.sql",
+        ),
+        ("-l 'started|^x$|cache/|^y$'", "scratch/idea.txt"),
+        ("-lF --hidden cache/ -g '!.git'", ".gitignore"),
+        ("--files -g '*.log'", "run.log"),
+        ("--files out", "out/001_init.sql out/new.sql"),
+    ],
+)
+def test_the_files_that_ripgrep_lists(effects_of, project, search, found):
+    listed = effects_of(f"rg {search} > ../found").changes[f"{project.parent}/found"]
+    assert " ".join(sorted(listed.content.decode().splitlines())) == found
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("yq -i '.spec.replicas = 3'", Written(b"spec:\n  replicas: 3 # two\n  images: [a]\n")),
+        ("""yq e -i '.spec.images[0] = "b"'""", Written(b'spec:\n  replicas: 2 # two\n  images: ["b"]\n')),
+        ("yq -i '.spec.replicas = 2'", Touched()),
+        ("yq -i '.spec.replicas += 1'", Touched()),
+        ("yq -i '.spec.port = 1'", Touched()),
+    ],
+)
+def test_yq(effects_of, project, command, expected):
+    (project / "a.yaml").write_text("spec:\n  replicas: 2 # two\n  images: [a]\n")
+    assert effects_of(f"{command} a.yaml").changes == {f"{project}/a.yaml": expected}
+
+
 def test_the_home_folder(effects_of, isolated):
     assert effects_of('rm ~/.gitconfig; cd; echo > "$HOME/a"').changes == {
         f"{isolated}/.gitconfig": Removed(),

@@ -37,7 +37,7 @@ _CHANGING = (
 _PASSIVE = filters.COMMANDS | grep.COMMANDS | jq.COMMANDS | printing.COMMANDS | queries.COMMANDS
 _RUNNING = builtins.COMMANDS | find.COMMANDS | git.COMMANDS | shells.COMMANDS | wrappers.COMMANDS
 COMMANDS: dict[str, Command] = _CHANGING | _PASSIVE | _RUNNING | conditions.COMMANDS | runners.COMMANDS
-FOLLOWED = frozenset(_CHANGING | _RUNNING) - {"xargs"}
+FOLLOWED = frozenset(_CHANGING | _RUNNING) - {"xargs"} | {"yq"}
 """Programs for which it pays to know the input and the operands."""
 _ACTING = FOLLOWED - builtins.COMMANDS.keys() | {"trap", "xargs", "sort"}
 _SYSTEM_FOLDERS = ("/bin", "/sbin", "/gnubin", "/.bin")

@@ -28,7 +28,7 @@ def lines_of(data: bytes) -> list[bytes]:
     return re.findall(rb"[^\n]*\n|[^\n]+", data)
 
 
-def _bare_lines(data: bytes) -> list[bytes]:
+def bare_lines(data: bytes) -> list[bytes]:
     return data.removesuffix(b"\n").split(b"\n") if data else []
 
 
@@ -112,7 +112,7 @@ def _end(data: bytes, arguments: Arguments, *, head: bool) -> bytes:
 
 def _sort(data: bytes, arguments: Arguments) -> Data:
     _require(arguments.only("o r u"))
-    lines = set(_bare_lines(data)) if "u" in arguments else _bare_lines(data)
+    lines = set(bare_lines(data)) if "u" in arguments else bare_lines(data)
     # The locale is unknown: it sorts by bytes, or ignores case and punctuation.
     by_bytes = sorted(lines, reverse="r" in arguments)
     by_letters = sorted(
@@ -126,7 +126,7 @@ def _sort(data: bytes, arguments: Arguments) -> Data:
 
 def _uniq(data: bytes, arguments: Arguments) -> bytes:
     _require(not arguments.values)
-    return _text([line for line, _ in itertools.groupby(_bare_lines(data))])
+    return _text([line for line, _ in itertools.groupby(bare_lines(data))])
 
 
 def _tac(data: bytes, arguments: Arguments) -> bytes:
@@ -153,10 +153,10 @@ def _tr(data: bytes, arguments: Arguments) -> bytes:
 def _cut(data: bytes, arguments: Arguments) -> bytes:
     if span := re.fullmatch(r"([1-9][0-9]{0,8})?-([0-9]{1,9})?", arguments.get("c") or arguments.get("b")):
         _require(data.isascii() and arguments.only("c b"))
-        return _text([line[int(span[1] or 1) - 1 : int(span[2] or len(line))] for line in _bare_lines(data)])
+        return _text([line[int(span[1] or 1) - 1 : int(span[2] or len(line))] for line in bare_lines(data)])
     delimiter, number = encode(arguments.get("d", "\t")), arguments.get("f")
     _require(arguments.only("d f") and len(delimiter) == 1 and re.fullmatch("[1-9][0-9]?", number))
-    rows = [line.split(delimiter) for line in _bare_lines(data)]
+    rows = [line.split(delimiter) for line in bare_lines(data)]
     return _text([b"".join(row[int(number) - 1 : int(number)] if len(row) > 1 else row) for row in rows])
 
 
@@ -177,7 +177,7 @@ def _wc(data: bytes, arguments: Arguments) -> bytes:
 
 def _rev(data: bytes, arguments: Arguments) -> bytes:
     _require(data.endswith(b"\n"))
-    return _text([encode(decode(line)[::-1]) for line in _bare_lines(data)])
+    return _text([encode(decode(line)[::-1]) for line in bare_lines(data)])
 
 
 _REFORMATTERS = "less more bat fmt fold expand unexpand column paste join comm envsubst zcat bzcat xzcat"

@@ -10,6 +10,7 @@ from hdrd.effects.files import UNKNOWN, child_of, encode, failure, parent_of
 from hdrd.effects.shell.commands.copying import for_each_pair, move
 from hdrd.effects.shell.commands.diffs import apply_diff
 from hdrd.effects.shell.commands.git_state import WorkTree
+from hdrd.effects.shell.commands.grep import git_grep
 from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.commands.runners import run_unknown
 from hdrd.effects.shell.process import Command, Process, UnknownPath, known
@@ -88,19 +89,31 @@ def _pathspec(shell: Process, tree: WorkTree, word: str) -> Callable[[str], bool
     return lambda path: spec == "." or is_within(path, spec) or matches(path)
 
 
+def _tracked(shell: Process, pathspecs: list[str]) -> list[str]:
+    """Relative to the current folder."""
+    here = shell.path(".")
+    tree = WorkTree(shell.files, here)
+    specs = [_pathspec(shell, tree, word) for word in pathspecs or ["."]]
+    paths = [child_of(tree.root, path) for path in tree.tracked() if any(it(path) for it in specs)]
+    return [posixpath.relpath(path, here) for path in paths]
+
+
 def _ls_files(shell: Process, words: list[str]) -> Status:
     arguments = _RM.read(words)
     if shell.observed and arguments.only("z") and not shell.index_changed:
         if shell.skips_reading():
             return UNKNOWABLE
         with contextlib.suppress(Unsupported, UnknownPath):
-            here = shell.path(".")
-            tree = WorkTree(shell.files, here)
-            specs = [_pathspec(shell, tree, word) for word in arguments.operands or ["."]]
-            paths = [child_of(tree.root, path) for path in tree.tracked() if any(it(path) for it in specs)]
             ending = "\0" if "z" in arguments else "\n"
-            shell.emit(encode("".join(posixpath.relpath(path, here) + ending for path in paths)))
+            shell.emit(encode("".join(path + ending for path in _tracked(shell, arguments.operands))))
             return OK
+    return _other(shell, words)
+
+
+def _grep(shell: Process, words: list[str]) -> Status:
+    if shell.observed and not shell.index_changed:
+        with contextlib.suppress(Unsupported, UnknownPath):
+            return git_grep(shell, words, partial(_tracked, shell))
     return _other(shell, words)
 
 
@@ -235,6 +248,7 @@ _SUBCOMMANDS: dict[str, Command] = {
     "mv": _mv,
     "clean": _clean,
     "apply": apply_diff,
+    "grep": _grep,
     "ls-files": _ls_files,
     "rev-parse": _rev_parse,
     **dict.fromkeys("checkout restore reset stash switch revert checkout-index".split(), _restore),

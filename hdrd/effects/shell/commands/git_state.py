@@ -1,7 +1,8 @@
 """What git tracks and ignores, read through the view."""
 
 import contextlib
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from hdrd.effects.files import Files, child_of, decode, parent_of
@@ -70,11 +71,7 @@ class WorkTree:
         for path in tracked:
             while (path := path.rpartition("/")[0]) not in folders:
                 folders.add(path)
-        settings = self._read(f"{home}/.gitconfig") + self._read(f"{self._git}/config")
-        if b"excludesfile" in settings.lower():
-            raise Unsupported
-        rules = self._rules("", f"{home}/.config/git/ignore") + self._rules("", f"{self._git}/info/exclude")
-        pending = [("", rules)]
+        pending = [("", self._outer_rules(home))]
         for prefix, rules in pending:
             folder = child_of(self.root, prefix).rstrip("/")
             rules = rules + self._rules(prefix, f"{folder}/.gitignore")
@@ -89,6 +86,26 @@ class WorkTree:
                     pending.append((path + "/", rules))
                 if path not in folders:
                     yield path + "/" * is_folder, ignored, prefix.rstrip("/") in folders
+
+    def ignores(self, home: str) -> Callable[[str], bool]:
+        """A test for real paths in the tree, tracked or not. A folder's ends in a slash."""
+        outer = self._outer_rules(home)
+
+        @functools.cache
+        def rules_in(folder: str) -> _Rules:
+            prefix = child_of(folder, "").removeprefix(child_of(self.root, ""))
+            above = outer if folder == self.root else rules_in(parent_of(folder))
+            return above + self._rules(prefix, child_of(folder, ".gitignore"))
+
+        return lambda path: _is_ignored(
+            rules_in(parent_of(path.rstrip("/"))), path.removeprefix(child_of(self.root, ""))
+        )
+
+    def _outer_rules(self, home: str) -> _Rules:
+        settings = self._read(f"{home}/.gitconfig") + self._read(f"{self._git}/config")
+        if b"excludesfile" in settings.lower():
+            raise Unsupported
+        return self._rules("", f"{home}/.config/git/ignore") + self._rules("", f"{self._git}/info/exclude")
 
     def _rules(self, prefix: str, path: str) -> _Rules:
         if not (content := self._read(path)):

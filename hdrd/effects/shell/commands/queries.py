@@ -1,11 +1,15 @@
 """Programs that change no file's content, always or with certain arguments."""
 
+import contextlib
 import re
 
 from hdrd.effects.files import UNKNOWN, name_of
+from hdrd.effects.shell.commands import awk_script
+from hdrd.effects.shell.commands.filters import bare_lines, gathered
 from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.commands.runners import run_unknown
 from hdrd.effects.shell.process import Command, Process, known
+from hdrd.effects.shell.regexes import Unsupported
 from hdrd.effects.shell.status import LIKELY, OK, UNKNOWABLE, Status
 
 _REPORTS = (
@@ -81,6 +85,15 @@ def _awk(shell: Process, words: list[str]) -> Status:
         return run_unknown(shell, words)
     if "inplace" in arguments.every("i"):
         return shell.each(paths, lambda path: shell.files.touch(shell.path(path, follow=False)))
+    if shell.observed and paths and shell.skips_reading():
+        return UNKNOWABLE
+    # Without its last newline, a file would run into the next one.
+    if shell.observed and arguments.only("F") and len(arguments.operands) == len(paths) + 1 <= 2:
+        data, status = gathered(shell, paths)
+        if isinstance(data, bytes) and status is OK:
+            with contextlib.suppress(Unsupported):
+                shell.emit(awk_script.output(shell.files, program, arguments.get("F", " "), bare_lines(data)))
+                return OK
     shell.emit_derived(paths)
     return UNKNOWABLE if "exit" in code else LIKELY
 

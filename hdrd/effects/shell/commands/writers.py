@@ -22,7 +22,6 @@ _CURL = Options(
 )
 _WGET = Options("O|output-document= q|quiet")
 _ICONV = Options("o|output= f|from-code= t|to-code=")
-_YQ = Options("i|inplace|in-place o= p= I=")
 _DOS2UNIX = Options("q|quiet k|keepdate")
 
 
@@ -112,17 +111,6 @@ def _iconv(shell: Process, words: list[str]) -> Status:
     return LIKELY
 
 
-def _yq(shell: Process, words: list[str]) -> Status:
-    arguments = _YQ.read(words)
-    if "i" in arguments:
-        return shell.each(arguments.operands[-1:], lambda word: shell.files.touch(shell.path(word)))
-    if arguments.any_of("s split-exp"):
-        return run_unknown(shell, words)
-    shell.note_reads(arguments.operands[1:][-1:])
-    shell.emit_derived(arguments.operands)
-    return LIKELY
-
-
 def _convert_line_ends(shell: Process, words: list[str]) -> Status:
     arguments = _DOS2UNIX.read(words)
     if not arguments.only("q k") or not arguments.operands:
@@ -160,7 +148,6 @@ COMMANDS: dict[str, Command] = {
     "curl": _curl,
     "wget": _wget,
     "iconv": _iconv,
-    "yq": _yq,
     "dos2unix": _convert_line_ends,
     "unix2dos": _convert_line_ends,
     "apply_patch": _apply_patch,
