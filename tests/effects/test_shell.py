@@ -140,6 +140,21 @@ def test_yq(effects_of, project, command, expected):
     assert effects_of(f"{command} a.yaml").changes == {f"{project}/a.yaml": expected}
 
 
+@pytest.mark.parametrize(
+    ("lock", "then", "expected"),
+    [
+        ("uv.lock", "uv lock", Touched()),
+        ("pnpm-lock.yaml", "pnpm install", Touched()),
+        ("Cargo.lock", "cargo build", Touched()),
+        ("pnpm-lock.yaml", "npm install", Removed()),
+        ("uv.lock", "uv pip list", Removed()),
+    ],
+)
+def test_a_package_manager_may_bring_back_its_lock_file(effects_of, project, lock, then, expected):
+    (project / lock).touch()
+    assert effects_of(f"rm {lock} && {then}").changes == {f"{project}/{lock}": expected}
+
+
 def test_the_home_folder(effects_of, isolated):
     assert effects_of('rm ~/.gitconfig; cd; echo > "$HOME/a"').changes == {
         f"{isolated}/.gitconfig": Removed(),

@@ -40,6 +40,22 @@ _QUERIES = {
     " run list, repo view, release view, release list, auth status",
     "systemctl": "status, is-active, is-enabled, show, cat, list-units",
 }
+_LOCK_FILES = {
+    "npm": "package-lock.json",
+    "pnpm": "pnpm-lock.yaml",
+    "yarn": "yarn.lock",
+    "bun": "bun.lock bun.lockb",
+    "uv": "uv.lock",
+    "poetry": "poetry.lock",
+    "pdm": "pdm.lock",
+    "pipenv": "Pipfile.lock",
+    "pixi": "pixi.lock",
+    "cargo": "Cargo.lock",
+    "go": "go.sum",
+    "bundle": "Gemfile.lock",
+    "composer": "composer.lock",
+}
+"""What a package manager writes again if the call has removed it."""
 _PYTHON_CODE = re.compile(r"-[bBdEiIOPqsSuv]*([mc])(.*)", re.DOTALL)
 _RUN_AFTER_DASHES = ("mise", "dotenv", "dotenvx", "doppler", "op", "aws-vault", "devbox", "volta")
 _MAKE = Options("C|directory= f|file= I= o= W= j|jobs? l?")
@@ -88,6 +104,7 @@ def _tool(shell: Process, words: list[str]) -> Status:
     arguments = _RUNNER.read(words)
     if any(_after(arguments.operands, query) for query in _QUERIES.get(name, "help").split(", ")):
         return _report(shell)
+    shell.lose_track(_LOCK_FILES.get(name, "").split())
     folder = next(filter(None, map(arguments.get, ("directory", "cwd", "C", "prefix"))), ".")
     if folder != ".":
         shell.each([folder], lambda word: shell.effects.folders.append(shell.path(word)))
@@ -130,7 +147,7 @@ def _detach(shell: Process, words: list[str]) -> Status:
 
 
 COMMANDS: dict[str, Command] = {
-    **dict.fromkeys([*_RUNNING_SUBCOMMANDS, *_QUERIES, *_RUN_AFTER_DASHES, "corepack"], _tool),
+    **dict.fromkeys([*_RUNNING_SUBCOMMANDS, *_QUERIES, *_LOCK_FILES, *_RUN_AFTER_DASHES, "corepack"], _tool),
     **dict.fromkeys(["npx", "pnpx", "bunx", "uvx"], _run_named),
     **dict.fromkeys(["python", "pypy", "py"], _python),
     **dict.fromkeys(["make", "gmake"], _make),
