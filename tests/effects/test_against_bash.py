@@ -63,7 +63,7 @@ ACTIONS = (
     " mv {any} {any}; mv -n {file} {any}; mv {glob} {folder}; cp {file} {any};"
     " cp -r {any} {any}; cp {glob} {folder};"
     " cp -a {folder}/. {folder}; ln -sf {file} {file}; install {file} {any}; echo {text} > {file};"
-    " echo {text} >> {file}; cat {file} > {file}; cat {file} | tee -a {file}; truncate -s 3 {file};"
+    " echo {text} >> {file}; cat {file} > {file}; sort {file} | tee -a {file}; truncate -s 3 {file};"
     " sed -i {script} {file}; sed -i.bak {script} {glob}; sed {script} {file}"
     " > new.txt; head -n 1 {file} >> {file};"
     " perl -pi -e s/int/text/ {file}; find {folder} -name '*.sql' -delete;"
