@@ -57,6 +57,8 @@ class Effects(Struct):
 
     changes: dict[str, Change] = field(default_factory=dict)
     """Each changed path's final state, as `Overlay.changes`."""
+    late_edits: list[str] = field(default_factory=list)
+    """Files surely edited in place after an unknown program, which may have changed what the edit finds."""
     reads: list[str] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)
     """Other folders than the call's own in which it runs programs."""

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 
 from hdrd.checks.base import Files
+from hdrd.decisions.model import AgentReadOnly
 from hdrd.effects.model import Effects
 from hdrd.guard.judge import Judge
 from hdrd.guard.tree import Tree
@@ -17,6 +18,22 @@ def predicted_breaches(
     tree: Tree, effects: Effects, generators: tuple[str, ...]
 ) -> dict[str, dict[str, str]]:
     """By path, then by rule id."""
+    return _edits_of_generated_files(tree, effects, generators) | _changes(tree, effects, generators)
+
+
+def _edits_of_generated_files(
+    tree: Tree, effects: Effects, generators: tuple[str, ...]
+) -> dict[str, dict[str, str]]:
+    """Afterwards, such an edit could not be told from the generator's work."""
+    return {
+        path: {rule.id: f"{tree.name(path)} is edited in the call that regenerates it"}
+        for path in (effects.late_edits if generators else ())
+        for rule in tree.rules_at(path)
+        if isinstance(rule.check, AgentReadOnly) and set(rule.check.written_by) & set(generators)
+    }
+
+
+def _changes(tree: Tree, effects: Effects, generators: tuple[str, ...]) -> dict[str, dict[str, str]]:
     if not effects.changes:
         return {}
     ledger = tree.ledger

@@ -87,6 +87,11 @@ class TestAgentReadOnly:
     def test_agents_neither_add_change_nor_remove(self, agent, command):
         assert agent.denies(command) == ["HDR-006"]
 
+    @pytest.mark.parametrize("edit", ["sed -i s/new/mine/", "perl -pi -e s/new/mine/"])
+    def test_the_generator_is_no_cover_for_an_edit_of_what_it_will_write(self, agent, edit):
+        assert agent.denies(f"make proto && {edit} gen/api/a.py") == ["HDR-006"]
+        assert agent.shell(f"{edit} Makefile gen/api/a.py && make proto && {edit} Makefile") == SILENT
+
     def test_only_the_generator_may_write(self, agent):
         assert agent.shell("make proto") == SILENT
         assert "make proto" in agent.shell("make other").objections[0]

@@ -54,6 +54,8 @@ def _edit_in_place(shell: Process, edit: Editor, paths: list[str], backup: str, 
         content = files.content(shell.path(word))
         result = _edited(edit, content)
         is_link = files.kind(path) is Kind.LINK
+        if files.stale and not shell.doubt:
+            shell.effects.late_edits.append(path)
         if backup:
             copy = shell.path(backup.replace("*", word) if "*" in backup else word + backup, follow=False)
             if is_link:
