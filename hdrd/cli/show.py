@@ -6,7 +6,8 @@ from typing import Any
 
 import msgspec
 
-from hdrd.cli.common import JsonOption, RootOption, print_json, say
+from hdrd.cli.common import JsonOption, RootOption, print_json, say, warn
+from hdrd.cli.rules import tampering
 from hdrd.cli.trust_common import IdArgument, open_repository
 from hdrd.decisions.model import Check, Entry, Ruling
 from hdrd.trust.describe import standing_json, standing_lines
@@ -16,6 +17,8 @@ from hdrd.trust.subjects import Subject
 
 def command(ref: IdArgument, root: RootOption = None, as_json: JsonOption = False) -> None:
     repository = open_repository(root)
+    if note := tampering(repository.root):
+        warn(note)
     subject = repository.find(ref)
     standing = repository.standing(subject)
     facts = (_rule_facts if subject.kind == "rule" else _record_facts)(repository, subject)

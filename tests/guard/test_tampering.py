@@ -228,7 +228,7 @@ def test_a_new_rule_does_not_take_the_id_of_one_that_an_agent_removed(agent, rep
 
 def test_commands_say_that_the_files_are_not_the_rules_in_force(agent, repo):
     agent.script(RETIRE)
-    for command in (["validate"], ["list"], ["retire", "5", "--why", "Mine."]):
+    for command in (["validate"], ["list"], ["show", "HDR-005"], ["retire", "5", "--why", "Mine."]):
         assert f"{RULE}: a change that an agent may have made" in repo.hdr(*command, code=None).stderr
     assert "hdr restore" in repo.hdr("init", code=2).stderr
     repo.hdr("restore", "log-integrity")
