@@ -42,8 +42,12 @@ def evaluate(check: HdrHooks | ClaudeHook, files: Files) -> Outcome:
 
 
 def breach(check: HdrHooks | ClaudeHook, path: str, before: Files, after: Files) -> str | None:
+    def is_anothers(harness: str) -> bool:
+        return all(path not in SETTINGS[harness].files(after.root, places) for places in after.places)
+
     wanted = _events(check)
-    for harness in required_harnesses(check):
+    # When several harnesses lose their hooks at once, each file is named with its own.
+    for harness in sorted(required_harnesses(check), key=is_anothers):
         for places in after.places:
             try:
                 old = SETTINGS[harness].registration(before.view, before.root, places)

@@ -25,10 +25,12 @@ def project_root(option: Path | None) -> str:
     """The folder with `.hdr`; without one, the git work tree's top or the current folder."""
     given = option or default_root
     if given is None:
-        known = filter(
-            lambda folder: has_hdr(folder) or _holds_violations(folder), enclosing(os.path.realpath("."))
-        )
-        return next(known, None) or git_top(".") or os.path.realpath(".")
+        try:
+            here = os.path.realpath(".")
+        except FileNotFoundError:
+            raise HdrError("the current folder no longer exists.\nChange to one that does.") from None
+        known = filter(lambda folder: has_hdr(folder) or _holds_violations(folder), enclosing(here))
+        return next(known, None) or git_top(".") or here
     if not given.is_dir():
         raise HdrError(f"--root {given}: no such folder")
     return os.path.realpath(given)

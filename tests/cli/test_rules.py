@@ -1,8 +1,11 @@
 import hashlib
 import json
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+from tests.support import BIN
 
 WORDS = ("--title", "A rule", "--rationale", "A reason.")
 
@@ -138,3 +141,10 @@ def test_paths_that_were_not_given_from_the_root(repo):
     assert not repo.hdr("add", "append_only", "--path", "src/app.py", *WORDS).stderr
     refusal = repo.hdr("add", "file_sha256", "--path", "../LICENSE", *WORDS, code=2)
     assert "must be relative" in refusal.stderr
+
+
+def test_a_current_folder_that_was_removed_is_named_as_the_cause(repo):
+    script = 'mkdir gone && cd gone && rmdir ../gone && "$0" list'
+    done = subprocess.run(["sh", "-c", script, BIN / "hdr"], cwd=repo.path, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "the current folder no longer exists" in done.stderr

@@ -203,6 +203,13 @@ class TestHookSettings:
     def test_other_settings_may_change(self, agent):
         assert agent.edit(".claude/settings.json", "{", '{"model": "small",') == SILENT
 
+    def test_each_settings_file_is_named_with_its_own_harness(self, agent, repo):
+        repo.hdr("install", "codex", "--project")
+        agent.look()
+        [denial] = agent.before("Bash", Shell("rm .claude/settings.json .codex/hooks.json")).objections
+        assert ".claude/settings.json loses hdr's claude" in denial
+        assert ".codex/hooks.json loses hdr's codex" in denial
+
     def test_a_script_cannot_unhook(self, agent):
         agent.before("Bash", Shell("./script"))
         agent.run("echo {} > .claude/settings.json")
