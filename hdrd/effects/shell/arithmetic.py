@@ -14,11 +14,15 @@ _TOKEN = re.compile(r"10#\d+|\w+|[<>=!]=|&&|\|\||\S")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})|10#[0-9]{1,18}")
 _STEP = re.compile(rf"(\+\+|--)?({_NAME})(\+\+|--)?")
 _ASSIGNMENT = re.compile(rf"({_NAME})\s*([-+*/%]?)=(?!=)(.*)", re.DOTALL)
-_LEVELS: list[dict[str, Callable[[int, int], int]]] = [
+_Operators = dict[str, Callable[[int, int], int]]
+_EQUALITIES: _Operators = {"==": operator.eq, "!=": operator.ne}
+_ORDERINGS: _Operators = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+COMPARISONS = _EQUALITIES | _ORDERINGS
+_LEVELS: list[_Operators] = [
     {"||": lambda left, right: bool(left or right)},
     {"&&": lambda left, right: bool(left and right)},
-    {"==": operator.eq, "!=": operator.ne},
-    {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
+    _EQUALITIES,
+    _ORDERINGS,
     {"+": operator.add, "-": operator.sub},
     {
         "*": operator.mul,

@@ -3,10 +3,11 @@
 import re
 
 from hdrd.effects.files import Files, encode
+from hdrd.effects.shell.arithmetic import COMPARISONS
+from hdrd.effects.shell.commands.sed_run import MAX_STEPS
 from hdrd.effects.shell.escapes import unescaped
 from hdrd.effects.shell.regexes import MAX_PATTERN, Unsupported, compiled, posix_regex
 
-MAX_WORK = 50_000
 _REGEX = r"/(?P<regex>(?:[^/\\\n]|\\[^b\n])++)/"
 _STRING = r'"(?:[^"\\\n]|\\[nt"\\])*+"'
 _ITEM = re.compile(rf"{_STRING}|\$(?:NF|[0-9]{{1,3}})\b|,")
@@ -18,14 +19,6 @@ _STATEMENT = re.compile(
     rf'\s*+(?:(?P<verb>g?sub)\( *{_REGEX} *, *"(?P<text>(?:[^"\\&\n]|\\["nt])*+)" *\)|(?P<next>next)'
     rf"|print\b(?P<items>(?: *+(?:{_ITEM.pattern}))*+)) *+(?:[;\n]|\Z)\s*+"
 )
-_ORDERS = {
-    "==": int.__eq__,
-    "!=": int.__ne__,
-    "<": int.__lt__,
-    "<=": int.__le__,
-    ">": int.__gt__,
-    ">=": int.__ge__,
-}
 
 
 def _scanned(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
@@ -47,7 +40,7 @@ def output(files: Files, program: str, separator: str, lines: list[bytes]) -> by
         (rule, _scanned(_STATEMENT, "print" if rule["action"] is None else rule["action"].strip()))
         for rule in _scanned(_RULE, program.strip())
     ]
-    if len(lines) * (len(rules) + sum(len(action) for _, action in rules)) > MAX_WORK:
+    if len(lines) * (len(rules) + sum(len(action) for _, action in rules)) > MAX_STEPS:
         raise Unsupported
     printed = []
     for number, line in enumerate(lines, 1):
@@ -66,7 +59,7 @@ def output(files: Files, program: str, separator: str, lines: list[bytes]) -> by
 
 def _selects(rule: re.Match[str], number: int, line: bytes) -> bool:
     if rule["order"]:
-        return _ORDERS[rule["order"]](number, int(rule["number"]))
+        return bool(COMPARISONS[rule["order"]](number, int(rule["number"])))
     if regex := rule["regex"]:
         return (compiled(posix_regex(regex, extended=True)).search(line) is None) == bool(rule["negated"])
     return True

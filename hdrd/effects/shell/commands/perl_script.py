@@ -1,12 +1,13 @@
 """The Perl one-liners that stand in for sed: substitutions, and `print` with a pattern."""
 
 import re
-import sys
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct, field
 
 from hdrd.effects.files import Files, encode
+from hdrd.effects.shell.arithmetic import COMPARISONS
 from hdrd.effects.shell.commands.filters import lines_of
 from hdrd.effects.shell.commands.options import Arguments
 from hdrd.effects.shell.commands.sed_run import MAX_STEPS
@@ -33,7 +34,7 @@ class _Statement(Struct):
     parts: list[Part] = field(default_factory=list)
     every: bool = False
     test: Any = None
-    lines: range = range(sys.maxsize)
+    is_at_line: Callable[[int], int] = lambda _: True
     wanted: bool = True
     """What the guard must come to."""
 
@@ -69,10 +70,7 @@ def _parts(text: str) -> list[Part]:
 def _statement(found: re.Match[str], whole: bool) -> _Statement:
     statement = _Statement(wanted=(found["guard"] == "unless") == bool(found["not"]))
     if order := found["order"]:
-        line = int(found["line"])
-        spans = {"<": range(line), ">=": range(line), "<=": range(line + 1), ">": range(line + 1)}
-        statement.lines = spans.get(order, range(line, line + 1))
-        statement.wanted ^= order in ("!=", ">", ">=")
+        statement.is_at_line = lambda number: COMPARISONS[order](number, int(found["line"]))
     if found["test"] is not None:
         statement.test = _regex(found["test"], "", whole)
     prefix = "" if found["d"] else "braced_"
@@ -114,7 +112,7 @@ class OneLiner:
             record = record.removesuffix(self._ending)
             for each in self._statements:
                 self._files.charge(len(record) + 1024)
-                holds = each.test.search(record) is not None if each.test else number in each.lines
+                holds = each.test.search(record) is not None if each.test else each.is_at_line(number)
                 if holds != each.wanted:
                     continue
                 if each.regex is None:
