@@ -3,8 +3,8 @@
 import contextlib
 import hashlib
 import os
-import time
 
+from hdrd.expiry import remove_older_than
 from hdrd.places import state_folder
 from hdrd.view import DISK
 
@@ -31,11 +31,7 @@ def save(session: str, folders: tuple[str, ...]) -> None:
 
 
 def prune() -> None:
-    folder = os.path.dirname(_path(""))
-    for name in DISK.names(folder):
-        with contextlib.suppress(OSError):
-            if time.time() - os.stat(f"{folder}/{name}").st_mtime > _KEPT_SECONDS:
-                os.unlink(f"{folder}/{name}")
+    remove_older_than(os.path.dirname(_path("")), _KEPT_SECONDS)
 
 
 def _path(session: str) -> str:
