@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hdrd.records.config import load_config
 from hdrd.records.discovery import USUAL_FOLDERS
-from hdrd.workspace.git import commit_id, git
+from hdrd.workspace.git import commit_id, git, git_line
 
 
 class Past(NamedTuple):
@@ -63,7 +63,7 @@ def arrivals(root: str, paths: list[str]) -> dict[str, int]:
 
 def main_commits(root: str) -> dict[str, str]:
     """The tips of the main branch, here and on `origin`, by name."""
-    default = (git(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD") or b"").decode().strip()
+    default = git_line(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD")
     chosen = load_config(root).records.main_branch or default.removeprefix("origin/")
     for name in [chosen] if chosen else ["main", "master", "trunk"]:
         tips = {name: f"refs/heads/{name}", f"origin/{name}": f"refs/remotes/origin/{name}"}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from hdrd.view import open_regular, read_regular
-from hdrd.workspace.git import commit_id, git
+from hdrd.workspace.git import commit_id, git, git_line
 from hdrd.workspace.roots import git_top
 from hdrd.workspace.stamps import stamp_at
 
@@ -114,7 +114,7 @@ class Reflog:
         entries = (git(self.root, "log", "-g", "--format=%H \t%gs", "HEAD") or b"").splitlines()[::-1]
         olds = [b"0", *(entry.split()[0] for entry in entries)]
         log = b"".join(b"%s %s\n" % pair for pair in zip(olds, entries, strict=False))
-        return log, tuple((git(self.root, "stash", "list", "--format=%H") or b"").decode().split()[::-1])
+        return log, tuple(git_line(self.root, "stash", "list", "--format=%H").split()[::-1])
 
 
 def _follow(folder: str, name: str, prefix: str) -> str | None:

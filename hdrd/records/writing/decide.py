@@ -32,7 +32,7 @@ from hdrd.records.writing.session import Session
 from hdrd.records.writing.supersede import find_predecessor, mark_predecessor, mark_successor
 from hdrd.records.writing.wording import require_line, require_status, spell_status, statuses_of
 from hdrd.view import is_within
-from hdrd.workspace.git import git
+from hdrd.workspace.git import git_line
 
 _SET_BY_HDR = ("title", "status", "date", "supersedes", *NUMBER_FIELDS[:3])
 _OWN_NUMBER = re.compile(r"(?i)^ADR[- ]?(?:\d+|N+|X+) ?[:—–] +")
@@ -223,7 +223,7 @@ def _fill_head(
     dated = date_field(model.record)
     for each in reversed(editor.record.fields):
         if each.name == "code":
-            editor.replace(each, (git(root, "rev-parse", "--short", "HEAD") or b"").decode().strip())
+            editor.replace(each, git_line(root, "rev-parse", "--short", "HEAD"))
         elif each.name not in ("title", "status", *NUMBER_FIELDS) and not model.is_constant(each):
             editor.replace(each, date if dated and each.name == dated.name else "")
     editor.set_title(

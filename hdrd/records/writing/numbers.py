@@ -11,7 +11,7 @@ from hdrd.records.collection import Collection
 from hdrd.records.history import past_of
 from hdrd.records.names import parse_name, slug_of
 from hdrd.view import read_regular
-from hdrd.workspace.git import git
+from hdrd.workspace.git import git, git_line
 from hdrd.workspace.roots import git_top
 
 _LOCK_SECONDS = 120
@@ -118,6 +118,6 @@ def _from_top(root: str, folder: str) -> str:
 
 def _work_trees(root: str) -> set[str]:
     """The place of `root` in each work tree."""
-    lines = os.fsdecode(git(root, "worktree", "list", "--porcelain") or b"").split("\n")
+    lines = git_line(root, "worktree", "list", "--porcelain").split("\n")
     tops = (line.removeprefix("worktree ") for line in lines if line.startswith("worktree "))
     return {root, *(os.path.normpath(f"{top}/{_from_top(root, '')}") for top in tops)}
