@@ -66,7 +66,7 @@ def breach(check: HdrHooks | ClaudeHook, path: str, before: Files, after: Files)
 
 
 def required_harnesses(check: Check) -> tuple[str, ...]:
-    """None for the other kinds."""
+    """Empty for the other kinds."""
     if isinstance(check, HdrHooks):
         return check.harnesses
     return ("claude",) if isinstance(check, ClaudeHook) else ()

@@ -313,9 +313,11 @@ class Tree:
             self.ledger.kept.add(digest, content)
 
     def _is_in_git(self, path: str) -> bool:
+        if not self.reflog.git_folder:
+            return False
         if self._not_in_git is None:
             self._not_in_git = set(git.git_paths(self.root, "ls-files", "-z", "-mo", "--exclude-standard"))
-        return bool(self.reflog.git_folder) and self.name(path) not in self._not_in_git
+        return self.name(path) not in self._not_in_git
 
     def _needs_digest(self, path: str) -> bool:
         return any(

@@ -1,5 +1,6 @@
 """One event in one work tree."""
 
+import functools
 import time
 
 from msgspec.structs import replace
@@ -71,7 +72,7 @@ class Turn:
             self.verdict.decisions.append("LOG-INTEGRITY")
             self.verdict.paths += [problem.source for problem in problems]
             return
-        breaches = predicted_breaches(tree, effects, tree.book.notable_commands(effects))
+        breaches = predicted_breaches(tree, effects, self._notable_commands)
         if breaches and is_discarded(tree, effects, (self.event.cwd, self.event.project)):
             breaches = {}
         grouped = messages.by_rule(breaches)
@@ -144,8 +145,9 @@ class Turn:
         }
         # The agent does not hear this answer, so the violation stays untold.
         if unhooking:
-            self.verdict.objections.append(messages.left_open(tree.book, _breaches(unhooking)))
-            self.verdict.decisions += messages.by_rule(_breaches(unhooking))
+            breaches = _breaches(unhooking)
+            self.verdict.objections.append(messages.left_open(tree.book, breaches))
+            self.verdict.decisions += messages.by_rule(breaches)
         elif any(self._holds_hooks(path) and tree.awaits_resolution(path) for path in self.ledger.conflicts):
             self.verdict.objections.append(messages.SETTINGS_IN_CONFLICT)
 
@@ -213,7 +215,11 @@ class Turn:
             or has_other_names(effects)
         )
         paths = tuple(effects.changes)[:_MAX_CALL_PATHS]
-        return Call(time.time(), is_opaque, paths, self.tree.book.notable_commands(effects))
+        return Call(time.time(), is_opaque, paths, self._notable_commands)
+
+    @functools.cached_property
+    def _notable_commands(self) -> tuple[str, ...]:
+        return self.tree.book.notable_commands(self.effects)
 
     def _agents_violations(self) -> dict[str, Violation]:
         return {path: found for path, found in self.ledger.violations.items() if found.by != "person"}
