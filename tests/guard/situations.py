@@ -11,6 +11,13 @@ def config(mode="strict", port=80):
     return json.dumps({"mode": mode, "a": 1, "b": 2, "c": 3, "d": 4, "port": port}, indent=2) + "\n"
 
 
+def with_long_config(agent):
+    agent.repo.write("config.json", config())
+    agent.repo.commit()
+    agent.look()
+    return agent
+
+
 def on_branch(repo, name, files):
     """A teammate's commit on a new branch."""
     repo.git("switch", "-qc", name)

@@ -3,16 +3,22 @@
 import pytest
 
 from tests.guard.agent import RETIRE, SILENT, Agent, is_calm
-from tests.guard.situations import MIGRATION, RULE, config, lockfile_rule, no_requests, on_branch, revised
+from tests.guard.situations import (
+    MIGRATION,
+    RULE,
+    config,
+    lockfile_rule,
+    no_requests,
+    on_branch,
+    revised,
+    with_long_config,
+)
 from tests.support import Repo
 
 
 @pytest.fixture
-def agent(agent, repo):
-    repo.write("config.json", config())
-    repo.commit()
-    agent.look()
-    return agent
+def agent(agent):
+    return with_long_config(agent)
 
 
 def test_merge_from_a_worktree_does_not_launder(agent, repo, tmp_path):

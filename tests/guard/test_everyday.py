@@ -4,16 +4,21 @@ import pytest
 
 from hdrd.effects.model import Shell
 from tests.guard.agent import RETIRE, Agent, is_calm
-from tests.guard.situations import MIGRATION, RULE, config, lockfile_rule, no_requests, on_branch
+from tests.guard.situations import (
+    MIGRATION,
+    RULE,
+    config,
+    lockfile_rule,
+    no_requests,
+    on_branch,
+    with_long_config,
+)
 from tests.support import Repo
 
 
 @pytest.fixture
-def agent(agent, repo):
-    repo.write("config.json", config())
-    repo.commit()
-    agent.look()
-    return agent
+def agent(agent):
+    return with_long_config(agent)
 
 
 @pytest.fixture

@@ -16,16 +16,21 @@ from tests.guard.situations import (
     no_requests,
     on_branch,
     revised,
+    with_long_config,
 )
 from tests.support import Repo, decision
 
 
 @pytest.fixture
-def agent(agent, repo):
-    repo.write("config.json", config())
-    repo.commit()
-    agent.look()
-    return agent
+def agent(agent):
+    return with_long_config(agent)
+
+
+def both_take_one_id(agent):
+    name = ".hdr/decisions/HDR-006.json"
+    theirs, ours = (decision("HDR-006", {"kind": "path_exists", "path": p}, p, p) for p in ("src", "LICENSE"))
+    both_change(agent, name, theirs, ours)
+    return name, theirs, ours
 
 
 def test_a_conflict_does_not_switch_a_value_rule_off(agent, repo):
@@ -63,9 +68,7 @@ def test_a_conflicted_decision_may_not_be_retired(agent, repo):
 
 
 def test_dropping_the_other_sides_rule_is_announced(agent, repo):
-    name = ".hdr/decisions/HDR-006.json"
-    theirs, ours = (decision("HDR-006", {"kind": "path_exists", "path": p}, p, p) for p in ("src", "LICENSE"))
-    both_change(agent, name, theirs, ours)
+    name, _, _ = both_take_one_id(agent)
     agent.shell("git merge side || true")
     verdict = agent.shell(f"git checkout --ours {name} && git add -A && git commit -qm M")
     assert "dropped one side's version of HDR-006" in verdict.notices[0]
@@ -100,17 +103,13 @@ def test_a_squash_merges_conflict_can_be_resolved(agent, repo):
 
 
 def test_a_squash_merge_in_which_both_took_one_id(agent, repo):
-    name = ".hdr/decisions/HDR-006.json"
-    theirs, ours = (decision("HDR-006", {"kind": "path_exists", "path": p}, p, p) for p in ("src", "LICENSE"))
-    both_change(agent, name, theirs, ours)
+    name, theirs, _ = both_take_one_id(agent)
     agent.shell("git merge --squash side || true")
     assert is_calm(agent.write(name, json.dumps(theirs)))
 
 
 def test_precommit_lets_a_renumbered_merge_finish(agent, repo):
-    name = ".hdr/decisions/HDR-006.json"
-    theirs, ours = (decision("HDR-006", {"kind": "path_exists", "path": p}, p, p) for p in ("src", "LICENSE"))
-    both_change(agent, name, theirs, ours)
+    name, theirs, ours = both_take_one_id(agent)
     agent.shell("git merge side || true")
     assert is_calm(agent.write(name, json.dumps(theirs)))
     assert is_calm(agent.write(".hdr/decisions/HDR-007.json", json.dumps(ours | {"id": "HDR-007"})))
