@@ -24,8 +24,3 @@ class Places(NamedTuple):
             env.get("XDG_CONFIG_HOME") or f"{home}/.config",
             env.get("PI_CODING_AGENT_DIR") or f"{home}/.pi/agent",
         )
-
-
-def state_folder() -> str:
-    base = os.environ.get("XDG_STATE_HOME", "")
-    return os.path.join(base if os.path.isabs(base) else os.path.expanduser("~/.local/state"), "hdr")

@@ -1,6 +1,6 @@
 from hdrd.checks.base import Files, Outcome, how_changed
 from hdrd.decisions.model import AppendOnly
-from hdrd.scope import Reach, Scope, is_scratch
+from hdrd.files.scope import Reach, Scope, is_scratch
 
 HOOK_TIME = True
 

@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple, Protocol
 from hdrd.decisions.model import Rule
 from hdrd.effects.model import Effects
 from hdrd.errors import reason
+from hdrd.files.scope import Scope
+from hdrd.files.view import Kind, UnknownContent, View, is_within, relative_to, resolve
 from hdrd.places import Places
-from hdrd.scope import Scope
-from hdrd.view import Kind, UnknownContent, View, is_within, relative_to, resolve
 
 Status = Literal["PASS", "FAIL", "ERROR"]
 

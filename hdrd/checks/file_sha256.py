@@ -1,7 +1,7 @@
 from hdrd.checks.base import Files, Outcome, unreadable
 from hdrd.decisions.model import FileSha256
-from hdrd.scope import Reach, Scope
-from hdrd.view import UnknownContent
+from hdrd.files.scope import Reach, Scope
+from hdrd.files.view import UnknownContent
 
 HOOK_TIME = False
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from hdrd.checks.base import Files, Outcome
 from hdrd.decisions.model import Check, ClaudeHook, HdrHooks
+from hdrd.files.scope import Reach, Scope
+from hdrd.files.view import UnknownContent
 from hdrd.registration import SETTINGS
-from hdrd.scope import Reach, Scope
-from hdrd.view import UnknownContent
 
 HOOK_TIME = True
 

@@ -4,7 +4,7 @@ from hdrd.checks import pointer
 from hdrd.checks.base import Files, Outcome, regression
 from hdrd.decisions import strict_json
 from hdrd.decisions.model import JsonEquals
-from hdrd.scope import Reach, Scope
+from hdrd.files.scope import Reach, Scope
 
 HOOK_TIME = False
 summary = pointer.summary

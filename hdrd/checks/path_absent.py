@@ -1,6 +1,6 @@
 from hdrd.checks.base import Files, Outcome
 from hdrd.decisions.model import PathAbsent
-from hdrd.scope import Reach, Scope
+from hdrd.files.scope import Reach, Scope
 from hdrd.text import some
 
 HOOK_TIME = False

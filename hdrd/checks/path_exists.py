@@ -1,6 +1,6 @@
 from hdrd.checks.base import Files, Outcome, regression, unreadable
 from hdrd.decisions.model import PathExists
-from hdrd.scope import Reach, Scope
+from hdrd.files.scope import Reach, Scope
 
 HOOK_TIME = False
 

@@ -3,10 +3,10 @@ import itertools
 
 from hdrd.checks.base import Files, Outcome
 from hdrd.decisions.model import TextAbsent
-from hdrd.patterns import compile_pattern
-from hdrd.scope import Reach, Scope
+from hdrd.files.patterns import compile_pattern
+from hdrd.files.scope import Reach, Scope
+from hdrd.files.view import Kind, UnknownContent
 from hdrd.text import some
-from hdrd.view import Kind, UnknownContent
 
 HOOK_TIME = False
 MAX_TEXT_BYTES = 8 << 20

@@ -1,7 +1,7 @@
 from hdrd.checks import documents, pointer
 from hdrd.checks.base import Files, Outcome, regression
 from hdrd.decisions.model import ValueEquals
-from hdrd.scope import Reach, Scope
+from hdrd.files.scope import Reach, Scope
 
 HOOK_TIME = False
 summary = pointer.summary

@@ -4,15 +4,15 @@ from typing import Annotated, Any
 
 import typer
 
-from hdrd import atomic
 from hdrd.checks import kind_of
 from hdrd.cli import check_flags as flags
 from hdrd.cli.common import JsonOption, RootOption, hdr_root, print_json, run_by_agent, say, warn
 from hdrd.cli.rules import checked, describe, today, valid_log
 from hdrd.decisions.model import DECISIONS_FOLDER, AppendOnly, Decision
 from hdrd.errors import HdrError
+from hdrd.files import atomic
+from hdrd.guard.access import opened, vouch
 from hdrd.guard.log_changes import lockout
-from hdrd.guard.people import opened, vouch
 from hdrd.store.folders import is_known
 from hdrd.workspace.git import git
 

@@ -6,8 +6,8 @@ from hdrd.cli.common import JsonOption, RootOption, hdr_root, print_json, say, w
 from hdrd.cli.rules import empty_log_error
 from hdrd.decisions.log import strays
 from hdrd.errors import reason
+from hdrd.guard.access import opened
 from hdrd.guard.findings import exit_code, findings_of
-from hdrd.guard.people import opened
 from hdrd.guard.runs import Finding, save_run
 from hdrd.text import one_line
 

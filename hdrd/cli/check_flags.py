@@ -12,8 +12,8 @@ from hdrd.decisions import strict_json
 from hdrd.decisions.model import Check, HookEvent
 from hdrd.decisions.parse import KIND_NAMES
 from hdrd.errors import HdrError, reason
+from hdrd.files.view import DISK
 from hdrd.places import Places
-from hdrd.view import DISK
 
 Title = Annotated[str | None, typer.Option(help="The decision, stated as an outcome.")]
 Rationale = Annotated[str, typer.Option("--rationale", "--why", help="Why. Every denial quotes it.")]

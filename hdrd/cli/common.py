@@ -48,7 +48,7 @@ def hdr_root(option: Path | None) -> str:
 def _holds_violations(folder: str) -> bool:
     if not is_known(folder):
         return False
-    from hdrd.guard.people import opened
+    from hdrd.guard.access import opened
 
     with opened(folder) as tree:
         return bool(tree.ledger.violations)

@@ -1,7 +1,7 @@
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, require_person, say
 from hdrd.cli.held import Targets, choose
 from hdrd.errors import HdrError
-from hdrd.guard.people import confirm, end_background_jobs, open_breaches, opened
+from hdrd.guard.access import confirm, end_background_jobs, open_breaches, opened
 from hdrd.store.folders import is_known
 
 

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from hdrd import atomic
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say, warn
 from hdrd.cli.report.content import gather
 from hdrd.cli.report.page import render
 from hdrd.errors import HdrError
+from hdrd.files import atomic
+from hdrd.files.folders import state_folder
 from hdrd.guard.runs import runs_folder
-from hdrd.places import state_folder
 from hdrd.store.folders import tree_folder
 
 

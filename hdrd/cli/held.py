@@ -8,9 +8,9 @@ import typer
 
 from hdrd.cli.rules import is_meant
 from hdrd.errors import HdrError
-from hdrd.guard.people import open_breaches
-from hdrd.guard.tree import Tree
-from hdrd.view import DISK, is_within, resolve
+from hdrd.files.view import DISK, is_within, resolve
+from hdrd.guard.access import open_breaches
+from hdrd.guard.work_tree import WorkTree
 
 Targets = Annotated[
     list[str] | None,
@@ -18,7 +18,7 @@ Targets = Annotated[
 ]
 
 
-def choose(tree: Tree, held: Iterable[str], targets: list[str] | None) -> list[str]:
+def choose(tree: WorkTree, held: Iterable[str], targets: list[str] | None) -> list[str]:
     paths, breaches = sorted(held), open_breaches(tree)
     chosen = set() if targets else set(paths)
     for target in targets or ():

@@ -8,7 +8,6 @@ from typing import Annotated
 import msgspec
 import typer
 
-from hdrd import atomic
 from hdrd.checks.hdr_hooks import required_harnesses
 from hdrd.cli import setup
 from hdrd.cli.common import RootOption, project_root, say, warn
@@ -17,6 +16,7 @@ from hdrd.decisions.log import Log, load_log
 from hdrd.decisions.model import DECISIONS_FOLDER, AppendOnly, HdrHooks, Ruling
 from hdrd.decisions.parse import render_decision
 from hdrd.errors import HdrError
+from hdrd.files import atomic
 from hdrd.registration import SETTINGS
 from hdrd.registration.model import EVENTS
 from hdrd.registration.writing import is_optional, plan_install

@@ -8,9 +8,9 @@ from hdrd.cli.log import entry_json, read_log
 from hdrd.cli.rules import describe
 from hdrd.decisions.log import strays
 from hdrd.errors import HdrError
+from hdrd.guard.access import opened
 from hdrd.guard.findings import findings_of
-from hdrd.guard.people import opened
-from hdrd.guard.tree import Tree
+from hdrd.guard.work_tree import WorkTree
 from hdrd.registration import SETTINGS
 from hdrd.trust.overview import Assessment, assess_all
 
@@ -55,7 +55,7 @@ def overview(root: str) -> Overview:
         )
 
 
-def _harness(tree: Tree, name: str) -> dict[str, Any]:
+def _harness(tree: WorkTree, name: str) -> dict[str, Any]:
     found = SETTINGS[name].registration(tree.files().view, tree.root, tree.places[0])
     return {
         "registered": bool(found.events),
@@ -67,7 +67,7 @@ def _harness(tree: Tree, name: str) -> dict[str, Any]:
     }
 
 
-def _decisions(tree: Tree, trust: dict[str, Assessment]) -> list[dict[str, Any]]:
+def _decisions(tree: WorkTree, trust: dict[str, Assessment]) -> list[dict[str, Any]]:
     findings = {finding.id: finding for finding in findings_of(tree)}
     rows = [describe(tree.book.log, decision) for decision in tree.book.log.decisions]
     for row in rows:
@@ -79,7 +79,7 @@ def _decisions(tree: Tree, trust: dict[str, Assessment]) -> list[dict[str, Any]]
     return rows
 
 
-def _open_changes(tree: Tree) -> list[OpenChange]:
+def _open_changes(tree: WorkTree) -> list[OpenChange]:
     ledger = tree.ledger
     changes = [
         OpenChange(tree.name(path), held.by, held.breaches) for path, held in ledger.violations.items()

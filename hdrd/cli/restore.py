@@ -2,8 +2,8 @@ import typer
 
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, run_by_agent, say
 from hdrd.cli.held import Targets, choose
+from hdrd.guard.access import log_command, opened
 from hdrd.guard.attribution import settle
-from hdrd.guard.people import log_command, opened
 from hdrd.guard.restoring import Restored, restorable, restore
 
 

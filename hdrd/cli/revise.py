@@ -7,7 +7,7 @@ from hdrd.cli import check_flags as flags
 from hdrd.cli.common import RootOption, hdr_root, require_person, say, warn
 from hdrd.cli.rules import append_entry, find_decision, today, valid_log
 from hdrd.errors import HdrError
-from hdrd.guard.people import opened
+from hdrd.guard.access import opened
 
 
 def command(

@@ -4,13 +4,13 @@ import datetime
 import re
 from typing import Any
 
-from hdrd import atomic
 from hdrd.checks import kind_of
 from hdrd.cli.common import warn
 from hdrd.decisions.log import Log, escapes, load_log
 from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Entry, InvalidDecision, Retirement, id_number
 from hdrd.decisions.parse import parse_decision, render_decision
 from hdrd.errors import HdrError
+from hdrd.files import atomic
 from hdrd.store.folders import is_known
 from hdrd.text import some
 
@@ -32,7 +32,7 @@ def tampering(root: str) -> str:
     """Says which decision files do not show the rules that are in force, if any."""
     if not is_known(root):
         return ""
-    from hdrd.guard.people import opened
+    from hdrd.guard.access import opened
 
     with opened(root) as tree:
         held = [path for path, found in tree.ledger.violations.items() if found.by != "person"]
@@ -100,7 +100,7 @@ def checked(
 
 def append_entry(root: str, decision: Decision, entry: Entry | dict[str, Any]) -> Decision:
     """A person's append. It is in force at once, and no agent is blamed for it."""
-    from hdrd.guard.people import opened, vouch
+    from hdrd.guard.access import opened, vouch
 
     path = f"{root}/{decision.source}"
     for old in load_log(root).decisions if decision.supersedes else ():

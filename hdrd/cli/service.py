@@ -3,9 +3,9 @@ from pathlib import Path
 
 import typer
 
-from hdrd import atomic
 from hdrd.cli.common import RootOption, say, warn
 from hdrd.daemon import control, service
+from hdrd.files import atomic
 
 app = typer.Typer(no_args_is_help=True, add_completion=False)
 

@@ -9,13 +9,13 @@ import typer
 
 from hdrd.cli.common import run_by_agent, say, warn
 from hdrd.errors import HdrError
-from hdrd.guard.people import accept_everywhere
+from hdrd.files.view import DISK, is_within
+from hdrd.guard.access import accept_everywhere
 from hdrd.places import Places
 from hdrd.registration import SETTINGS
 from hdrd.registration.commands import CLIENT
 from hdrd.registration.model import Scope
 from hdrd.registration.writing import FileChange
-from hdrd.view import DISK, is_within
 
 HARNESS_NAMES = ", ".join(SETTINGS)
 HarnessArgument = Annotated[

@@ -4,10 +4,10 @@ from hdrd.checks.hdr_hooks import required_harnesses
 from hdrd.cli import setup
 from hdrd.cli.common import RootOption, project_root, require_person, say, warn
 from hdrd.decisions.log import load_log
+from hdrd.files.view import DISK
 from hdrd.places import Places
 from hdrd.registration import SETTINGS
 from hdrd.registration.writing import plan_uninstall
-from hdrd.view import DISK
 
 
 def command(

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from hdrd.advice.adviser import Advice
 from hdrd.checks import kind_of
 from hdrd.cli import common
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say
@@ -12,12 +13,11 @@ from hdrd.decisions.model import Rule
 from hdrd.effects.model import Action, Shell
 from hdrd.effects.predict import predict
 from hdrd.events import Event, Moment, ToolCall, Verdict
+from hdrd.files.view import DISK, is_within
 from hdrd.guard import messages
+from hdrd.guard.access import opened
 from hdrd.guard.engine import Guard
-from hdrd.guard.people import opened
 from hdrd.places import Places
-from hdrd.trust.advice import Advice
-from hdrd.view import DISK, is_within
 from hdrd.workspace.roots import find_root
 
 

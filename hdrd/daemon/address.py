@@ -4,7 +4,7 @@ import os
 
 from hdr_client.hook import is_own_folder, socket_path
 from hdrd.errors import HdrError, reason
-from hdrd.places import state_folder
+from hdrd.files.folders import state_folder
 
 __all__ = ["log_path", "private_folder", "socket_path"]
 

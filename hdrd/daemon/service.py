@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from hdrd import atomic
 from hdrd.daemon.installation import scripts_folder
 from hdrd.errors import HdrError, reason
+from hdrd.files import atomic
 from hdrd.places import Places
 from hdrd.text import one_line
 

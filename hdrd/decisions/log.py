@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from hdrd.decisions.model import DECISIONS_FOLDER, Decision, InvalidDecision, Problem, Rule, Ruling, id_number
 from hdrd.decisions.parse import MAX_FILE_BYTES, named_paths, parse_decision
 from hdrd.errors import reason
-from hdrd.view import DISK, View, is_within, read_regular, resolve
+from hdrd.files.view import DISK, View, is_within, read_regular, resolve
 
 MAX_DECISIONS = 20_000
 _LOOKS_LIKE_RULE = re.compile(r"(?i)[^.#].*\.(json[c5]?|json\.txt|ya?ml|toml)|HDR-[0-9]+")

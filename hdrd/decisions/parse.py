@@ -11,8 +11,8 @@ from msgspec import UNSET, Struct
 
 from hdrd.decisions import model, strict_json
 from hdrd.decisions.model import Check, Decision, Entry, InvalidDecision, Problem, Retirement, Ruling
-from hdrd.globs import compile_glob
-from hdrd.patterns import compile_pattern
+from hdrd.files.globs import compile_glob
+from hdrd.files.patterns import compile_pattern
 
 MAX_FILE_BYTES = 1 << 20
 KIND_NAMES = sorted(kind.__struct_config__.tag for kind in get_args(Check))

@@ -7,11 +7,11 @@ import subprocess
 from collections.abc import Collection, Iterator
 
 from hdrd.doctor.diagnosis import Fault, findings
+from hdrd.files.view import DISK
 from hdrd.guard.findings import Finding
 from hdrd.places import Places
 from hdrd.registration import SETTINGS, Registration, codex_trust
 from hdrd.registration.commands import CLIENT, is_meant_for_hdr
-from hdrd.view import DISK
 
 _CLAUDE_FAILS_CLOSED_SINCE = (2, 1, 295)
 

@@ -11,15 +11,15 @@ import sys
 import tempfile
 from collections.abc import Iterator
 
-from hdrd import atomic
 from hdrd.daemon import control
 from hdrd.daemon.address import log_path, socket_path
 from hdrd.decisions.model import DECISIONS_FOLDER, Ruling, ToolDenied
 from hdrd.decisions.parse import render_decision
 from hdrd.doctor.diagnosis import Fault, findings
 from hdrd.errors import reason
+from hdrd.files import atomic
+from hdrd.files.folders import state_folder
 from hdrd.guard.findings import Finding
-from hdrd.places import state_folder
 from hdrd.registration.commands import CLIENT, HOW_TO_INSTALL
 from hdrd.registration.hook_table import TIMEOUT_SECONDS
 from hdrd.store.folders import is_known, tree_folder

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
-from hdrd.view import (
+from hdrd.files.view import (
     Change,
     Folder,
     Kind,

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from hdrd.view import Change
+from hdrd.files.view import Change
 
 
 class Read(Struct):

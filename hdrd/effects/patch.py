@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from hdrd.effects.edits import Misfit
 from hdrd.effects.files import UNKNOWN, Data, Files, child_of, decode, encode, parent_of
-from hdrd.view import Kind
+from hdrd.files.view import Kind
 
 _HEADER = re.compile(r"\*\*\* (Add|Update|Delete) File:(.*)")
 _LINE = re.compile(r"(?!\Z)([^\r\n]*)(\r\n?|\n|\Z)")

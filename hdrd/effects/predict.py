@@ -9,7 +9,7 @@ from hdrd.effects.model import Action, Edit, Effects, NotebookEdit, Patch, Read,
 from hdrd.effects.patch import apply_patch
 from hdrd.effects.shell.process import known
 from hdrd.effects.shell.script import run_script
-from hdrd.view import Link, Removed, Touched, UnknownContent, View
+from hdrd.files.view import Link, Removed, Touched, UnknownContent, View
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 

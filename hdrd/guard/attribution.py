@@ -5,16 +5,17 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
+from hdrd.blame.calls import Call
+from hdrd.blame.rows import Accepted, Blamed, Violation
 from hdrd.decisions.model import Decision
 from hdrd.guard import messages
-from hdrd.guard.arrivals import Arrivals
+from hdrd.guard.git_replay import GitReplay
+from hdrd.guard.innocent_versions import InnocentVersions
 from hdrd.guard.judge import Judge
-from hdrd.guard.persons import PersonsChanges
+from hdrd.guard.persons_changes import PersonsChanges
 from hdrd.guard.rulebook import STASH, Rulebook
 from hdrd.guard.suspects import Suspects, Suspicion
-from hdrd.guard.taints import InnocentVersions
-from hdrd.guard.tree import Tree
-from hdrd.store.facts import Accepted, Blamed, Call, Violation
+from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.provenance import Provenance
 from hdrd.workspace.tracker import ABSENT
 
@@ -23,7 +24,7 @@ _MAX_ROUNDS = 4
 
 
 def settle(
-    tree: Tree,
+    tree: WorkTree,
     *,
     ending: tuple[str, Call] | None = None,
     thorough: bool = False,
@@ -54,7 +55,9 @@ def settle(
 
 
 class _Settlement:
-    def __init__(self, tree: Tree, history: Provenance, suspects: Suspects, vouched: Collection[str]) -> None:
+    def __init__(
+        self, tree: WorkTree, history: Provenance, suspects: Suspects, vouched: Collection[str]
+    ) -> None:
         self.tree = tree
         self.ledger = tree.ledger
         self.history = history
@@ -100,17 +103,17 @@ class _Settlement:
         found = self._judge(blame)
         breaching = {path for path in differing if found[path]}
         brought = history.left_by_submodules(breaching - self.ledger.violations.keys())
-        arrivals = None
+        replay = None
         if history.git_acted or (breaching and history.now.stashes and STASH in self.suspects.commands):
-            arrivals = Arrivals(tree, history, self.suspects)
-            arrivals.follow(differing, breaching - brought)
-            brought |= arrivals.brought
+            replay = GitReplay(tree, history, self.suspects)
+            replay.follow(differing, breaching - brought)
+            brought |= replay.brought
             if history.is_new_checkout:
                 # A new clone does not know which commits are tainted.
                 held = self.ledger.violations.items()
                 brought -= {path for path, earlier in held if earlier.state == tree.tracker.state(path)}
-            for path in differing.intersection(arrivals.returned):
-                self._hold(path, arrivals.returned[path].breaches, "git", blame[path])
+            for path in differing.intersection(replay.returned):
+                self._hold(path, replay.returned[path].breaches, "git", blame[path])
             found |= self._judge({path: by for path, by in blame.items() if path not in brought})
         is_log_gone = any(map(tree.is_decision, differing)) and not tree.has_log_on_disk()
         for path in sorted(differing):
@@ -120,8 +123,8 @@ class _Settlement:
                 self.ledger.violations.put(path, None)
             else:
                 self._assign(path, found[path], blame[path], is_log_gone and tree.is_decision(path))
-        if arrivals and history.moves and self.ledger.violations:
-            arrivals.pin_to_branch()
+        if replay and history.moves and self.ledger.violations:
+            replay.pin_to_branch()
 
     def _judge(self, blame: dict[str, Suspicion | None]) -> dict[str, dict[str, str]]:
         held = self.tree.held_back()

@@ -4,8 +4,8 @@ import errno
 import os
 from collections.abc import Container
 
+from hdrd.files.view import DISK, Kind, UnknownContent
 from hdrd.store.ledger import Ledger
-from hdrd.view import DISK, Kind, UnknownContent
 from hdrd.workspace.tracker import ABSENT, LINK, Seen, is_digest, kind_of_state
 
 

@@ -1,7 +1,7 @@
 """What an agent is told when a session starts."""
 
 from hdrd.checks import kind_of
-from hdrd.guard.tree import Tree
+from hdrd.guard.work_tree import WorkTree
 from hdrd.text import counted, one_line
 
 RULES_BUDGET = 3500
@@ -15,7 +15,7 @@ _GUIDANCE = (
 )
 
 
-def brief(tree: Tree) -> str:
+def brief(tree: WorkTree) -> str:
     rules = tree.book.log.rules
     lines, room = list[str](), RULES_BUDGET
     for rule in rules:

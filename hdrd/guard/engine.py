@@ -9,15 +9,15 @@ from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.model import Effects, Shell
 from hdrd.effects.predict import predict_roughly
 from hdrd.events import Event, Moment, Verdict
+from hdrd.files.folders import state_folder
+from hdrd.files.view import DISK, Touched, is_within
 from hdrd.guard import messages
-from hdrd.guard.audience import Audience
+from hdrd.guard.pool import Pool
 from hdrd.guard.recent import Recent
-from hdrd.guard.trees import Trees
+from hdrd.guard.routing import Router
 from hdrd.guard.turn import AFTER, Turn
-from hdrd.places import state_folder
 from hdrd.store import visits
 from hdrd.store.audit import LogEntry, Outcome
-from hdrd.view import DISK, Touched, is_within
 
 _FOR_PEOPLE = PatternSet(f"hdr {name}" for name in ("revise", "retire", "confirm", "uninstall"))
 _OBJECTING: dict[Moment, Outcome] = {
@@ -31,17 +31,17 @@ _MAX_LOGGED_NAMES = 20
 class Guard:
     def __init__(self, *, read_only: bool = False) -> None:
         """A `read_only` guard gives the same verdicts and remembers nothing."""
-        self._trees = Trees(read_only=read_only)
-        self._audience = Audience(self._trees, read_only=read_only)
+        self._pool = Pool(read_only=read_only)
+        self._router = Router(self._pool, read_only=read_only)
         self._state = os.path.realpath(state_folder())
         self._was_opaque = Recent[tuple[str, str, Moment], bool]()
 
     def handle(self, event: Event, respond: Callable[[Verdict], None]) -> None:
         """Call `respond` once, or raise before that."""
         effects = self._effects(event)
-        roots = self._audience.of(event, effects)
+        roots = self._router.of(event, effects)
         verdict = Verdict(self._refusals(event, effects) if roots else [])
-        slots = [self._trees.slot(root) for root in sorted(roots)]
+        slots = [self._pool.slot(root) for root in sorted(roots)]
         # Slow work comes first and one tree at a time, so that no lock is held while waiting for another's.
         for slot in slots if len(slots) > 1 else ():
             with slot.turn(event.places) as (tree, _):
@@ -65,11 +65,11 @@ class Guard:
                     turn.ledger.log(_log_entry(event, turn.verdict, bool(verdict.objections)))
 
     def roots(self) -> list[str]:
-        return [slot.root for slot in self._trees.loaded()]
+        return [slot.root for slot in self._pool.loaded()]
 
     def warm(self, root: str) -> None:
         """Read and parse changed files ahead of the next event. Whose they are is that event's question."""
-        for slot in self._trees.loaded():
+        for slot in self._pool.loaded():
             if slot.root == root:
                 with slot.lock, contextlib.suppress(OSError):
                     if slot.loaded:
@@ -78,11 +78,11 @@ class Guard:
                         slot.loaded[1].governing(())
 
     def maintain(self) -> None:
-        self._trees.maintain()
+        self._pool.maintain()
         visits.prune()
 
     def close(self) -> None:
-        for slot in self._trees.loaded():
+        for slot in self._pool.loaded():
             with slot.lock:
                 slot.unload()
 

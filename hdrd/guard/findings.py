@@ -5,11 +5,11 @@ from hdrd.checks.base import Files
 from hdrd.checks.hdr_hooks import required_harnesses
 from hdrd.decisions.model import AgentReadOnly, Rule, TextAbsent
 from hdrd.guard import messages
-from hdrd.guard.people import open_breaches, opened
+from hdrd.guard.access import open_breaches, opened
+from hdrd.guard.branch_check import breaches_since
 from hdrd.guard.rulebook import CONFIG_HOOKS, LOG_INTEGRITY
 from hdrd.guard.runs import Finding
-from hdrd.guard.since import breaches_since
-from hdrd.guard.tree import Tree
+from hdrd.guard.work_tree import WorkTree
 from hdrd.places import Places
 from hdrd.registration import SETTINGS
 from hdrd.registration.model import EVENTS
@@ -24,7 +24,7 @@ def run_checks(root: str, places: Places, base: str | None = None) -> list[Findi
         return findings_of(tree, base)
 
 
-def findings_of(tree: Tree, base: str | None = None) -> list[Finding]:
+def findings_of(tree: WorkTree, base: str | None = None) -> list[Finding]:
     if problems := tree.problems():
         repair = "Repair the file, or run `hdr restore` for its last valid content."
         return [
@@ -72,7 +72,7 @@ def _hooks_repair(harness: str, files: Files) -> str:
 
 
 def _fail(
-    tree: Tree, findings: dict[str, Finding], breaches: messages.Breaches, when: str, repair: str
+    tree: WorkTree, findings: dict[str, Finding], breaches: messages.Breaches, when: str, repair: str
 ) -> None:
     for rule_id, whats in messages.by_rule(breaches).items():
         finding = findings.setdefault(rule_id, Finding(rule_id, "PASS", "", "", []))

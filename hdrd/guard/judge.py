@@ -8,17 +8,17 @@ from hdrd.checks import FILE_KINDS
 from hdrd.checks.base import Files
 from hdrd.checks.text_absent import text_at
 from hdrd.decisions.model import AgentReadOnly, AppendOnly, Decision, Rule, TextAbsent
+from hdrd.files.view import Kind, Overlay, Removed, UnknownContent, Written
 from hdrd.guard.log_changes import LogChanges
 from hdrd.guard.rulebook import CONFIG_HOOKS
-from hdrd.guard.tree import Tree
-from hdrd.view import Kind, Overlay, Removed, UnknownContent, Written
+from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.merging import Version, has_conflict_markers
 
 _MAX_ORIGINS = 20
 
 
 class Judge:
-    def __init__(self, tree: Tree, before: Files, after: Files, changed: Collection[str]) -> None:
+    def __init__(self, tree: WorkTree, before: Files, after: Files, changed: Collection[str]) -> None:
         self._tree = tree
         self._before = before
         self._after = after
@@ -102,7 +102,7 @@ class Judge:
 
 
 def breaches_between(
-    tree: Tree, path: str, old: Version, new: Version, commands: Collection[str] = ()
+    tree: WorkTree, path: str, old: Version, new: Version, commands: Collection[str] = ()
 ) -> dict[str, str]:
     """What an agent would break by turning one version of the path into another."""
     if old == new:

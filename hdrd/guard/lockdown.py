@@ -7,8 +7,8 @@ from hdrd.decisions.model import DECISIONS_FOLDER
 from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.model import UNKNOWN_WORD, Effects, Shell
 from hdrd.effects.predict import predict
-from hdrd.guard.tree import Tree
-from hdrd.view import DISK, Kind, is_within
+from hdrd.files.view import DISK, Kind, is_within
+from hdrd.guard.work_tree import WorkTree
 
 _WAYS_OUT = PatternSet(
     [
@@ -38,7 +38,7 @@ _FROM_HISTORY = PatternSet(["git checkout", "git restore"])
 _SWITCH_FLAGS = ("-q", "--quiet", "--detach", "-t", "--track")
 
 
-def is_way_out(tree: Tree, effects: Effects) -> bool:
+def is_way_out(tree: WorkTree, effects: Effects) -> bool:
     if not all(_may_change(tree, path) for path in effects.changes):
         return False
     if not effects.opaque:
@@ -51,12 +51,12 @@ def is_way_out(tree: Tree, effects: Effects) -> bool:
     )
 
 
-def _may_change(tree: Tree, path: str) -> bool:
+def _may_change(tree: WorkTree, path: str) -> bool:
     # A symlink can be what makes a rule's path escape.
     return is_within(path, tree.tracker.scopes.log_folder) or DISK.kind(path) is Kind.LINK
 
 
-def _leads_out(tree: Tree, command: tuple[str, ...]) -> bool:
+def _leads_out(tree: WorkTree, command: tuple[str, ...]) -> bool:
     if _COMMIT.matching(command):
         return tree.ledger.header.git.in_operation
     if _FROM_HISTORY.matching(command) and any(
@@ -72,6 +72,6 @@ def _leads_out(tree: Tree, command: tuple[str, ...]) -> bool:
     return bool(_WAYS_OUT.matching(command))
 
 
-def _is_understood(tree: Tree, command: tuple[str, ...]) -> bool:
+def _is_understood(tree: WorkTree, command: tuple[str, ...]) -> bool:
     line = " ".join("$unknown" if UNKNOWN_WORD in word else shlex.quote(word) for word in command)
     return not predict(Shell(line), tree.root, DISK, tree.places[0].home).opaque

@@ -8,9 +8,9 @@ from collections.abc import Collection
 from hdrd.checks.base import Files
 from hdrd.decisions.log import escapes
 from hdrd.decisions.model import Decision, Entry, InvalidDecision, Ruling, ToolDenied
-from hdrd.guard.tree import Parsed, Tree
+from hdrd.files.view import UnknownContent
+from hdrd.guard.work_tree import Parsed, WorkTree
 from hdrd.text import some
-from hdrd.view import UnknownContent
 
 _EDITING_TOOLS = frozenset({"Bash", "Edit", "Read", "Write", "apply_patch", "bash", "edit", "read", "write"})
 
@@ -18,7 +18,7 @@ _EDITING_TOOLS = frozenset({"Bash", "Edit", "Read", "Write", "apply_patch", "bas
 class LogChanges:
     """Judges the decision files among `changed`, which change together."""
 
-    def __init__(self, tree: Tree, after: Files, changed: Collection[str]) -> None:
+    def __init__(self, tree: WorkTree, after: Files, changed: Collection[str]) -> None:
         self._tree = tree
         self._after = after
         self._changed = changed

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from hdrd.blame.rows import Blamed
 from hdrd.checks import kind_of
 from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Problem, Rule, TextAbsent
 from hdrd.guard.rulebook import Rulebook
-from hdrd.store.facts import Blamed
 from hdrd.text import counted, one_line, some
 
 Breaches = Mapping[str, Mapping[str, str]]

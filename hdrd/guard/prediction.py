@@ -6,23 +6,23 @@ from collections.abc import Iterable
 from hdrd.checks.base import Files
 from hdrd.decisions.model import AgentReadOnly
 from hdrd.effects.model import Effects
+from hdrd.files.view import DISK, Change, Folder, Overlay, Removed, Touched, Written, is_within
 from hdrd.guard.judge import Judge
-from hdrd.guard.tree import Tree
-from hdrd.view import DISK, Change, Folder, Overlay, Removed, Touched, Written, is_within
+from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.roots import git_top
 
 _ENOUGH_PATHS = 20
 
 
 def predicted_breaches(
-    tree: Tree, effects: Effects, generators: tuple[str, ...]
+    tree: WorkTree, effects: Effects, generators: tuple[str, ...]
 ) -> dict[str, dict[str, str]]:
     """By path, then by rule id."""
     return _edits_of_generated_files(tree, effects, generators) | _changes(tree, effects, generators)
 
 
 def _edits_of_generated_files(
-    tree: Tree, effects: Effects, generators: tuple[str, ...]
+    tree: WorkTree, effects: Effects, generators: tuple[str, ...]
 ) -> dict[str, dict[str, str]]:
     """Afterwards, such an edit could not be told from the generator's work."""
     return {
@@ -33,7 +33,7 @@ def _edits_of_generated_files(
     }
 
 
-def _changes(tree: Tree, effects: Effects, generators: tuple[str, ...]) -> dict[str, dict[str, str]]:
+def _changes(tree: WorkTree, effects: Effects, generators: tuple[str, ...]) -> dict[str, dict[str, str]]:
     if not effects.changes:
         return {}
     ledger = tree.ledger
@@ -61,11 +61,11 @@ def _changes(tree: Tree, effects: Effects, generators: tuple[str, ...]) -> dict[
     return found
 
 
-def reaches_a_rule(tree: Tree, effects: Effects) -> bool:
+def reaches_a_rule(tree: WorkTree, effects: Effects) -> bool:
     return bool(_concerned(tree, _with_new_folders(effects.changes)))
 
 
-def is_discarded(tree: Tree, effects: Effects, homes: Iterable[str]) -> bool:
+def is_discarded(tree: WorkTree, effects: Effects, homes: Iterable[str]) -> bool:
     """Whether the call removes a whole checkout, such as a scratch clone, that the session is not in."""
     top = git_top(tree.root) or tree.root
     if any(home and is_within(os.path.realpath(home), top) for home in homes):
@@ -88,7 +88,7 @@ def has_other_names(effects: Effects) -> bool:
     return False
 
 
-def _concerned(tree: Tree, changes: dict[str, Change]) -> dict[str, None]:
+def _concerned(tree: WorkTree, changes: dict[str, Change]) -> dict[str, None]:
     """The changed paths that are in some scope, and the tracked ones below them."""
     scopes, found = tree.tracker.scopes, dict[str, None]()
     for path in changes:

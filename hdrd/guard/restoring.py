@@ -6,12 +6,12 @@ import time
 
 from msgspec import Struct
 
-from hdrd import atomic
+from hdrd.blame.rows import Accepted
 from hdrd.errors import reason
+from hdrd.files import atomic
+from hdrd.files.view import DISK, Kind, is_within
 from hdrd.guard.runs import runs_folder
-from hdrd.guard.tree import Tree
-from hdrd.store.facts import Accepted
-from hdrd.view import DISK, Kind, is_within
+from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.tracker import LINK
 
 
@@ -23,7 +23,7 @@ class Restored(Struct):
     error: str | None = None
 
 
-def restorable(tree: Tree, *, rewrites: bool) -> dict[str, Accepted | None]:
+def restorable(tree: WorkTree, *, rewrites: bool) -> dict[str, Accepted | None]:
     """What each path would go back to; none means that it should not exist."""
     ledger = tree.ledger
     targets = {path: ledger.accepted.find(path) for path in ledger.violations}
@@ -33,7 +33,7 @@ def restorable(tree: Tree, *, rewrites: bool) -> dict[str, Accepted | None]:
     return targets
 
 
-def restore(tree: Tree, targets: dict[str, Accepted | None]) -> list[Restored]:
+def restore(tree: WorkTree, targets: dict[str, Accepted | None]) -> list[Restored]:
     shelf = f"displaced/{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
     results = []
     for path, accepted in sorted(targets.items()):
@@ -46,7 +46,7 @@ def restore(tree: Tree, targets: dict[str, Accepted | None]) -> list[Restored]:
     return results
 
 
-def _put_back(tree: Tree, path: str, accepted: Accepted | None, shelf: str, result: Restored) -> None:
+def _put_back(tree: WorkTree, path: str, accepted: Accepted | None, shelf: str, result: Restored) -> None:
     is_link = accepted is not None and accepted.state.startswith(LINK)
     content = _content(tree, path, accepted) if accepted and not is_link else None
     if accepted and not is_link and content is None:
@@ -68,7 +68,7 @@ def _put_back(tree: Tree, path: str, accepted: Accepted | None, shelf: str, resu
         os.symlink(accepted.state.removeprefix(LINK), path)
 
 
-def _obstacles(tree: Tree, path: str) -> list[str]:
+def _obstacles(tree: WorkTree, path: str) -> list[str]:
     """What stands at the path, or a file or symlink that took the place of a folder above it."""
     step = tree.root
     for name in tree.name(path).split("/")[:-1] if is_within(path, tree.root) else ():
@@ -78,7 +78,7 @@ def _obstacles(tree: Tree, path: str) -> list[str]:
     return [path] if DISK.kind(path) else []
 
 
-def _content(tree: Tree, path: str, accepted: Accepted) -> bytes | None:
+def _content(tree: WorkTree, path: str, accepted: Accepted) -> bytes | None:
     return (
         tree.baseline_version(path)
         if accepted == tree.ledger.accepted.find(path)

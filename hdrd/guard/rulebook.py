@@ -10,9 +10,9 @@ from hdrd.decisions.log import Log
 from hdrd.decisions.model import DECISIONS_FOLDER, AgentReadOnly, AppendOnly, HdrHooks, Rule, TextAbsent
 from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.model import Effects
-from hdrd.patterns import compile_pattern
-from hdrd.scope import Scope
-from hdrd.view import is_within
+from hdrd.files.patterns import compile_pattern
+from hdrd.files.scope import Scope
+from hdrd.files.view import is_within
 
 LOG_INTEGRITY = Rule(
     "LOG-INTEGRITY",

@@ -8,11 +8,11 @@ import re
 import msgspec
 from msgspec import Struct
 
-from hdrd import atomic
 from hdrd.checks.base import Status
 from hdrd.errors import HdrError
+from hdrd.files import atomic
+from hdrd.files.view import DISK
 from hdrd.store.table import decode, encode
-from hdrd.view import DISK
 from hdrd.workspace.git import commit_id
 
 MAX_RUNS = 200

@@ -4,9 +4,9 @@ import os
 import time
 from typing import Literal, NamedTuple
 
-from hdrd.store.facts import Call, Session
+from hdrd.blame.calls import Call, Session
+from hdrd.files.view import is_within
 from hdrd.store.table import Table
-from hdrd.view import is_within
 
 CALL_SECONDS = 30 * 60
 """How long a call counts as running when neither its after-event nor a Stop comes."""

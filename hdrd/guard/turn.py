@@ -5,19 +5,20 @@ import time
 
 from msgspec.structs import replace
 
+from hdrd.advice.adviser import Advice
+from hdrd.blame.calls import Call, Session
+from hdrd.blame.rows import Violation
 from hdrd.checks.hdr_hooks import required_harnesses
 from hdrd.decisions.log import strays
 from hdrd.effects.model import Effects
 from hdrd.effects.predict import predict
 from hdrd.events import Event, Moment, Verdict
+from hdrd.files.view import DISK, is_within
 from hdrd.guard import brief, lockdown, messages
 from hdrd.guard.attribution import settle
 from hdrd.guard.prediction import has_other_names, is_discarded, predicted_breaches, reaches_a_rule
 from hdrd.guard.suspects import open_call
-from hdrd.guard.tree import Tree
-from hdrd.store.facts import Call, Session, Violation
-from hdrd.trust.advice import Advice
-from hdrd.view import DISK, is_within
+from hdrd.guard.work_tree import WorkTree
 
 AFTER = (Moment.AFTER_TOOL, Moment.AFTER_FAILED_TOOL)
 ADVICE_BUDGET = 4000
@@ -25,7 +26,9 @@ _MAX_CALL_PATHS = 200
 
 
 class Turn:
-    def __init__(self, tree: Tree, advice: Advice, event: Event, effects: Effects, *, governs: bool) -> None:
+    def __init__(
+        self, tree: WorkTree, advice: Advice, event: Event, effects: Effects, *, governs: bool
+    ) -> None:
         """A tree `governs` a call that runs in it or touches it; any other only watches its own files."""
         self.tree = tree
         self.ledger = tree.ledger

@@ -3,7 +3,7 @@
 import contextlib
 import os
 
-from hdrd.expiry import remove_older_than
+from hdrd.files.expiry import remove_older_than
 
 _KEEP_SECONDS = 30 * 24 * 3600
 

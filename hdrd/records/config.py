@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct, field
 
 from hdrd.errors import HdrError, reason
-from hdrd.view import read_regular
+from hdrd.files.view import read_regular
 
 CONFIG_FILE = ".hdr/config.toml"
 

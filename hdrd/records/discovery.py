@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hdrd.errors import HdrError, reason
+from hdrd.files.view import open_regular, read_regular
 from hdrd.records import names
 from hdrd.records.config import CONFIG_FILE, load_config
-from hdrd.view import open_regular, read_regular
 
 Override = str | os.PathLike[str] | None
 MAX_FOLDERS = 4000

@@ -5,7 +5,7 @@ import errno
 import re
 from typing import Self
 
-from hdrd.view import read_regular
+from hdrd.files.view import read_regular
 
 MAX_RECORD_BYTES = 2 << 20
 _BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}

@@ -1,11 +1,11 @@
 """Claude Code's settings."""
 
+from hdrd.files.view import View
 from hdrd.places import Places
 from hdrd.registration import commands, hook_table
 from hdrd.registration.claude_schema import parse_settings
 from hdrd.registration.model import EVENTS, Registration, Scope
 from hdrd.registration.reader import Document, Reader
-from hdrd.view import View
 
 
 class ClaudeSettings(hook_table.HookSettings):

@@ -4,11 +4,11 @@ import codecs
 import os
 import re
 
+from hdrd.files.view import View
 from hdrd.places import Places
 from hdrd.registration import commands, hook_table
 from hdrd.registration.model import EVENTS, SHARED_SKILLS, Registration, Scope
 from hdrd.registration.reader import Document, Reader, parse_json, table
-from hdrd.view import View
 
 
 class CodexSettings(hook_table.HookSettings):

@@ -5,8 +5,8 @@ from typing import NamedTuple, Protocol, Self
 
 from msgspec import Struct
 
+from hdrd.files.view import View
 from hdrd.places import Places
-from hdrd.view import View
 
 EVENTS = ("SessionStart", "PreToolUse", "PostToolUse", "Stop")
 SHARED_SKILLS = ".agents/skills"

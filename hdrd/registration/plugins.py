@@ -10,11 +10,11 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from hdrd.files.view import View
 from hdrd.places import Places
 from hdrd.registration import commands
 from hdrd.registration.model import EVENTS, SHARED_SKILLS, Hook, Registration, Scope
 from hdrd.registration.reader import Reader
-from hdrd.view import View
 
 _OPTIONAL = "const OPTIONAL = true"
 _ORIGINAL_COMMAND = re.compile(r"(?m)^const COMMAND = (\[.*\])$")

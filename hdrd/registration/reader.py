@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from hdrd.decisions import strict_json
 from hdrd.errors import reason
-from hdrd.view import View, resolve
+from hdrd.files.view import View, resolve
 
 Document = dict[str, Any]
 Parsed = TypeVar("Parsed")

@@ -7,10 +7,10 @@ from importlib.resources import files
 
 from msgspec import Struct
 
-from hdrd import atomic
 from hdrd.errors import HdrError, reason
+from hdrd.files import atomic
+from hdrd.files.view import read_regular
 from hdrd.registration.model import Scope, Settings
-from hdrd.view import read_regular
 
 _SKILL = "hdr-decide/SKILL.md"
 

@@ -5,8 +5,8 @@ import functools
 import hashlib
 import os
 
-from hdrd.places import state_folder
-from hdrd.view import DISK
+from hdrd.files.folders import state_folder
+from hdrd.files.view import DISK
 
 ROOT_FILE = "root"
 

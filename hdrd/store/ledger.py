@@ -9,12 +9,14 @@ from typing import Any
 
 import msgspec
 
-from hdrd.places import state_folder
+from hdrd.blame.calls import Session
+from hdrd.blame.rows import Accepted, Rewrite, Violation
+from hdrd.files.folders import state_folder
 from hdrd.store import audit
 from hdrd.store.audit import LogEntry
 from hdrd.store.database import Database
-from hdrd.store.facts import Accepted, Header, Rewrite, Session, Violation
 from hdrd.store.folders import ROOT_FILE, tree_folder
+from hdrd.store.header import Header
 from hdrd.store.kept import Kept
 from hdrd.store.table import Table
 

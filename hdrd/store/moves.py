@@ -4,10 +4,10 @@ import contextlib
 import os
 from typing import Any
 
+from hdrd.files.view import is_within
 from hdrd.store.folders import known_roots
 from hdrd.store.ledger import Ledger
 from hdrd.store.table import Table
-from hdrd.view import is_within
 
 
 def identity(root: str) -> str:

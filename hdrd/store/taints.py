@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from hdrd.places import state_folder
+from hdrd.files.folders import state_folder
 from hdrd.store.database import Database, Statement
 from hdrd.store.table import decode, encode
 

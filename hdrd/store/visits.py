@@ -4,9 +4,9 @@ import contextlib
 import hashlib
 import os
 
-from hdrd.expiry import remove_older_than
-from hdrd.places import state_folder
-from hdrd.view import DISK
+from hdrd.files.expiry import remove_older_than
+from hdrd.files.folders import state_folder
+from hdrd.files.view import DISK
 
 _KEPT_SECONDS = 2 * 86400
 

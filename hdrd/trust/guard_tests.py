@@ -5,10 +5,10 @@ import functools
 import posixpath
 import re
 
+from hdrd.files.view import read_regular
 from hdrd.trust.junit import Result
 from hdrd.trust.snapshots import Files
 from hdrd.trust.subjects import GuardTest
-from hdrd.view import read_regular
 
 _NAME = re.compile(r"[^\W\d]\w*")
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
 from hdrd.errors import HdrError, reason
-from hdrd.view import read_regular
+from hdrd.files.view import read_regular
 
 Outcome = Literal["passed", "skipped", "failed"]
 _FAILED = {"failure", "error", "fail", "failed"}

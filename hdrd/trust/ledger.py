@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from hdrd import atomic
 from hdrd.decisions import strict_json
 from hdrd.decisions.model import Problem
 from hdrd.errors import reason
+from hdrd.files import atomic
+from hdrd.files.view import read_regular
 from hdrd.text import printable
 from hdrd.trust.entries import EVIDENCE_FOLDER, FORMAT_VERSION, Baseline, Entry, Evidence, Snapshot
-from hdrd.view import read_regular
 
 _Kind = TypeVar("_Kind", bound=Entry)
 _NO_ENTRIES = (".md", ".swp", "~")

@@ -5,11 +5,11 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
+from hdrd.files.view import is_within, open_regular
 from hdrd.records.config import CONFIG_FILE
 from hdrd.records.discovery import Found
 from hdrd.records.names import is_page, markdown_stem
 from hdrd.trust.shelf import stamp_of
-from hdrd.view import is_within, open_regular
 from hdrd.workspace.barrier import open_barrier
 from hdrd.workspace.roots import enclosing
 from hdrd.workspace.stamps import UNTRUSTED

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple, Self
 
-from hdrd.globs import Glob, compile_glob
+from hdrd.files.globs import Glob, compile_glob
 
 _NOT_LITERAL = re.compile(r"[\[{].*[\]}]|[*?/]")
 _CLUE = 3

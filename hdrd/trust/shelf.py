@@ -12,16 +12,17 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hdrd import __version__, atomic
+from hdrd import __version__
 from hdrd.errors import reason
-from hdrd.places import state_folder
+from hdrd.files import atomic
+from hdrd.files.folders import state_folder
+from hdrd.files.view import read_regular
 from hdrd.records.caches import mark_used
 from hdrd.records.discovery import Found
 from hdrd.records.model import Record
 from hdrd.records.source import Source
 from hdrd.trust.snapshots import OutOfTime
 from hdrd.trust.subjects import Structure, Subject, record_subject
-from hdrd.view import read_regular
 from hdrd.workspace.stamps import UNTRUSTED, trusted_stamp
 
 if TYPE_CHECKING:

@@ -12,10 +12,10 @@ from collections.abc import Iterable, Iterator
 import msgspec
 from msgspec import Struct
 
+from hdrd.files.view import is_within, open_regular
 from hdrd.text import printable, some
 from hdrd.trust.entries import EVIDENCE_FOLDER, Snapshot
 from hdrd.trust.scope import Pattern
-from hdrd.view import is_within, open_regular
 from hdrd.workspace.git import git_paths
 
 _CHUNK_BYTES = 1 << 20

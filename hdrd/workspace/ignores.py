@@ -6,7 +6,7 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from hdrd.view import read_regular, relative_to
+from hdrd.files.view import read_regular, relative_to
 from hdrd.workspace.git import git, git_paths
 from hdrd.workspace.roots import git_top
 from hdrd.workspace.stamps import stamp_at

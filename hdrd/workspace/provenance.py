@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection
 from typing import NamedTuple
 
-from hdrd.view import DISK, Kind, is_within, relative_to
+from hdrd.files.view import DISK, Kind, is_within, relative_to
 from hdrd.workspace.git import blob_ids, git_line, git_paths
 from hdrd.workspace.reflog import GitMark, Move
 from hdrd.workspace.roots import git_top

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from hdrd.view import open_regular, read_regular
+from hdrd.files.view import open_regular, read_regular
 from hdrd.workspace.git import commit_id, git, git_line
 from hdrd.workspace.roots import git_top
 from hdrd.workspace.stamps import stamp_at

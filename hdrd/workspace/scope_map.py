@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from hdrd.decisions.log import is_decision_name
 from hdrd.decisions.model import DECISIONS_FOLDER
-from hdrd.globs import Glob, compile_glob
-from hdrd.scope import Reach, Scope
-from hdrd.view import View, is_within, resolve
+from hdrd.files.globs import Glob, compile_glob
+from hdrd.files.scope import Reach, Scope
+from hdrd.files.view import View, is_within, resolve
 from hdrd.workspace.ignores import Ignores
 
 _LOG = Scope(Reach.FOLDER, DECISIONS_FOLDER + "/*.json")

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from hdrd.view import DISK, Kind, is_within, open_regular
+from hdrd.files.view import DISK, Kind, is_within, open_regular
 from hdrd.workspace.barrier import open_barrier
 from hdrd.workspace.scope_map import Anchor, ScopeMap
 from hdrd.workspace.stamps import UNTRUSTED, stamp, trusted_stamp

@@ -7,7 +7,7 @@ from pathlib import Path
 from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.model import Shell
 from hdrd.effects.predict import predict
-from hdrd.view import DISK
+from hdrd.files.view import DISK
 from tests.support import Repo
 
 ORDINARY = [

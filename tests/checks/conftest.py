@@ -3,9 +3,9 @@ import pytest
 from hdrd.checks import kind_of
 from hdrd.checks.base import Files
 from hdrd.decisions.log import load_log
+from hdrd.files.view import DISK, Overlay
 from hdrd.guard.findings import run_checks
 from hdrd.places import Places
-from hdrd.view import DISK, Overlay
 
 
 @pytest.fixture

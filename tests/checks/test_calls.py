@@ -8,7 +8,7 @@ from hdrd.checks import CALL_KINDS
 from hdrd.decisions.model import CommandDenied, Rule, ToolDenied
 from hdrd.effects.model import Effects, Shell
 from hdrd.effects.predict import predict
-from hdrd.view import DISK
+from hdrd.files.view import DISK
 
 EVENTS = ["SessionStart", "PreToolUse", "PostToolUse", "Stop"]
 

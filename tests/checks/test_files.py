@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from hdrd.view import Link, Removed, Written
+from hdrd.files.view import Link, Removed, Written
 
 
 def test_file_sha256(repo, finding, breach):

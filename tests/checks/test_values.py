@@ -2,7 +2,7 @@
 
 import pytest
 
-from hdrd.view import Removed, Written
+from hdrd.files.view import Removed, Written
 
 PYPROJECT = """\
 # Written by hand.

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hdrd.globs import Glob
+from hdrd.files.globs import Glob
 
 
 @pytest.mark.parametrize(

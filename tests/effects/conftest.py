@@ -4,7 +4,7 @@ import pytest
 
 from hdrd.effects.model import Shell
 from hdrd.effects.predict import predict
-from hdrd.view import DISK
+from hdrd.files.view import DISK
 from tests.effects.oracle import build_project, trial
 
 

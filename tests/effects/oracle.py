@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from hdrd.effects.model import Effects, Shell
 from hdrd.effects.predict import predict
-from hdrd.view import (
+from hdrd.files.view import (
     DISK,
     Folder,
     Kind,

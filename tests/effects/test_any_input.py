@@ -8,7 +8,7 @@ from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.model import Edit, NotebookEdit, Patch, Replacement, Shell, Write
 from hdrd.effects.predict import predict
 from hdrd.effects.shell.commands import COMMANDS
-from hdrd.view import Disk, Touched, Written, is_within
+from hdrd.files.view import Disk, Touched, Written, is_within
 from tests.effects.test_against_bash import commands
 
 ANY_TEXT = st.text(st.characters(exclude_categories=()), max_size=8)

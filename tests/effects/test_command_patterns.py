@@ -3,7 +3,7 @@ import pytest
 from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.model import Shell
 from hdrd.effects.predict import predict
-from hdrd.view import DISK
+from hdrd.files.view import DISK
 
 # For each pattern: commands that match it, and commands that do not.
 CASES = {

@@ -4,7 +4,7 @@ import pytest
 
 from hdrd.effects.model import Edit, NotebookEdit, Opaque, Read, Replacement, Write
 from hdrd.effects.predict import predict
-from hdrd.view import DISK, Folder, Rewritten, Written
+from hdrd.files.view import DISK, Folder, Rewritten, Written
 
 
 def changes(repo, action):

@@ -5,7 +5,7 @@ import pytest
 
 from hdrd.effects.model import Patch, Shell
 from hdrd.effects.predict import predict
-from hdrd.view import DISK, Folder, Removed, Rewritten, Written
+from hdrd.files.view import DISK, Folder, Removed, Rewritten, Written
 
 UPDATES = [
     ("a\nb\nc\n", "@@\n a\n-b\n+B\n c", "a\nB\nc\n"),

@@ -6,7 +6,7 @@ import pytest
 
 from hdrd.effects.model import Shell
 from hdrd.effects.predict import predict_roughly
-from hdrd.view import DISK
+from hdrd.files.view import DISK
 from tests.effects.test_against_bash import commands, generate
 
 

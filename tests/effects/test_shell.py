@@ -6,7 +6,7 @@ import pytest
 
 from hdrd.effects.model import Shell
 from hdrd.effects.predict import predict
-from hdrd.view import DISK, Removed, Rewritten, Touched, Written
+from hdrd.files.view import DISK, Removed, Rewritten, Touched, Written
 
 READ_ONLY = [
     "ls -la && cat README.md | head -5",

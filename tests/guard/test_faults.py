@@ -13,11 +13,11 @@ import pytest
 
 from hdrd.effects.model import Opaque, Read
 from hdrd.errors import HdrError
-from hdrd.guard import trees
+from hdrd.files.view import DISK
+from hdrd.guard import pool
 from hdrd.store import database, kept
 from hdrd.store.folders import tree_folder
 from hdrd.store.ledger import Ledger
-from hdrd.view import DISK
 from hdrd.workspace import barrier
 from tests.guard.agent import RETIRE, SILENT, Agent
 from tests.support import Repo
@@ -83,7 +83,7 @@ def test_a_state_folder_that_cannot_be_made(agent, state, monkeypatch, tmp_path)
 
 
 def test_a_full_disk(state, agent, repo):
-    (slot,) = agent.workstation.guard._trees.loaded()
+    (slot,) = agent.workstation.guard._pool.loaded()
     connection = slot.loaded[0].ledger.database._connection
     connection.execute("PRAGMA max_page_count = 1")
     repo.rule("HDR-006", {"kind": "tool_denied", "tools": ["x" * 50_000]})
@@ -187,7 +187,7 @@ def test_an_idle_tree_is_pruned_and_dropped_but_an_open_violations_content_stays
     outdated = DISK.digest(str(repo / "config.json"))
     agent.write("config.json", '{"mode": "strict"}')
     agent.script("rm migrations/002.sql")
-    later = time.monotonic() + trees.IDLE_SECONDS + 1
+    later = time.monotonic() + pool.IDLE_SECONDS + 1
     with monkeypatch.context() as patch:
         patch.setattr(time, "monotonic", lambda: later)
         agent.workstation.guard.maintain()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from hdrd.places import state_folder
+from hdrd.files.folders import state_folder
 from tests.records.samples import stock
 
 DAY = 24 * 3600

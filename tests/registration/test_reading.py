@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from hdrd.files.view import DISK, Overlay, Removed, Rewritten, UnknownContent
 from hdrd.places import Places
 from hdrd.registration import SETTINGS
 from hdrd.registration.model import EVENTS
-from hdrd.view import DISK, Overlay, Removed, Rewritten, UnknownContent
 
 CLAUDE = ".claude/settings.json"
 CODEX = ".codex/hooks.json"

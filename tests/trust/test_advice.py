@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hdrd.globs import Glob
-from hdrd.trust import advice as advice_module
+from hdrd.advice import adviser as advice_module
+from hdrd.advice.adviser import MAX_TEXT_CHARS, Advice
+from hdrd.files.globs import Glob
 from hdrd.trust import shelf
-from hdrd.trust.advice import MAX_TEXT_CHARS, Advice
 from hdrd.trust.recording import measure
 from hdrd.trust.scope import Pattern, PatternIndex
 from tests.trust.samples import CACHE, cached, opened, record
@@ -191,7 +191,7 @@ def test_parsing_that_runs_out_of_time_offers_nothing_until_it_is_done(repo, adv
 
 def test_no_parser_is_loaded_without_records(repo):
     program = (
-        "import sys; from hdrd.trust.advice import Advice; advice = Advice(sys.argv[1]);"
+        "import sys; from hdrd.advice.adviser import Advice; advice = Advice(sys.argv[1]);"
         "advice.governing(['a']); advice.due(99); print({'yaml', 'pyromark'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program, repo.root], text=True) == "set()\n"

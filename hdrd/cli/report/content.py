@@ -13,7 +13,7 @@ from hdrd.cli.report.graph import Lineage, lineages
 from hdrd.decisions.log import Log
 from hdrd.decisions.model import Entry
 from hdrd.errors import HdrError
-from hdrd.guard.people import opened
+from hdrd.guard.access import opened
 from hdrd.records.collection import Collection
 from hdrd.records.model import Record
 from hdrd.store.audit import LogEntry

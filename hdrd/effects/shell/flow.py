@@ -10,7 +10,7 @@ from hdrd.effects.files import Files, OutOfBounds
 from hdrd.effects.model import UNKNOWN_WORD, Effects
 from hdrd.effects.shell.status import OK, Status, either
 from hdrd.effects.shell.syntax import Node
-from hdrd.view import Change, Touched
+from hdrd.files.view import Change, Touched
 
 MAX_STEPS = 10_000
 Value = str | list[str] | None

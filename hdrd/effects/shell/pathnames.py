@@ -9,7 +9,7 @@ from hdrd.effects.model import UNKNOWN_WORD
 from hdrd.effects.shell.process import Process, UnknownPath
 from hdrd.effects.shell.regexes import Unsupported, wildcard
 from hdrd.effects.shell.syntax import Part, Word
-from hdrd.view import Kind
+from hdrd.files.view import Kind
 
 MAX_WORDS = 5_000
 _MAX_BRACE_PARTS = 1_000

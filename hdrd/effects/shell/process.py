@@ -22,7 +22,7 @@ from hdrd.effects.shell.flow import Branch, Flow, Scope
 from hdrd.effects.shell.status import FAILED, LIKELY, OK, Status
 from hdrd.effects.shell.streams import Capture, OutputFile, Source, Stream
 from hdrd.effects.shell.syntax import Node
-from hdrd.view import Kind, Removed, Written
+from hdrd.files.view import Kind, Removed, Written
 
 _DESCRIPTOR_FILES = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2} | {
     f"/dev/fd/{number}": number for number in range(10)

@@ -9,7 +9,7 @@ from hdrd.effects.shell.process import Process, UnknownPath
 from hdrd.effects.shell.status import FAILED, Status
 from hdrd.effects.shell.streams import Source, Stream
 from hdrd.effects.shell.syntax import Redirect
-from hdrd.view import Kind
+from hdrd.files.view import Kind
 
 
 def run_redirected(shell: Process, redirects: list[Redirect], body: Branch, *, keep: bool = False) -> Status:

@@ -11,7 +11,7 @@ from hdrd.effects.shell.flow import Scope
 from hdrd.effects.shell.interpreter import Interpreter
 from hdrd.effects.shell.process import MADE_UP_PID
 from hdrd.effects.shell.syntax import Quoted, Simple, Word
-from hdrd.view import Kind, Touched, is_within
+from hdrd.files.view import Kind, Touched, is_within
 
 MAX_LISTED_COMMANDS = 100_000
 _log = logging.getLogger(__name__)

@@ -6,10 +6,10 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from hdrd.files.view import read_regular
 from hdrd.records.lint.context import Context, Fault, Tree
 from hdrd.records.model import CodeReference, Record, split_test
 from hdrd.text import some
-from hdrd.view import read_regular
 from hdrd.workspace.git import blob, commit_id, git_paths
 
 _AFFECTED = ("affected_paths", "affected_files", "affects", "paths", "files")

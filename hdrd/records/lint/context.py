@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from hdrd.decisions.log import Log, load_log
 from hdrd.errors import HdrError
-from hdrd.globs import compile_glob
+from hdrd.files.globs import compile_glob
 from hdrd.records.collection import Collection
 from hdrd.records.habits import Habits
 from hdrd.records.history import main_commits

@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 
+from hdrd.files.view import read_regular
 from hdrd.records.lint.context import Context, Fault
 from hdrd.records.model import Mention, Record, split_test
 from hdrd.text import some
-from hdrd.view import read_regular
 
 
 def missing(context: Context) -> Iterator[Fault]:

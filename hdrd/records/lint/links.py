@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Iterator
 
+from hdrd.files.view import is_within
 from hdrd.records.lint.context import Context, Fault, bases
 from hdrd.records.model import Record
-from hdrd.view import is_within
 
 _NOT_A_FILE = re.compile(r"(?i)[a-z][a-z0-9+.-]*:|//|#|@|www\.|$|.*\{[{%]")
 

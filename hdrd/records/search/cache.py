@@ -12,13 +12,13 @@ import msgspec
 
 from hdrd import __version__
 from hdrd.decisions.model import DECISIONS_FOLDER
+from hdrd.files.view import DISK, read_regular
 from hdrd.records.discovery import Override, discover
 from hdrd.records.search.database import transact
 from hdrd.records.search.model import Entry, Neighbour
 from hdrd.records.search.similarity import Profile, Scale
 from hdrd.records.search.terms import storable
 from hdrd.records.source import MAX_RECORD_BYTES
-from hdrd.view import DISK, read_regular
 
 Answer = TypeVar("Answer")
 _FORMAT = 1

@@ -12,9 +12,9 @@ from typing import TypeVar
 import msgspec
 
 from hdrd.errors import HdrError
-from hdrd.places import state_folder
+from hdrd.files.folders import state_folder
+from hdrd.files.view import is_within
 from hdrd.records.caches import mark_used
-from hdrd.view import is_within
 
 Answer = TypeVar("Answer")
 _WAIT_SECONDS = 60

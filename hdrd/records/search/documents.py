@@ -9,6 +9,7 @@ from msgspec import Struct
 from hdrd.decisions.model import DECISIONS_FOLDER, InvalidDecision, Ruling
 from hdrd.decisions.parse import MAX_FILE_BYTES, parse_decision
 from hdrd.errors import reason
+from hdrd.files.view import read_regular
 from hdrd.records.markdown import plain
 from hdrd.records.model import Record
 from hdrd.records.reader import date_field, read_record
@@ -17,7 +18,6 @@ from hdrd.records.search.prose import MAX_CHARACTERS
 from hdrd.records.search.similarity import Profile
 from hdrd.records.search.terms import storable, terms
 from hdrd.text import one_line
-from hdrd.view import read_regular
 
 _CAMEL_CASE = re.compile(r"\b[A-Za-z]{0,40}[a-z][A-Z][A-Za-z]{0,60}")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from hdrd.files.view import DISK
 from hdrd.records import names
 from hdrd.records.discovery import Override
 from hdrd.records.search.cache import Cache, consult
@@ -15,7 +16,6 @@ from hdrd.records.search.prose import MAX_CHARACTERS, passages
 from hdrd.records.search.similarity import Profile, cosine, scores
 from hdrd.records.search.terms import quoted
 from hdrd.records.source import Source
-from hdrd.view import DISK
 
 Recommendation = Literal["clear", "warn", "block"]
 WARN_SCORE = 0.21

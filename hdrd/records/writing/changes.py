@@ -6,10 +6,10 @@ import signal
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from hdrd import atomic
 from hdrd.errors import HdrError, reason
+from hdrd.files import atomic
+from hdrd.files.view import is_within, read_regular
 from hdrd.records.source import MAX_RECORD_BYTES, Source
-from hdrd.view import is_within, read_regular
 
 
 class Changes:

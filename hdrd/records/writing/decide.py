@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct, field
 
 from hdrd.errors import HdrError
+from hdrd.files.view import is_within
 from hdrd.records.collection import Collection, load_collection, shared_depth
 from hdrd.records.config import load_config
 from hdrd.records.dates import parse_date, today
@@ -31,7 +32,6 @@ from hdrd.records.writing.editor import NUMBER_FIELDS, Editor
 from hdrd.records.writing.session import Session
 from hdrd.records.writing.supersede import find_predecessor, mark_predecessor, mark_successor
 from hdrd.records.writing.wording import require_line, require_status, spell_status, statuses_of
-from hdrd.view import is_within
 from hdrd.workspace.git import git_line
 
 _SET_BY_HDR = ("title", "status", "date", "supersedes", *NUMBER_FIELDS[:3])

@@ -7,10 +7,10 @@ import time
 from collections.abc import Iterator
 
 from hdrd.errors import HdrError
+from hdrd.files.view import read_regular
 from hdrd.records.collection import Collection
 from hdrd.records.history import past_of
 from hdrd.records.names import parse_name, slug_of
-from hdrd.view import read_regular
 from hdrd.workspace.git import git, git_line
 from hdrd.workspace.roots import git_top
 

@@ -12,7 +12,7 @@ from hdrd.decisions.log import load_log
 from hdrd.decisions.model import AgentReadOnly, AppendOnly, FileSha256
 from hdrd.decisions.parse import named_paths
 from hdrd.errors import HdrError
-from hdrd.globs import compile_glob
+from hdrd.files.globs import compile_glob
 from hdrd.records import names
 from hdrd.records.collection import Collection
 from hdrd.records.history import arrivals, main_commits

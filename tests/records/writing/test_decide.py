@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hdrd import atomic
 from hdrd.errors import HdrError
+from hdrd.files import atomic
 from hdrd.records.writing import decide as writing
 from hdrd.records.writing.convention import Preset
 from tests.records.samples import BODY, FIRST, HEADS, INDEX, SECOND, faults, records, stock, text

@@ -6,7 +6,7 @@ from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.commands.runners import run_unknown
 from hdrd.effects.shell.process import Command, Process
 from hdrd.effects.shell.status import LIKELY, Status
-from hdrd.view import Kind
+from hdrd.files.view import Kind
 
 _COMPRESSOR = Options(
     "c|stdout|to-stdout d|decompress|uncompress k|keep f|force t|test"

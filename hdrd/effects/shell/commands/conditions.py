@@ -11,7 +11,7 @@ from hdrd.effects.shell.process import Command, Process, UnknownPath, known
 from hdrd.effects.shell.regexes import Unsupported, compiled, escaped, posix_regex, wildcard
 from hdrd.effects.shell.status import FAILED, OK, UNKNOWABLE, Status, status_of
 from hdrd.effects.shell.syntax import Condition, Part, Quoted
-from hdrd.view import Kind
+from hdrd.files.view import Kind
 
 _ORDERINGS: dict[str, Callable[[int, int], bool]] = {
     f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")

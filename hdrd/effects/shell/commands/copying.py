@@ -11,7 +11,7 @@ from hdrd.effects.shell.commands.options import Arguments, Options
 from hdrd.effects.shell.process import MADE_UP_TMPDIR, Command, Process, UnknownPath, known
 from hdrd.effects.shell.regexes import Unsupported, wildcard
 from hdrd.effects.shell.status import FAILED, LIKELY, Status
-from hdrd.view import Folder, Kind, Link, Removed, Touched, is_within
+from hdrd.files.view import Folder, Kind, Link, Removed, Touched, is_within
 
 MAX_COPIED_ENTRIES = 2_000
 _COMMON = (

@@ -14,7 +14,7 @@ from hdrd.effects.shell.commands.sed_run import Run
 from hdrd.effects.shell.process import Command, Process
 from hdrd.effects.shell.regexes import Unsupported
 from hdrd.effects.shell.status import FAILED, LIKELY, UNKNOWABLE, Status
-from hdrd.view import Kind, Link
+from hdrd.files.view import Kind, Link
 
 _SED_COMMON = (
     "e|expression= f|file= n|quiet|silent E|r|regexp-extended l|line-length= z|null-data s|separate "

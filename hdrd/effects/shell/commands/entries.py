@@ -7,7 +7,7 @@ from hdrd.effects.shell.commands.options import SWITCHES, Options
 from hdrd.effects.shell.process import Command, Process
 from hdrd.effects.shell.status import OK, Status
 from hdrd.effects.shell.streams import Source
-from hdrd.view import Folder, Kind, Touched
+from hdrd.files.view import Folder, Kind, Touched
 
 _RM = Options("r|R|recursive f|force d|dir i interactive?")
 _RMDIR = Options("p|parents")

@@ -13,7 +13,7 @@ from hdrd.effects.shell.commands.entries import remove
 from hdrd.effects.shell.process import Command, Process, UnknownPath, known
 from hdrd.effects.shell.regexes import Unsupported, compiled, posix_regex, wildcard
 from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status, status_of
-from hdrd.view import Kind
+from hdrd.files.view import Kind
 
 _KINDS = {"f": Kind.FILE, "d": Kind.FOLDER, "l": Kind.LINK}
 _ALWAYS_TRUE = frozenset("-true -xdev -mount -noleaf -daystart -nowarn -warn -ignore_readdir_race".split())

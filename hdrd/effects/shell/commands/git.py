@@ -16,7 +16,7 @@ from hdrd.effects.shell.commands.runners import run_unknown
 from hdrd.effects.shell.process import Command, Process, UnknownPath, known
 from hdrd.effects.shell.regexes import Unsupported, wildcard
 from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status
-from hdrd.view import Kind, is_within
+from hdrd.files.view import Kind, is_within
 
 _GLOBAL = Options("C= c= git-dir= work-tree= namespace= config-env=", in_order=True)
 _RM = Options("r f|force n|dry-run q|quiet")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from hdrd.effects.files import Files, child_of, decode, parent_of
 from hdrd.effects.shell.regexes import Unsupported
-from hdrd.view import Kind
+from hdrd.files.view import Kind
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

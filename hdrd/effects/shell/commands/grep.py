@@ -12,7 +12,7 @@ from hdrd.effects.shell.commands.options import Arguments, Options
 from hdrd.effects.shell.process import Command, Process, UnknownPath, known
 from hdrd.effects.shell.regexes import Unsupported, compiled, escaped, posix_regex, wildcard, wildcard_regex
 from hdrd.effects.shell.status import FAILED, UNKNOWABLE, Status, status_of
-from hdrd.view import Kind
+from hdrd.files.view import Kind
 
 MAX_SEARCHED_FILES = 500
 MAX_SEARCHED_LINES = 20_000

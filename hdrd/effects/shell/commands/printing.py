@@ -10,7 +10,7 @@ from hdrd.effects.shell.escapes import unescaped
 from hdrd.effects.shell.pathnames import MAX_WORDS
 from hdrd.effects.shell.process import Command, Process, UnknownPath, known
 from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status
-from hdrd.view import Kind
+from hdrd.files.view import Kind
 
 _ECHO_OPTIONS = re.compile(r"-[neE]+")
 _CONVERSION = re.compile(r"(%[-0]?[0-9]{0,3}(?:\.[0-9]{1,3})?.?)", re.DOTALL)

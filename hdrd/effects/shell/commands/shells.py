@@ -10,7 +10,7 @@ from hdrd.effects.shell.commands.runners import run_unknown
 from hdrd.effects.shell.process import Command, Process, UnknownPath, known
 from hdrd.effects.shell.status import LIKELY, Status
 from hdrd.effects.shell.streams import Source
-from hdrd.view import Written
+from hdrd.files.view import Written
 
 _SHELLS = ("bash", "sh", "dash", "zsh", "ksh", "ash")
 _COMMAND_OPTION = Options("c|command= s|shell= g|group=")

@@ -9,7 +9,7 @@ from hdrd.effects.shell.commands.runners import run_unknown
 from hdrd.effects.shell.process import Command, Process, known
 from hdrd.effects.shell.status import FAILED, LIKELY, OK, Status
 from hdrd.effects.shell.streams import Source
-from hdrd.view import Kind
+from hdrd.files.view import Kind
 
 _MAX_PADDING = 1 << 20
 _TEE = Options("a|append")

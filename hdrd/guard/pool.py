@@ -7,10 +7,11 @@ import threading
 import time
 from collections.abc import Iterator
 
-from hdrd.guard.tree import Tree
-from hdrd.places import Places, state_folder
+from hdrd.advice.adviser import Advice
+from hdrd.files.folders import state_folder
+from hdrd.guard.work_tree import WorkTree
+from hdrd.places import Places
 from hdrd.store.folders import ROOT_FILE, is_known, known_roots, tree_folder
-from hdrd.trust.advice import Advice
 from hdrd.workspace.roots import enclosing, has_hdr
 
 IDLE_SECONDS = 30 * 60
@@ -25,18 +26,18 @@ _DAY = 86400
 class Slot:
     def __init__(self, root: str, read_only: bool) -> None:
         self.root = root
-        self.loaded: tuple[Tree, Advice] | None = None
+        self.loaded: tuple[WorkTree, Advice] | None = None
         self.lock = threading.Lock()
         self.used = self.pruned = time.monotonic()
         self.turns_since_pruning = 0
         self._read_only = read_only
 
     @contextlib.contextmanager
-    def turn(self, places: Places) -> Iterator[tuple[Tree, Advice]]:
+    def turn(self, places: Places) -> Iterator[tuple[WorkTree, Advice]]:
         with self.lock:
             self.used = time.monotonic()
             self.turns_since_pruning += 1
-            self.loaded = self.loaded or (Tree(self.root, read_only=self._read_only), Advice(self.root))
+            self.loaded = self.loaded or (WorkTree(self.root, read_only=self._read_only), Advice(self.root))
             try:
                 self.loaded[0].begin(places)
                 yield self.loaded
@@ -60,7 +61,7 @@ class Slot:
         self.loaded = None
 
 
-class Trees:
+class Pool:
     def __init__(self, *, read_only: bool) -> None:
         self._read_only = read_only
         self._slots: dict[str, Slot] = {}

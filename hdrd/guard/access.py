@@ -6,16 +6,16 @@ import time
 from collections.abc import Iterable, Iterator
 
 from hdrd.guard.attribution import settle
-from hdrd.guard.tree import Tree
+from hdrd.guard.work_tree import WorkTree
 from hdrd.places import Places
 from hdrd.store.audit import LogEntry, Outcome
 from hdrd.store.folders import is_known, known_roots
 
 
 @contextlib.contextmanager
-def opened(root: str, *, read_only: bool = True, places: Places | None = None) -> Iterator[Tree]:
+def opened(root: str, *, read_only: bool = True, places: Places | None = None) -> Iterator[WorkTree]:
     """The tree with every change so far attributed. Unless `read_only`, events wait until it is closed."""
-    tree = Tree(root, read_only=read_only or not is_known(root))
+    tree = WorkTree(root, read_only=read_only or not is_known(root))
     try:
         tree.begin(places or Places.of())
         settle(tree)
@@ -25,7 +25,7 @@ def opened(root: str, *, read_only: bool = True, places: Places | None = None) -
         tree.close()
 
 
-def vouch(tree: Tree, paths: Iterable[str]) -> None:
+def vouch(tree: WorkTree, paths: Iterable[str]) -> None:
     """A person says that these paths are as they want them."""
     paths = set(paths)
     settle(tree, vouched=paths)
@@ -34,12 +34,12 @@ def vouch(tree: Tree, paths: Iterable[str]) -> None:
         tree.ledger.drafts.put(path, None)
 
 
-def confirm(tree: Tree, paths: list[str]) -> None:
+def confirm(tree: WorkTree, paths: list[str]) -> None:
     log_command(tree, "confirm", paths)
     vouch(tree, paths)
 
 
-def end_background_jobs(tree: Tree) -> None:
+def end_background_jobs(tree: WorkTree) -> None:
     for name, session in list(tree.ledger.sessions.items()):
         session.jobs = []
         tree.ledger.sessions.put(name, session)
@@ -53,13 +53,13 @@ def accept_everywhere(paths: Iterable[str]) -> None:
             vouch(tree, [path for path in real if tree.tracker.scopes.at(path)])
 
 
-def open_breaches(tree: Tree) -> dict[str, dict[str, str]]:
+def open_breaches(tree: WorkTree) -> dict[str, dict[str, str]]:
     """Agents' violations and people's uncommitted rewrites, by path and then by rule id."""
     rewrites = {path: found.breaches for path, found in tree.ledger.rewrites.items()}
     return rewrites | {path: found.breaches for path, found in tree.ledger.violations.items()}
 
 
-def log_command(tree: Tree, outcome: Outcome, paths: list[str]) -> None:
+def log_command(tree: WorkTree, outcome: Outcome, paths: list[str]) -> None:
     breaches = open_breaches(tree)
     decisions = sorted({rule for path in paths for rule in breaches.get(path, ())})
     if paths:

@@ -7,20 +7,20 @@ import functools
 import hashlib
 from collections.abc import Collection, Container, Iterable, Iterator
 
+from hdrd.blame.rows import Accepted
 from hdrd.checks.base import Files
 from hdrd.checks.text_absent import searchable
 from hdrd.decisions.log import MAX_DECISIONS, assemble, escapes, too_many
 from hdrd.decisions.model import Decision, InvalidDecision, PathAbsent, PathExists, Problem, Rule, TextAbsent
 from hdrd.decisions.parse import MAX_FILE_BYTES, parse_decision
+from hdrd.files.scope import Reach, Scope
+from hdrd.files.view import DISK, relative_to
 from hdrd.guard.baseline_view import BaselineView
 from hdrd.guard.rulebook import Rulebook
 from hdrd.places import Places
-from hdrd.scope import Reach, Scope
-from hdrd.store.facts import Accepted
 from hdrd.store.ledger import Ledger
 from hdrd.store.moves import identity, inherit_if_moved
 from hdrd.store.taints import Taints
-from hdrd.view import DISK, relative_to
 from hdrd.workspace import git
 from hdrd.workspace.ignores import Ignores
 from hdrd.workspace.merging import Version, has_conflict_markers
@@ -34,7 +34,7 @@ Parsed = Decision | InvalidDecision
 _MAX_PLACES = 4
 
 
-class Tree:
+class WorkTree:
     def __init__(self, root: str, *, read_only: bool = False) -> None:
         self.root = root
         self.ledger = Ledger(root, read_only=read_only)

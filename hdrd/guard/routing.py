@@ -5,10 +5,10 @@ import os
 from hdrd.decisions.model import DECISIONS_FOLDER
 from hdrd.effects.model import Effects
 from hdrd.events import Event, Moment
+from hdrd.files.view import DISK, resolve
+from hdrd.guard.pool import Pool
 from hdrd.guard.recent import Recent
-from hdrd.guard.trees import Trees
 from hdrd.store import visits
-from hdrd.view import DISK, resolve
 from hdrd.workspace.git import git_paths
 from hdrd.workspace.roots import git_top
 
@@ -17,16 +17,16 @@ _MAX_VISITED = 6
 _MAX_PACKAGES = 16
 
 
-class Audience:
-    def __init__(self, trees: Trees, *, read_only: bool) -> None:
-        self._trees = trees
+class Router:
+    def __init__(self, pool: Pool, *, read_only: bool) -> None:
+        self._pool = pool
         self._read_only = read_only
         self._visited = Recent[str, tuple[str, ...]]()
         self._packages = Recent[str, list[str]]()
 
     def of(self, event: Event, effects: Effects) -> dict[str, bool]:
         """By root, whether the tree governs the call. The others only watch their own files."""
-        above = self._trees.roots_above
+        above = self._pool.roots_above
         cwd = _real(event.cwd)
         project = _real(event.project) if event.project not in ("", event.cwd) else cwd
         at_home = above(cwd)

@@ -9,15 +9,15 @@ from hdrd.checks import FILE_KINDS
 from hdrd.checks.base import Files
 from hdrd.decisions.model import AgentReadOnly, AppendOnly, Decision, Rule, TextAbsent
 from hdrd.errors import HdrError
-from hdrd.guard.tree import Tree
-from hdrd.view import Kind
+from hdrd.files.view import Kind
+from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.git import blob, commit_id, git_line, git_paths
 from hdrd.workspace.scope_map import ScopeMap
 
 _KINDS = {"120000": Kind.LINK, "160000": Kind.FOLDER}
 
 
-def breaches_since(tree: Tree, base: str) -> dict[str, dict[str, str]]:
+def breaches_since(tree: WorkTree, base: str) -> dict[str, dict[str, str]]:
     """By path, then by rule id. What only the base gained after the fork is not this branch's doing."""
     tip = commit_id(tree.root, base)
     if tip is None:
@@ -55,7 +55,7 @@ def breaches_since(tree: Tree, base: str) -> dict[str, dict[str, str]]:
     return {path: breaches for path, breaches in found.items() if path not in merged_in}
 
 
-def _rules_for(tree: Tree, path: str, old_scopes: ScopeMap) -> list[Rule]:
+def _rules_for(tree: WorkTree, path: str, old_scopes: ScopeMap) -> list[Rule]:
     if tree.is_decision(path):
         return []
     is_ignored = tree.tracker.scopes.ignores.skips_file
@@ -69,7 +69,7 @@ def _rules_for(tree: Tree, path: str, old_scopes: ScopeMap) -> list[Rule]:
     ]
 
 
-def _log_faults(tree: Tree, at_fork: list[Decision], at_tip: list[Decision]) -> list[tuple[str, str]]:
+def _log_faults(tree: WorkTree, at_fork: list[Decision], at_tip: list[Decision]) -> list[tuple[str, str]]:
     ours = {decision.id: decision for decision in tree.decisions.values()}
     faults = []
     for old in at_fork:
@@ -114,7 +114,7 @@ class _Commit:
         entries = (entry.partition("\t") for entry in git_paths(root, "ls-tree", "-r", "-z", commit))
         self._kinds = {f"{root}/{name}": _KINDS.get(info[:6], Kind.FILE) for info, _, name in entries}
 
-    def decisions(self, tree: Tree) -> list[Decision]:
+    def decisions(self, tree: WorkTree) -> list[Decision]:
         paths = list(filter(tree.is_decision, self._kinds))
         differing = _changes(self._root, self._commit)
         parsed = [

@@ -5,7 +5,7 @@ from typing import Any
 
 import re2
 
-from hdrd.globs import RE2_OPTIONS
+from hdrd.files.globs import RE2_OPTIONS
 
 
 @functools.lru_cache(maxsize=16384)

@@ -1,14 +1,14 @@
 """A person's changes: they are adopted, and the person is told what follows from them."""
 
+from hdrd.blame.rows import Rewrite
 from hdrd.decisions.model import AgentReadOnly, AppendOnly
 from hdrd.guard import messages
-from hdrd.guard.tree import Tree
-from hdrd.store.facts import Rewrite
+from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.provenance import Provenance
 
 
 class PersonsChanges:
-    def __init__(self, tree: Tree, history: Provenance) -> None:
+    def __init__(self, tree: WorkTree, history: Provenance) -> None:
         self._tree = tree
         self._history = history
         self._rewritten: dict[str, dict[str, str]] = {}

@@ -4,7 +4,7 @@ innocent."""
 import contextlib
 
 from hdrd.guard.judge import breaches_between
-from hdrd.guard.tree import Tree
+from hdrd.guard.work_tree import WorkTree
 from hdrd.store.taints import Taint
 from hdrd.workspace.git import blob, git, git_line
 from hdrd.workspace.merging import Conflict, Version, merge
@@ -15,7 +15,7 @@ _AUTHORSHIP = "--format=%H %at %s"
 
 
 class InnocentVersions:
-    def __init__(self, tree: Tree, history: Provenance) -> None:
+    def __init__(self, tree: WorkTree, history: Provenance) -> None:
         self._tree = tree
         self._history = history
         self.taints = tree.taints()

@@ -7,11 +7,11 @@ the disk holds beyond that is an edit, and is judged like any other.
 import itertools
 from collections.abc import Collection
 
+from hdrd.guard.innocent_versions import InnocentVersions
 from hdrd.guard.judge import breaches_between
 from hdrd.guard.rulebook import SQUASH, STASH
 from hdrd.guard.suspects import Suspects
-from hdrd.guard.taints import InnocentVersions
-from hdrd.guard.tree import Tree
+from hdrd.guard.work_tree import WorkTree
 from hdrd.store.taints import Taint
 from hdrd.workspace.merging import Conflict, Version, merge
 from hdrd.workspace.provenance import Provenance, Side
@@ -22,8 +22,8 @@ from hdrd.workspace.tracker import ABSENT, is_digest
 _MAX_REPLAYED = 200
 
 
-class Arrivals:
-    def __init__(self, tree: Tree, history: Provenance, suspects: Suspects) -> None:
+class GitReplay:
+    def __init__(self, tree: WorkTree, history: Provenance, suspects: Suspects) -> None:
         self.tree = tree
         self.history = history
         self.suspects = suspects
@@ -53,7 +53,7 @@ class Arrivals:
                 state == ABSENT or is_digest(state)
                 for state in (tree.accepted_state(path), tree.tracker.state(path))
             ):
-                _Replay(self, path).run()
+                _PathReplay(self, path).run()
 
     def pin_to_branch(self) -> None:
         """Remember the open violations that HEAD holds although no commit is known to have made them."""
@@ -106,13 +106,13 @@ class Arrivals:
         )
 
 
-class _Replay:
+class _PathReplay:
     """Git's steps, played on one path's baseline."""
 
-    def __init__(self, arrivals: Arrivals, path: str) -> None:
-        self._arrivals = arrivals
-        self._tree = arrivals.tree
-        self._history = arrivals.history
+    def __init__(self, replay: GitReplay, path: str) -> None:
+        self._replay = replay
+        self._tree = replay.tree
+        self._history = replay.history
         self._path = path
         self._baseline = self._expected = self._tree.baseline_version(path)
         self._also_right: list[Version] = []
@@ -126,13 +126,13 @@ class _Replay:
                 self._examine(move)
             elif path in history.differing(move.old, move.new):
                 self._move(move)
-        for stash in self._arrivals.new_stashes:
+        for stash in self._replay.new_stashes:
             self._examine(stash)
         if history.is_back_at_head:
             self._also_right.append(self._innocent("HEAD"))
         for side in history.unfinished:
             self._merge_in(side)
-        for side in self._arrivals.stashes:
+        for side in self._replay.stashes:
             self._apply_stash(side)
         self._conclude()
 
@@ -161,19 +161,19 @@ class _Replay:
         self._merge_in(side)
         if self._path not in self._history.unmerged:
             conflicts.put(self._path, earlier)
-        if self._path not in self._arrivals.returned:
+        if self._path not in self._replay.returned:
             self._also_right.append(self._expected)
             self._expected = without
 
     def _examine(self, move: Move) -> None:
         """Taint a new commit or stash if what it holds is a violation."""
-        arrivals, path = self._arrivals, self._path
-        if path not in arrivals.edited_by(move) or not arrivals.is_watched(path):
+        replay, path = self._replay, self._path
+        if path not in replay.edited_by(move) or not replay.is_watched(path):
             return
-        content = arrivals.versions.raw(move.new, path)
+        content = replay.versions.raw(move.new, path)
         found = [self._breaches(version, content) for version in (self._expected, *self._also_right)]
         if all(found):
-            arrivals.versions.taints.add(self._tree.name(path), Taint(move.new, self._expected, found[0]))
+            replay.versions.taints.add(self._tree.name(path), Taint(move.new, self._expected, found[0]))
 
     def _conclude(self) -> None:
         tree, path = self._tree, self._path
@@ -184,17 +184,17 @@ class _Replay:
             and self._history.is_checkout_of(path, self._expected)
         )
         if on_disk in versions or is_converted:
-            self._arrivals.brought.add(path)
+            self._replay.brought.add(path)
             return
         fitting = (version for version in versions if not self._breaches(version, on_disk))
         if (version := next(fitting, self._expected)) != self._baseline:
             tree.set_baseline_version(path, version)
 
     def _innocent(self, revision: str, *, arrives: bool = True) -> Version:
-        version, taint = self._arrivals.versions.of(revision, self._path)
+        version, taint = self._replay.versions.of(revision, self._path)
         if taint and arrives:
-            self._arrivals.returned[self._path] = taint
+            self._replay.returned[self._path] = taint
         return version
 
     def _breaches(self, old: Version, new: Version) -> dict[str, str]:
-        return breaches_between(self._tree, self._path, old, new, self._arrivals.suspects.commands)
+        return breaches_between(self._tree, self._path, old, new, self._replay.suspects.commands)

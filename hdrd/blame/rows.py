@@ -1,11 +1,8 @@
-"""What is remembered about a work tree. Paths are absolute; times are Unix seconds."""
+"""What is remembered about a path. Times are Unix seconds."""
 
 from typing import Literal
 
-from msgspec import Struct, field
-
-from hdrd.places import Places
-from hdrd.workspace.reflog import GitMark
+from msgspec import Struct
 
 Blamed = Literal["call", "job", "git", "person"]
 """A call; a background job; an agent's commit that git brought back; a person who emptied the log."""
@@ -41,27 +38,3 @@ class Rewrite(Struct, frozen=True):
 
     breaches: dict[str, str]
     original: Accepted
-
-
-class Call(Struct, frozen=True, array_like=True):
-    started: float
-    opaque: bool = False
-    paths: tuple[str, ...] = ()
-    commands: tuple[str, ...] = ()
-    """The patterns that it matches, of `written_by` and of a few git commands."""
-
-
-class Session(Struct):
-    seen: float
-    calls: dict[str, Call] = field(default_factory=dict)
-    jobs: list[Call] = field(default_factory=list)
-
-
-class Header(Struct, frozen=True):
-    root: str
-    identity: str = ""
-    """What stays the same when the folder is moved."""
-    git: GitMark = GitMark()
-    places: tuple[Places, ...] = ()
-    patterns: tuple[str, ...] = ()
-    """The text_absent patterns whose occurrences the kept content covers."""

@@ -1,0 +1,1 @@
+"""Files and paths: views of them, globs, scopes, patterns and atomic writes."""
