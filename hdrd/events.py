@@ -42,9 +42,13 @@ class Event(Struct):
     stop_was_blocked: bool = False
     subagent: str = ""
     """Which subagent acts, if any: it has a context of its own."""
+    can_ask: bool = False
+    """The program that sent this is known to prompt the person when a hook asks it to."""
 
 
 class Verdict(Struct):
+    """A judgement in words, ready for a harness to deliver."""
+
     objections: list[str] = field(default_factory=list)
     """Deny the call, report after it, or refuse the stop or the settings change."""
     context: list[str] = field(default_factory=list)
@@ -54,3 +58,5 @@ class Verdict(Struct):
     decisions: list[str] = field(default_factory=list)
     """The ids behind it."""
     paths: list[str] = field(default_factory=list)
+    questions: list[str] = field(default_factory=list)
+    """Have the person asked before the call runs. Only for an event that `can_ask`."""
