@@ -29,6 +29,12 @@ FORWARDED = (
     *("HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME"),
     *("PI_CODING_AGENT_DIR", "CLAUDE_PROJECT_DIR"),
 )
+# Of those, the ones that move a harness's user settings.
+FOLDER_VARIABLES = tuple(
+    name
+    for name in FORWARDED
+    if name not in ("HOME", "XDG_CONFIG_HOME") and not name.endswith("_PROJECT_DIR")
+)
 # The daemon outlives the session, so it gets no secrets, agent markers or settings of one project.
 INHERITED = (
     *("HOME=", "PATH=", "XDG_", "LANG=", "LC_", "TZ=", "TMPDIR=", "LD_LIBRARY_PATH="),

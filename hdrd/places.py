@@ -4,23 +4,24 @@ import os
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
+from hdr_client.hook import FOLDER_VARIABLES
+
 
 class Places(NamedTuple):
-    """Where one session's harnesses keep their user settings. Sessions can differ; the daemon is shared."""
+    """Where one session keeps its user settings. Sessions can differ, and the daemon serves them all."""
 
     home: str
-    claude: str
-    codex: str
     config: str
-    pi: str
+    moved: tuple[tuple[str, str], ...] = ()
+    """Each variable that moves a harness's settings folder, with its value."""
 
     @classmethod
     def of(cls, env: Mapping[str, str] = os.environ) -> Self:
+        """Reads only what the client forwards, so that a command and the daemon see the same folders."""
         home = env.get("HOME") or os.path.expanduser("~")
-        return cls(
-            home,
-            env.get("CLAUDE_CONFIG_DIR") or f"{home}/.claude",
-            env.get("CODEX_HOME") or f"{home}/.codex",
-            env.get("XDG_CONFIG_HOME") or f"{home}/.config",
-            env.get("PI_CODING_AGENT_DIR") or f"{home}/.pi/agent",
-        )
+        moved = tuple([(name, folder) for name in FOLDER_VARIABLES if (folder := env.get(name))])
+        return cls(home, env.get("XDG_CONFIG_HOME") or f"{home}/.config", moved)
+
+    def folder(self, variable: str) -> str:
+        """Empty if the variable is not set."""
+        return dict(self.moved).get(variable, "")

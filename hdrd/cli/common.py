@@ -10,6 +10,7 @@ import msgspec
 import typer
 
 from hdrd.errors import HdrError
+from hdrd.harnesses import AGENT_MARKERS
 from hdrd.store.folders import is_known
 from hdrd.text import printable
 from hdrd.workspace.roots import enclosing, git_top, has_hdr
@@ -18,7 +19,6 @@ RootOption = Annotated[Path | None, typer.Option("--root", help="The repository 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 default_root: Path | None = None
 """Set by `hdr --root PATH COMMAND`."""
-_AGENT_MARKERS = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "HDR_AGENT")
 
 
 def project_root(option: Path | None) -> str:
@@ -55,7 +55,7 @@ def _holds_violations(folder: str) -> bool:
 
 
 def run_by_agent() -> bool:
-    return any(os.environ.get(name) for name in _AGENT_MARKERS)
+    return any(os.environ.get(name) for name in AGENT_MARKERS)
 
 
 def require_person(command: str) -> None:

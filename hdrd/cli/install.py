@@ -2,8 +2,8 @@
 
 from hdrd.cli import setup
 from hdrd.cli.common import RootOption, project_root
-from hdrd.registration import SETTINGS
-from hdrd.registration.writing import plan_install
+from hdrd.harnesses import HARNESSES
+from hdrd.harnesses.settings.writing import plan_install
 
 
 def command(
@@ -15,6 +15,6 @@ def command(
 ) -> None:
     """Register hdr with a harness, and add the skill that teaches its agent to record decisions."""
     harness, folder = setup.known_harness(harness), project_root(root)
-    scope = setup.chosen_scope(harness, folder, user, project)
-    setup.apply(plan_install(SETTINGS[harness], scope, optional), folder)
+    paths = setup.chosen_paths(harness, folder, user, project)
+    setup.apply(plan_install(HARNESSES[harness], paths, optional), folder)
     setup.report_next_steps([harness], folder)

@@ -5,9 +5,9 @@ from hdrd.cli import setup
 from hdrd.cli.common import RootOption, project_root, require_person, say, warn
 from hdrd.decisions.log import load_log
 from hdrd.files.view import DISK
+from hdrd.harnesses import HARNESSES
+from hdrd.harnesses.settings.writing import plan_uninstall
 from hdrd.places import Places
-from hdrd.registration import SETTINGS
-from hdrd.registration.writing import plan_uninstall
 
 
 def command(
@@ -20,16 +20,16 @@ def command(
     """Remove hdr from a harness's settings, however it was installed. The decisions stay."""
     require_person("uninstall")
     harness, folder = setup.known_harness(harness), project_root(root)
-    scopes = {name: setup.chosen_scope(name, folder, user, project) for name in SETTINGS}
-    scope = scopes.pop(harness)
+    paths_by_harness = {name: setup.chosen_paths(name, folder, user, project) for name in HARNESSES}
+    paths = paths_by_harness.pop(harness)
     skill_is_shared = any(
-        other.skills == scope.skills and other.settings in _sources(name, folder)
-        for name, other in scopes.items()
+        other.skills == paths.skills and other.settings in _sources(name, folder)
+        for name, other in paths_by_harness.items()
     )
-    changes = plan_uninstall(SETTINGS[harness], scope, keep_skill=skill_is_shared)
+    changes = plan_uninstall(HARNESSES[harness], paths, keep_skill=skill_is_shared)
     setup.apply(changes, folder)
     if not changes:
-        say(f"hdr is not registered in {setup.shown(scope.settings, folder)}.")
+        say(f"hdr is not registered in {setup.shown(paths.settings, folder)}.")
     if remaining := _sources(harness, folder):
         say(f"hdr is still registered in {', '.join(setup.shown(path, folder) for path in remaining)}.")
         return
@@ -42,4 +42,4 @@ def command(
 
 
 def _sources(harness: str, root: str) -> tuple[str, ...]:
-    return SETTINGS[harness].registration(DISK, root, Places.of()).sources
+    return HARNESSES[harness].registration(DISK, root, Places.of()).sources

@@ -16,10 +16,10 @@ def judge(
 ) -> None:
     """Call `send(kind, body)`. Only the first call counts: the guard's bookkeeping can fail after it."""
     try:
-        if (adapter := HARNESSES.get(harness)) is None:
+        if (known := HARNESSES.get(harness)) is None:
             raise HdrError(f"unknown harness {harness!r}; choose one of {', '.join(HARNESSES)}")
-        event = adapter.parse(payload, env)
-        guard.handle(event, lambda verdict: send(ANSWER, adapter.reply(event, verdict)))
+        event = known.parse(payload, env)
+        guard.handle(event, lambda verdict: send(ANSWER, known.reply(event, verdict)))
     except HdrError as error:
         send(REFUSED, printable(str(error)[:4000]).encode())
     except Exception as error:

@@ -1,14 +1,9 @@
 """The result of one examination."""
 
-from typing import NamedTuple
-
 from hdrd.guard.findings import Finding
+from hdrd.harnesses.base import Fault
 
-
-class Fault(NamedTuple):
-    message: str
-    repair: str
-    source: str = ""
+__all__ = ["Fault", "findings"]
 
 
 def findings(subject: str, faults: list[Fault], all_well: str) -> list[Finding]:

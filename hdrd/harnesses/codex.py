@@ -1,14 +1,85 @@
 """Codex."""
 
-from collections.abc import Mapping
+import codecs
+import os
+import re
+from collections.abc import Iterator
 
-from hdrd.events import Event
-from hdrd.harnesses.hook_tools import TOOLS
-from hdrd.harnesses.payload import to_event
-from hdrd.harnesses.replies import reply
+from hdrd.harnesses import hook_tools
+from hdrd.harnesses.base import Fault
+from hdrd.harnesses.settings.commands import is_meant_for_hdr
+from hdrd.harnesses.settings.hook_table import Entry, HookTableHarness
+from hdrd.harnesses.settings.model import Registration
+from hdrd.harnesses.settings.reader import Document, Reader, parse_json, table
+from hdrd.places import Places
 
-__all__ = ["parse", "reply"]
+__all__ = ["HARNESS", "parse", "reply"]
 
 
-def parse(payload: bytes, env: Mapping[str, str]) -> Event:
-    return to_event("codex", TOOLS, payload, env)
+class Codex(HookTableHarness):
+    name = "codex"
+    title = "Codex"
+    set_up_by_default = True
+
+    agent_markers = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
+    folder_variable = "CODEX_HOME"
+
+    tools = hook_tools.TOOLS
+
+    settings_file = "hooks.json"
+    next_step = "In Codex, trust the project, then trust hdr's hooks with /hooks: it skips them until then."
+    off_switch = "hooks = false under [features]"
+
+    def files(self, root: str, places: Places) -> tuple[str, ...]:
+        folders = (self.user_folder(places), f"{root}/.codex")
+        return tuple(f"{folder}/{name}" for folder in folders for name in ("config.toml", "hooks.json"))
+
+    def read_settings(self, reader: Reader, path: str) -> Document:
+        return reader.toml(path) if path.endswith(".toml") else reader.parsed(path, _parse_hooks_file)
+
+    def hooks_enabled(self, document: Document) -> bool | None:
+        features = table(document, "features")
+        enabled = features.get("hooks", features.get("codex_hooks"))
+        return None if enabled is None else bool(enabled)
+
+    def active_entries(self, documents: dict[str, Document], path: str, places: Places) -> Iterator[Entry]:
+        states = table(table(documents[f"{self.user_folder(places)}/config.toml"], "hooks"), "state")
+        for entry in super().active_entries(documents, path, places):
+            if table(states, _state_key(path, entry)).get("enabled") is not False:
+                yield entry
+
+    def with_hdr(self, content: bytes, optional: bool) -> bytes:
+        return super().with_hdr(content.removeprefix(codecs.BOM_UTF8), optional)
+
+    def examine(self, program: str, root: str, registration: Registration) -> Iterator[Fault | str]:
+        from hdrd.harnesses.codex_trust import list_hooks  # Slow to import, and only `hdr doctor` needs it.
+
+        if not registration.events:
+            return
+        if (listing := list_hooks(program, root)) is None:
+            yield "Codex did not say whether it trusts the hooks: check with /hooks."
+        elif not (ours := [hook for hook in listing.hooks if is_meant_for_hdr(hook.command or "")]):
+            message = " ".join(["Codex does not load hdr's hooks here.", *listing.warnings])
+            yield Fault(message, self.next_step)
+        elif not all(hook.trusted for hook in ours):
+            yield Fault("Codex skips hdr's hooks: they are not trusted.", "In Codex, trust them with /hooks.")
+
+
+def _parse_hooks_file(content: bytes) -> Document:
+    """Codex is stricter than JSON readers usually are, and skips the whole of a file that it rejects."""
+    document = parse_json(content)
+    if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise ValueError("Codex skips a file that starts with a byte order mark; save it as plain UTF-8")
+    if unknown := sorted(document.keys() - {"description", "hooks"}):
+        raise ValueError(f"Codex skips a file with the unknown field {unknown[0]!r}; remove that field")
+    return document
+
+
+def _state_key(path: str, entry: Entry) -> str:
+    """How the user's config.toml names one hook, when /hooks switches it off."""
+    event = re.sub("(?<=.)(?=[A-Z])", "_", entry.event).lower()
+    return f"{os.path.normpath(path)}:{event}:{entry.position[0]}:{entry.position[1]}"
+
+
+HARNESS = Codex()
+parse, reply = HARNESS.parse, HARNESS.reply

@@ -1,19 +1,21 @@
-"""The tools of Claude Code and Codex. One table serves both, since Codex borrows Claude Code's names."""
+"""The tools of the harnesses that run hooks as commands.
+
+One table serves them, because they borrow each other's names, and because a bare `hdr hook` may be
+registered with any of them.
+"""
 
 from hdrd.harnesses import tools
 
-_CLAUDE_HARMLESS = """
+_HARMLESS = """
     Agent Task SendMessage Skill ToolSearch AskUserQuestion EnterPlanMode ExitPlanMode WebFetch WebSearch
     TodoRead TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop BashOutput KillShell
     Glob LS LSP ListMcpResourcesTool ReadMcpResourceTool CronList StructuredOutput
-"""
-_CODEX_HARMLESS = """
     spawn_agent send_input send_message resume_agent wait_agent close_agent list_agents update_plan
     request_user_input tool_search web_search list_dir
     list_mcp_resources list_mcp_resource_templates read_mcp_resource
 """
 TOOLS: tools.Tools = {
-    **dict.fromkeys((_CLAUDE_HARMLESS + _CODEX_HARMLESS).split(), tools.harmless),
+    **dict.fromkeys(_HARMLESS.split(), tools.harmless),
     **dict.fromkeys(("Read", "NotebookRead", "Grep", "read_file", "grep_files", "view_image"), tools.read),
     **dict.fromkeys(("Bash", "exec_command", "shell", "shell_command", "local_shell"), tools.shell),
     "Monitor": tools.background_shell,

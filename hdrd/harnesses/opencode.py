@@ -1,17 +1,14 @@
 """opencode, through hdr's plugin."""
 
-from collections.abc import Mapping
-
-from hdrd.events import Event
 from hdrd.harnesses import tools
-from hdrd.harnesses.payload import to_event
-from hdrd.harnesses.replies import reply
+from hdrd.harnesses.settings.plugins import PluginHarness
+from hdrd.places import Places
 
-__all__ = ["parse", "reply"]
+__all__ = ["HARNESS", "parse", "reply"]
 _HARMLESS = (
     "task skill question todoread todowrite plan_exit webfetch websearch codesearch glob list lsp invalid"
 )
-TOOLS: tools.Tools = {
+_TOOLS: tools.Tools = {
     **dict.fromkeys(_HARMLESS.split(), tools.harmless),
     "read": tools.read,
     "grep": tools.read,
@@ -24,5 +21,17 @@ TOOLS: tools.Tools = {
 }
 
 
-def parse(payload: bytes, env: Mapping[str, str]) -> Event:
-    return to_event("opencode", TOOLS, payload, env)
+class Opencode(PluginHarness):
+    name = title = "opencode"
+    tools = _TOOLS
+
+    settings_file = "plugins/hdr.ts"
+    next_step = "Restart it."
+    original_digest = "478e23edc7e800deb42d3b9f8e4cee362a2456b1005e59b86171832feddd92a1"
+
+    def default_user_folder(self, places: Places) -> str:
+        return f"{places.config}/opencode"
+
+
+HARNESS = Opencode()
+parse, reply = HARNESS.parse, HARNESS.reply

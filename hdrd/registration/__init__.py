@@ -1,14 +1,7 @@
-"""Whether each harness's settings make it run hdr, and how to make them do so."""
+"""The harness registry under the names that the Python interface gives it. hdr uses `hdrd.harnesses`."""
 
-from hdrd.registration.claude import ClaudeSettings
-from hdrd.registration.codex import CodexSettings
-from hdrd.registration.model import Registration, Settings
-from hdrd.registration.plugins import OPENCODE, PI
+from hdrd.harnesses import HARNESSES as SETTINGS
+from hdrd.harnesses import Harness as Settings
+from hdrd.harnesses import Registration
 
 __all__ = ["SETTINGS", "Registration", "Settings"]
-SETTINGS: dict[str, Settings] = {
-    "claude": ClaudeSettings(),
-    "codex": CodexSettings(),
-    "opencode": OPENCODE,
-    "pi": PI,
-}

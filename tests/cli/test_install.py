@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from hdrd.registration import SETTINGS
+from hdrd.harnesses import HARNESSES
 from tests.support import BIN
 
 CLAUDE = ".claude/settings.json"
@@ -29,7 +29,7 @@ def handlers(repo, event, path=CLAUDE):
     return [handler for group in json.loads(repo.read(path))["hooks"][event] for handler in group["hooks"]]
 
 
-@pytest.mark.parametrize("harness", SETTINGS)
+@pytest.mark.parametrize("harness", HARNESSES)
 def test_install_is_idempotent_and_portable_and_uninstall_undoes_it(repo, harness):
     before = files(repo.path)
     repo.hdr("install", harness, "--project")

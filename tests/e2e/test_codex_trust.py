@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from hdrd.registration.codex_trust import list_hooks
+from hdrd.harnesses.codex_trust import list_hooks
 from tests.e2e.drivers import PROGRAMS
 
 

@@ -92,7 +92,7 @@ def test_an_event_carries_who_and_where():
     sent = payload(session_id="s", cwd="/repo/src/", tool_use_id="t", parent_tool_use_id="p", agent_id="a")
     event = parse(sent, CLAUDE_PROJECT_DIR="/repo")
     assert (event.session, event.subagent, event.cwd, event.project) == ("s", "a", "/repo/src", "/repo")
-    assert (event.call.id, event.call.parent_id, event.places.claude) == ("t", "p", "/home/me/.claude")
+    assert (event.call.id, event.call.parent_id, event.places.home) == ("t", "p", "/home/me")
 
 
 def test_codex_run_inside_claude_does_not_inherit_its_project():

@@ -1,6 +1,6 @@
 import pytest
 
-from hdrd.registration.codex_trust import list_hooks
+from hdrd.harnesses.codex_trust import list_hooks
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hdrd.registration.json_edit import edit_json
+from hdrd.harnesses.settings.json_edit import edit_json
 
 KEYS = st.sampled_from(["a", "b", "é", '"', "{,"])
 VALUES = st.recursive(

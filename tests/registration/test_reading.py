@@ -7,20 +7,19 @@ from pathlib import Path
 import pytest
 
 from hdrd.files.view import DISK, Overlay, Removed, Rewritten, UnknownContent
+from hdrd.harnesses import EVENTS, HARNESSES
 from hdrd.places import Places
-from hdrd.registration import SETTINGS
-from hdrd.registration.model import EVENTS
 
 CLAUDE = ".claude/settings.json"
 CODEX = ".codex/hooks.json"
 
 
 def read(repo, harness="claude", view=DISK):
-    return SETTINGS[harness].registration(view, repo.root, Places.of())
+    return HARNESSES[harness].registration(view, repo.root, Places.of())
 
 
 def install(repo, harness, optional=False):
-    settings = SETTINGS[harness]
+    settings = HARNESSES[harness]
     return repo.write(settings.project(repo.root).settings, settings.with_hdr(b"", optional))
 
 
@@ -30,18 +29,18 @@ def hooks(command="hdr-hook claude", matcher="", event="PreToolUse", **fields):
 
 
 @pytest.mark.parametrize("optional", [False, True])
-@pytest.mark.parametrize("harness", SETTINGS)
+@pytest.mark.parametrize("harness", HARNESSES)
 def test_what_install_writes_counts(repo, harness, optional):
     path = install(repo, harness, optional)
     found = read(repo, harness)
-    assert found.events == set(SETTINGS[harness].events) >= set(EVENTS)
+    assert found.events == set(HARNESSES[harness].events) >= set(EVENTS)
     assert (found.fails_closed, found.sources, found.problems) == (not optional, (str(path),), ())
-    assert str(path) in SETTINGS[harness].files(repo.root, Places.of())
+    assert str(path) in HARNESSES[harness].files(repo.root, Places.of())
 
 
-@pytest.mark.parametrize("harness", SETTINGS)
+@pytest.mark.parametrize("harness", HARNESSES)
 def test_user_settings_count(repo, harness):
-    settings = SETTINGS[harness]
+    settings = HARNESSES[harness]
     repo.write(settings.user(Places.of()).settings, settings.with_hdr(b"", False))
     assert read(repo, harness).events >= set(EVENTS)
 
@@ -169,7 +168,7 @@ def test_a_plugin_counts_only_unedited(repo, harness):
 @pytest.mark.parametrize(("program", "events"), [("/env/bin/python", set(EVENTS)), ("true", set())])
 def test_the_original_plugin_counts_whatever_its_paths(repo, program, events):
     settings = dataclasses.replace(
-        SETTINGS["pi"], original_digest=hashlib.sha256(b"top\n\nrest\n").hexdigest()
+        HARNESSES["pi"], original_digest=hashlib.sha256(b"top\n\nrest\n").hexdigest()
     )
     command = json.dumps([program, "/env/hdr/runner.py", "hook", "--harness", "pi"])
     repo.write(".pi/extensions/hdr.ts", f"top\nconst COMMAND = {command}\nrest\n")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from hdrd.decisions.strict_json import decode_text
-from hdrd.registration.reader import Document, parse_json
+from hdrd.harnesses.settings.reader import Document, parse_json
 
 _DECODER = json.JSONDecoder()
 _PUNCTUATION = re.compile(r"[\s,:]*")

@@ -1,0 +1,1 @@
+"""Reading and writing the settings files that make a harness run hdr."""

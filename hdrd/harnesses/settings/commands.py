@@ -1,0 +1,83 @@
+"""The command lines that run hdr as a hook: the ones hdr writes, and the others it recognises."""
+
+import json
+import re
+import shlex
+from collections.abc import Sequence
+
+CLIENT = "hdr-hook"
+HOW_TO_INSTALL = (
+    "Install it from a checkout or a git URL of hdr (it is not on PyPI): uv tool install PATH_OR_GIT_URL, "
+    "or the same with pipx install. Then start a new session."
+)
+_IF_MISSING = f"command -v {CLIENT} >/dev/null ||"
+_PRELUDE = re.compile(rf"{re.escape(_IF_MISSING)} (exit 0|\{{ echo '[^']*'; exit 0; \}}); ")
+_FAILS_CLOSED = re.compile(r"\s*\|\|\s*exit 2\s*\Z")
+_QUOTED = re.compile(r"""'[^']*'|"[^"`(\\]*"|\\.""")
+_SHELL_SYNTAX = re.compile(r"[;&|<>()`\n]")
+_ASSIGNMENT = re.compile(r"\w+=")
+_RUNNERS = re.compile(r"(uv|poetry|pdm|pipenv) run( --(frozen|locked|no-sync|quiet))* ")
+_PYTHON = r"python[0-9.]*( -[IBEsu]+)*"
+_ONE_SHOT = rf"(hdr|{_PYTHON} (-m hdr|hdr/runner\.py)) hook"
+
+
+def missing_notice(optional: bool) -> str:
+    effect = "its decisions are not enforced" if optional else "tool calls are blocked"
+    return f"This project uses hdr, but {CLIENT} is not on the PATH, so {effect}. {HOW_TO_INSTALL}"
+
+
+def shell_command(harness: str, event: str, optional: bool) -> str:
+    """A harness may key its trust to this text, so changing it asks everyone to trust the hook again."""
+    run = f"{CLIENT} {harness} {event}"
+    if event == "SessionStart":
+        notice = missing_notice(optional)
+        context = {"hookEventName": event, "additionalContext": notice}
+        told = json.dumps({"systemMessage": notice, "hookSpecificOutput": context})
+        return f"{_IF_MISSING} {{ echo '{told}'; exit 0; }}; exec {run}"
+    return f"{_IF_MISSING} exit 0; exec {run}" if optional else run
+
+
+def words_of(command: str) -> tuple[str, ...]:
+    """The one program that a shell command runs; nothing if it could swallow that program's answer."""
+    if prelude := _PRELUDE.match(command):
+        command = command[prelude.end() :]
+    command = _FAILS_CLOSED.sub("", command).strip().removeprefix("exec ")
+    if _SHELL_SYNTAX.search(_QUOTED.sub("", command)) or _ASSIGNMENT.match(command):
+        return ()
+    try:
+        return tuple(shlex.split(command, comments=True))
+    except ValueError:
+        return ()
+
+
+def blocks_on_failure(command: str) -> bool:
+    return not _PRELUDE.match(command) and bool(_FAILS_CLOSED.search(command))
+
+
+def passes_when_missing(command: str) -> bool:
+    return bool(_PRELUDE.match(command))
+
+
+def runs_hdr(words: Sequence[str], harness: str, event: str) -> bool:
+    """Whether these words run the client, `hdr hook` or the original tool, for this harness and event."""
+    line = " ".join(map(_without_folders, words))
+    if runner := _RUNNERS.match(line):
+        line = line[runner.end() :]
+    accepted = rf"{CLIENT} {harness}( {re.escape(event)})?|{_ONE_SHOT}( --harness[ =]{harness})?"
+    return re.fullmatch(accepted, line) is not None
+
+
+def _without_folders(word: str) -> str:
+    if word.endswith("/hdr/runner.py"):
+        return "hdr/runner.py"
+    # A space inside a word must not pass for the gap between two words.
+    return word.rpartition("/")[2].replace(" ", "_")
+
+
+def is_meant_for_hdr(command: str) -> bool:
+    """Whether the command starts by running hdr, even in a way that does not count, as with `|| true`."""
+    if prelude := _PRELUDE.match(command):
+        command = command[prelude.end() :]
+    words = words_of(re.split(r"\s*(?:\|\||\d?>|&\s*$)", command)[0])
+    line = " ".join(map(_without_folders, words))
+    return re.fullmatch(rf"({_RUNNERS.pattern})?({CLIENT}|{_ONE_SHOT})( .*)?", line) is not None
