@@ -1,5 +1,5 @@
 import codecs
-import dataclasses
+import copy
 import hashlib
 import json
 from pathlib import Path
@@ -167,9 +167,8 @@ def test_a_plugin_counts_only_unedited(repo, harness):
 
 @pytest.mark.parametrize(("program", "events"), [("/env/bin/python", set(EVENTS)), ("true", set())])
 def test_the_original_plugin_counts_whatever_its_paths(repo, program, events):
-    settings = dataclasses.replace(
-        HARNESSES["pi"], original_digest=hashlib.sha256(b"top\n\nrest\n").hexdigest()
-    )
+    settings = copy.copy(HARNESSES["pi"])
+    settings.original_digest = hashlib.sha256(b"top\n\nrest\n").hexdigest()
     command = json.dumps([program, "/env/hdr/runner.py", "hook", "--harness", "pi"])
     repo.write(".pi/extensions/hdr.ts", f"top\nconst COMMAND = {command}\nrest\n")
     assert settings.registration(DISK, repo.root, Places.of()).events == events

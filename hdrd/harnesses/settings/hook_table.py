@@ -144,7 +144,7 @@ def _with_handlers(document: Document, wanted: dict[str, Document]) -> Document:
 
 
 def _replaced(groups: list[Any], handler: Document | None) -> list[Any]:
-    """Our group takes the place of an earlier one, because a harness may key a hook's trust to its position."""
+    """Our group takes an earlier one's place, because a harness may key a hook's trust to its position."""
     ours = [{"hooks": [handler]}] if handler else []
     result = []
     for group in groups:
