@@ -16,7 +16,7 @@ class Past(NamedTuple):
 
 
 def past_of(root: str, folder: str, others: list[str], *, reflog: bool = False) -> Past | None:
-    """The files of `folder`, and of the usual folders it may have moved from. None if git cannot say."""
+    """The files of `folder`, and of the usual folders it may have moved from. None without git."""
     former = [usual for usual in USUAL_FOLDERS if not any(f"{o}/".startswith(f"{usual}/") for o in others)]
     output = git(
         root,
@@ -63,7 +63,7 @@ def arrivals(root: str, paths: list[str]) -> dict[str, int]:
 
 def main_commits(root: str) -> dict[str, str]:
     """The tips of the main branch, here and on `origin`, by name."""
-    default = git_line(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD")
+    default = git_line(root, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
     chosen = load_config(root).records.main_branch or default.removeprefix("origin/")
     for name in [chosen] if chosen else ["main", "master", "trunk"]:
         tips = {name: f"refs/heads/{name}", f"origin/{name}": f"refs/remotes/origin/{name}"}

@@ -18,7 +18,8 @@ _FILE_EVENTS = _MODIFY | _ATTRIB | _CLOSE_WRITE
 _FOLDER_EVENTS = _FILE_EVENTS | _MOVED | _CREATE | _DELETE | _DELETE_SELF | _MOVE_SELF
 _HEADER = struct.Struct("iIII")
 # A write through a hard link elsewhere shows only on the file's own watch. Watches are shared with the
-# user's other programs, so files past this number are left to the periodic full comparison.
+# user's other programs, so for files past this number such a write is found by the next full
+# comparison: at a session's start or a Stop.
 MAX_FILE_WATCHES = 2048
 
 

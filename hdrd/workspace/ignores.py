@@ -1,4 +1,8 @@
-"""What git ignores, answered in-process because the hot path runs no subprocess."""
+"""What git ignores, answered without starting git for each path.
+
+Git is asked once for its settings and for the tracked files that a pattern matches. If that raises
+GitError, nothing is remembered and the next question asks again.
+"""
 
 import contextlib
 import functools

@@ -3,18 +3,19 @@
 import tempfile
 from pathlib import Path
 
-from hdrd.workspace.git import git
+from hdrd.errors import reason
+from hdrd.workspace.git_process import GitError, failure, run
 
 Version = bytes | None
 """A file's content, or none where it does not exist."""
 
 
 class Conflict(Exception):
-    pass
+    """Both sides changed the same lines, or one changed a file that is binary or that the other removed."""
 
 
 def merge(base: Version, ours: Version, theirs: Version) -> Version:
-    """Raises Conflict."""
+    """`ours` with the changes from `base` to `theirs`. Raises Conflict, or GitError if git fails."""
     if ours in (base, theirs):
         return theirs
     if theirs == base:
@@ -25,12 +26,15 @@ def merge(base: Version, ours: Version, theirs: Version) -> Version:
         with tempfile.TemporaryDirectory(prefix="hdr-merge-") as folder:
             for name, content in (("ours", ours), ("base", base), ("theirs", theirs)):
                 Path(folder, name).write_bytes(content)
-            merged = git(folder, "merge-file", "--stdout", "ours", "base", "theirs")
-    except OSError:
-        merged = None
-    if merged is None:
+            done = run(folder, ["merge-file", "--stdout", "ours", "base", "theirs"])
+    except OSError as error:
+        raise GitError(f"cannot merge in a temporary folder: {reason(error)}\nCheck TMPDIR.") from None
+    if done.returncode == 0:
+        return done.stdout
+    # The exit code counts the conflicts.
+    if (0 < done.returncode < 128 and done.stdout) or b"Cannot merge binary" in done.stderr:
         raise Conflict
-    return merged
+    raise failure(folder, done)
 
 
 def has_conflict_markers(content: bytes) -> bool:

@@ -1,19 +1,21 @@
-"""What git did to which paths in one stretch of time. This runs git, so it is asked only when git may
-have acted. Paths are absolute."""
+"""What git did to which paths between two looks at a work tree.
+
+These questions run git, so they are asked only when git may have acted. Paths are absolute.
+"""
 
 import functools
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from hdrd.files.view import DISK, Kind, is_within, relative_to
-from hdrd.workspace.git import blob_ids, git_line, git_paths
+from hdrd.files.view import is_within, relative_to
+from hdrd.workspace.git import changed_between, commit_id, git_line, git_paths
 from hdrd.workspace.reflog import GitMark, Move
 from hdrd.workspace.roots import git_top
+from hdrd.workspace.versions import Versions
 
-_NEWEST_STASHES = 10
-_NEWEST_MOVES = 500
-_NEWEST_BRANCHES = 20
+NOTHING = "(nothing)"
+"""The revision without files, from which a stash's untracked files differ."""
 
 
 class Side(NamedTuple):
@@ -29,15 +31,17 @@ class Provenance:
         self.git_folder = git_folder
         self.before = before
         self.now = now
-        self.moves = moves[-_NEWEST_MOVES:]
+        self.moves = moves
         self.git_acted = bool(moves) or before != now
         self.new_stashes = [stash for stash in now.stashes if stash not in before.stashes]
-        self._on_disk: dict[str, str] = {}
+        self.versions = Versions(root)
         self._differing: dict[tuple[str, str], set[str]] = {}
+        self._concluded: dict[Move, list[Side]] = {}
+        self._has_compared_moves = False
 
     @property
     def is_back_at_head(self) -> bool:
-        """Pushing a stash, aborting a merge and starting an orphan branch reset files without a move."""
+        """Whether git reset files to HEAD without a move: a new stash, an aborted merge, an orphan branch."""
         is_aborted = self.before.in_operation and not self.now.in_operation and not self.commits
         is_orphaned = self.before.head not in ("", self.now.head) and not any(
             move.brings for move in self.moves
@@ -46,7 +50,7 @@ class Provenance:
 
     @property
     def is_new_checkout(self) -> bool:
-        """A clone or a work tree was made where an earlier one stood. `git worktree add` names no action."""
+        """Whether a new clone or work tree replaced this one. `git worktree add` logs an empty action."""
         return any(not move.old.strip("0") and move.action in ("clone", "") for move in self.moves[:1])
 
     @property
@@ -56,12 +60,17 @@ class Provenance:
 
     @functools.cached_property
     def unfinished(self) -> list[Side]:
-        """What a merge, rebase or cherry-pick that stopped in this stretch is bringing."""
+        """What a merge, rebase or cherry-pick that stopped since the last look is merging in."""
         tips = self.now.incoming.split() if self.git_acted else []
         return [self.side("HEAD", tip) if self.now.is_merging else Side(f"{tip}^", tip) for tip in tips]
 
     def concluded_by(self, move: Move) -> list[Side]:
-        """What a merge or rebase brought that both stopped and went on in this stretch."""
+        """What a merge or rebase merged in, if it both stopped and was finished since the last look."""
+        if move not in self._concluded:
+            self._concluded[move] = self._find_concluded(move)
+        return self._concluded[move]
+
+    def _find_concluded(self, move: Move) -> list[Side]:
         if move.action == "commit (merge)" and not self.before.is_merging:
             parents = git_line(self.root, "rev-parse", f"{move.new}^@").split()
             return [self.side(move.old, parent) for parent in parents[1:]]
@@ -70,17 +79,36 @@ class Provenance:
         return []
 
     def stashes(self, *, applied: bool) -> list[Side]:
-        """Those that were popped; or, since applying one leaves no trace, all the newest."""
-        known = list(dict.fromkeys((*self.before.stashes, *self.now.stashes)))[-_NEWEST_STASHES:]
-        return [Side(f"{stash}^", stash) for stash in known if applied or stash not in self.now.stashes]
+        """The stashes that were popped. Applying one leaves no trace, so with `applied` it is all of them."""
+        known = dict.fromkeys((*self.before.stashes, *self.now.stashes))
+        return self.stashed(stash for stash in known if applied or stash not in self.now.stashes)
 
-    def squashable(self) -> list[Side]:
-        """The newest unmerged branches. A squash that was committed at once does not say which it took."""
-        options = ("--no-merged=HEAD", "--sort=-committerdate", f"--count={_NEWEST_BRANCHES}")
-        tips = git_line(
-            self.root, "for-each-ref", *options, "--format=%(objectname)", "refs/heads", "refs/remotes"
-        )
-        return [self.side("HEAD", tip) for tip in tips.split()]
+    def stashed(self, stashes: Iterable[str]) -> list[Side]:
+        """The changes that the stashes hold. Untracked files are in a commit of their own."""
+        listing = "".join(f"{stash}\n" for stash in stashes).encode()
+        options = ("--no-walk=unsorted", "--parents", "--ignore-missing", "--stdin")
+        sides = []
+        for line in git_line(self.root, "rev-list", *options, stdin=listing).splitlines() if listing else ():
+            stash, *parents = line.split()
+            sides += [Side(base, stash) for base in parents[:1]]
+            sides += [Side(NOTHING, untracked) for untracked in parents[2:]]
+        self._compare(side for side in sides if side.fork != NOTHING)
+        return sides
+
+    def squashable(self) -> Iterator[Side]:
+        """The unmerged branches that have a newly committed path as HEAD does, newest first.
+
+        A squash merge that is committed at once leaves no record of the branch that it took.
+        """
+        paths = {path for move in self.commits for path in self.differing(move.old, move.new)}
+        names, head = set(self._names(paths)), commit_id(self.root)
+        if not (names and head):
+            return
+        options = ("--no-merged=HEAD", "--sort=-committerdate", "--format=%(objectname)")
+        tips = git_line(self.root, "for-each-ref", *options, "refs/heads", "refs/remotes").split()
+        for (_, tip), differing in changed_between(self.root, ((head, tip) for tip in tips), names).items():
+            if differing != names:
+                yield self.side(head, tip)
 
     def side(self, ours: str, tip: str) -> Side:
         return Side(git_line(self.root, "merge-base", ours, tip), tip)
@@ -115,54 +143,56 @@ class Provenance:
 
     @functools.cached_property
     def unmerged(self) -> set[str]:
-        return self._absolute(
-            git_paths(self.root, "diff", "-z", "--name-only", "--relative", "--diff-filter=U")
-        )
+        """The paths that have a merge conflict."""
+        entries = git_paths(self.root, "ls-files", "-z", "--unmerged")
+        return self._absolute(entry.partition("\t")[2] for entry in entries)
 
     def differing(self, old: str, new: str) -> set[str]:
-        if old == new or not old.strip("0"):
+        """The paths that differ between two revisions. None do if either is gone or never existed."""
+        if old == new or not old.strip("0") or not new.strip("0"):
             return set()
+        if not self._has_compared_moves:
+            self._compare((move.old, move.new) for move in self.moves)
+            self._has_compared_moves = True
         if (old, new) not in self._differing:
-            options = ("-r", "-z", "--name-only", "--no-renames", "--relative")
-            self._differing[old, new] = self._absolute(
-                git_paths(self.root, "diff-tree", *options, old, new, "--")
+            command = (
+                ("ls-tree", new) if old == NOTHING else ("diff-tree", "--no-renames", "--relative", old, new)
             )
+            names = git_paths(self.root, command[0], "-r", "-z", "--name-only", *command[1:], "--")
+            self._differing[old, new] = self._absolute(names)
         return self._differing[old, new]
 
     def uncommitted(self) -> set[str]:
         """Files of HEAD that the work tree has changed or removed."""
         options = ("-z", "--name-only", "--no-renames", "--relative", "--diff-filter=MD")
-        return self._absolute(git_paths(self.root, "diff", *options, "HEAD", "--"))
+        names = git_paths(self.root, "diff", *options, "HEAD", "--")
+        return self._absolute(self.versions.really_changed("HEAD", names))
 
     def committed(self, paths: Collection[str], revision: str = "HEAD") -> dict[str, str]:
         """The blob of each of `paths` that the revision has."""
-        names = [relative_to(path, self.root) for path in paths if is_within(path, self.root)]
-        found = blob_ids(self.root, revision, names) if names and self.git_folder else {}
+        found = self.versions.ids(revision, self._names(paths)) if self.git_folder else {}
         return {f"{self.root}/{name}": blob for name, blob in found.items()}
 
     def matching(self, revision: str, paths: Collection[str]) -> set[str]:
         """Those of `paths` that are on disk as they are in `revision`, or absent from both."""
-        paths = [path for path in paths if is_within(path, self.root)]
-        blobs, on_disk = self.committed(paths, revision), self._blobs_on_disk(paths)
-        return {path for path in paths if blobs.get(path, "") == on_disk[path]}
+        return self._absolute(self.versions.matching(revision, self._names(paths)))
 
     def is_checkout_of(self, path: str, content: bytes) -> bool:
         """Whether the file differs from `content` only as git's line-end conversion makes it."""
-        blob = git_line(self.root, "hash-object", "--stdin", f"--path={path}", stdin=content)
-        return bool(blob) and blob == self._blobs_on_disk([path])[path]
+        return any(self.versions.is_checkout_of(name, content) for name in self._names([path]))
 
-    def _blobs_on_disk(self, paths: Collection[str]) -> dict[str, str]:
-        kinds = {path: DISK.kind(path) for path in paths if path not in self._on_disk}
-        files = [path for path, kind in kinds.items() if kind is Kind.FILE and "\n" not in path]
-        listing = b"".join(os.fsencode(path) + b"\n" for path in files)
-        hashed = git_line(self.root, "hash-object", "--stdin-paths", stdin=listing) if files else ""
-        self._on_disk |= dict(zip(files, hashed.split(), strict=False))
-        for path, kind in kinds.items():
-            if kind is Kind.LINK:
-                target = os.fsencode(DISK.target(path))
-                self._on_disk[path] = git_line(self.root, "hash-object", "--stdin", stdin=target) or "?"
-            self._on_disk.setdefault(path, "" if kind in (None, Kind.FOLDER) else "?")
-        return self._on_disk
+    def each(self, paths: Iterable[str]) -> Iterator[str]:
+        """Go through those of `paths` that are in the work tree, asking git about them in batches."""
+        return (f"{self.root}/{name}" for name in self.versions.each(self._names(paths)))
 
-    def _absolute(self, names: list[str]) -> set[str]:
+    def _compare(self, pairs: Iterable[tuple[str, str]]) -> None:
+        """Answer `differing` for many pairs of commit ids with one process."""
+        real = [(old, new) for old, new in pairs if old != new and old.strip("0") and new.strip("0")]
+        for pair, names in changed_between(self.root, real).items():
+            self._differing[pair] = self._absolute(names)
+
+    def _names(self, paths: Iterable[str]) -> list[str]:
+        return [relative_to(path, self.root) for path in paths if is_within(path, self.root)]
+
+    def _absolute(self, names: Iterable[str]) -> set[str]:
         return {f"{self.root}/{name}" for name in names}

@@ -1,15 +1,15 @@
 """What git did in a work tree between two looks, read from its own logs."""
 
-import contextlib
 import os
 import re
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from hdrd.files.view import open_regular, read_regular
-from hdrd.workspace.git import commit_id, git, git_line
-from hdrd.workspace.roots import git_top
+from hdrd.errors import reason
+from hdrd.files.view import open_regular
+from hdrd.workspace.git import GitError, commit_id, git, git_line
+from hdrd.workspace.roots import common_folder_of, git_folder_of, git_top
 from hdrd.workspace.stamps import stamp_at
 
 _BRINGING = ("checkout", "pull", "merge", "rebase", "clone")
@@ -18,13 +18,15 @@ _COMMIT = re.compile(rb"^(?:commit )?([0-9a-f]{40,64})\b", re.MULTILINE)
 
 
 class GitMark(Struct, frozen=True):
+    """How far git's logs had got at one moment. Two marks differ if git acted between them."""
+
     reflog_size: int = 0
     last_entry: str = ""
     stashes: tuple[str, ...] = ()
     in_operation: bool = False
     """A merge, a rebase or a cherry-pick is unfinished."""
     incoming: str = ""
-    """The commit that it is bringing; for a merge of several branches, each of theirs."""
+    """The commits that the unfinished operation is merging in, separated by spaces."""
     is_merging: bool = False
     head: str = ""
     """What HEAD holds. A switch to a branch without commits shows nowhere else."""
@@ -45,6 +47,8 @@ class Move(NamedTuple):
 
 
 class Reflog:
+    """Reads git's log files itself, so that a look at which nothing happened starts no process."""
+
     def __init__(self, root: str) -> None:
         self.root = root
         self.git_folder = ""
@@ -94,8 +98,8 @@ class Reflog:
         if (top := git_top(self.root)) is None:
             self.git_folder = ""
             return False
-        self.git_folder = _follow(top, ".git", "gitdir: ") or f"{top}/.git"
-        self._common = _follow(self.git_folder, "commondir", "") or self.git_folder
+        self.git_folder = git_folder_of(top)
+        self._common = common_folder_of(self.git_folder)
         self._has_tables = os.path.isdir(f"{self._common}/reftable")
         names = ("reftable/tables.list",) * 2 if self._has_tables else ("logs/HEAD", "logs/refs/stash")
         self._logs = (
@@ -117,20 +121,16 @@ class Reflog:
         return log, tuple(git_line(self.root, "stash", "list", "--format=%H").split()[::-1])
 
 
-def _follow(folder: str, name: str, prefix: str) -> str | None:
-    try:
-        return os.path.join(
-            folder, os.fsdecode(read_regular(f"{folder}/{name}")).strip().removeprefix(prefix)
-        )
-    except OSError:
-        return None
-
-
 def _whole_lines(path: str) -> bytes:
-    with contextlib.suppress(OSError), open_regular(path) as file:
-        content = file.readall()
-        return content[: content.rfind(b"\n") + 1]
-    return b""
+    """Without a last line that git is still writing. A file that cannot be read is not an empty one."""
+    try:
+        with open_regular(path) as file:
+            content = file.readall()
+    except OSError as error:
+        if not os.path.isfile(path):
+            return b""
+        raise GitError(f"cannot read {path}: {reason(error)}\nMake it readable for your user.") from None
+    return content[: content.rfind(b"\n") + 1]
 
 
 def _parse(line: bytes) -> Move | None:

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterator
 
+from hdrd.files.view import read_regular
+
 
 def enclosing(path: str) -> Iterator[str]:
     """`path` and the folders above it, nearest first, up to the top of its git work tree."""
@@ -25,3 +27,21 @@ def find_root(start: str) -> str | None:
 def git_top(start: str) -> str | None:
     folders = enclosing(os.path.realpath(start))
     return next((folder for folder in folders if os.access(f"{folder}/.git", os.F_OK)), None)
+
+
+def git_folder_of(top: str) -> str:
+    """Where git keeps the HEAD of the work tree at `top`. In a linked work tree, `.git` is a file."""
+    return _follow(top, ".git", "gitdir: ") or f"{top}/.git"
+
+
+def common_folder_of(git_folder: str) -> str:
+    """Where git keeps what all work trees of a repository share."""
+    return _follow(git_folder, "commondir", "") or git_folder
+
+
+def _follow(folder: str, name: str, prefix: str) -> str | None:
+    try:
+        target = os.fsdecode(read_regular(f"{folder}/{name}"))
+    except OSError:
+        return None
+    return os.path.join(folder, target.strip().removeprefix(prefix))

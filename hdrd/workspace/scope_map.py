@@ -1,4 +1,4 @@
-"""From a path to the scopes that hold it, at a cost that depends on the path's depth alone."""
+"""Finding the scopes that hold a path. The cost grows with the path's depth, not with the rules."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from hdrd.files.view import DISK, Kind, is_within, open_regular
 from hdrd.workspace.barrier import open_barrier
+from hdrd.workspace.git import GitError
 from hdrd.workspace.scope_map import Anchor, ScopeMap
 from hdrd.workspace.stamps import UNTRUSTED, stamp, trusted_stamp
 
@@ -39,8 +40,8 @@ class Tracker:
         on_content: Callable[[str, str, bytes], None],
         needs_digest: Callable[[str], bool],
     ) -> None:
-        """`on_content` gets the path, digest and bytes of each file read. A file too large for that is
-        hashed only if `needs_digest`."""
+        """`on_content` gets the path, digest and bytes of each file that is read. A file larger than
+        MAX_CONTENT_BYTES is not passed on, and is hashed only if `needs_digest` says so."""
         self.scopes = scopes
         self.seen: dict[str, Seen] = {}
         self.changed: set[str] = set()
@@ -53,6 +54,8 @@ class Tracker:
         self._barrier = open_barrier()
         self._inside: dict[str, set[str]] = {}
         self._root_inode: int | None = None
+        self._unvisited: list[tuple[str, bool]] = []
+        """What a visit that failed had yet to look at, and whether to read it whatever its stamp says."""
 
     @property
     def is_watching(self) -> bool:
@@ -76,19 +79,23 @@ class Tracker:
                     yield path
 
     def sync(self, thorough: bool = False) -> None:
-        """Catch up with every write that has finished. Raises OSError if the root is gone."""
+        """Catch up with every write that has finished. Raises OSError if the root is gone.
+
+        After a GitError nothing is lost: the next call looks at what this one did not reach.
+        """
         root = self.scopes.root
         inode = os.stat(root).st_ino
         if self._root_inode not in (None, inode):
             self._barrier.close()
             self._barrier = open_barrier()
         reported = self._barrier.drain()
-        if reported:
-            self._visit(reported, reread=True)
-            self.ignores_changed |= any(path.endswith("/.gitignore") for path in reported)
         if thorough or reported is None or inode != self._root_inode:
-            self._visit([root])
+            self._unvisited.append((root, False))
             self.ignores_changed |= self.scopes.ignores.is_stale()
+        if reported:
+            self.ignores_changed |= any(path.endswith("/.gitignore") for path in reported)
+        if reported or self._unvisited:
+            self._visit(reported or (), reread=True)
         self._root_inode = inode
         if self.followed:
             self._visit(list(self.followed))
@@ -97,7 +104,22 @@ class Tracker:
                 self._visit([path])
 
     def rescope(self, scopes: ScopeMap) -> set[str]:
-        """Follow other scopes. Returns the paths that came into or went out of sight."""
+        """Track other scopes from now on. Returns the paths that are newly or no longer tracked.
+
+        After a GitError the old scopes still hold.
+        """
+        before = (self.scopes, dict(self.seen), set(self.changed), list(self._unvisited))
+        try:
+            return self._rescope(scopes)
+        except GitError:
+            self.scopes, seen, self.changed, self._unvisited = before
+            self.seen.clear()
+            self._inside.clear()
+            for path, earlier in seen.items():
+                self.assume(path, earlier)
+            raise
+
+    def _rescope(self, scopes: ScopeMap) -> set[str]:
         old, self.scopes = self.scopes, scopes
         kept = old.anchors & scopes.anchors if old.ignores is scopes.ignores else set[Anchor]()
         left = set()
@@ -126,24 +148,29 @@ class Tracker:
         return is_detour or bool(self.scopes.at(path, state == FOLDER))
 
     def _visit(self, paths: Iterable[str], reread: bool = False) -> None:
-        pending = [(path, reread) for path in paths]
+        pending = self._unvisited
+        pending += [(path, reread) for path in paths]
         while pending:
-            path, reread = pending.pop()
-            status = self._stat(path)
-            known = self.seen.get(path)
-            if known and status and not reread and known.stamp == stamp(status):
-                if self._root_inode is None and stat.S_ISREG(status.st_mode):
-                    self._barrier.watch_file(path)
-                if path not in self._inside:
-                    continue
-            else:
-                self._look(path, status)
-            entries = set(self._inside.get(path, ()))
-            if status and stat.S_ISDIR(status.st_mode) and is_within(path, self.scopes.root):
-                entries |= self._enter(path)
-            elif not status and not entries:
-                self._forget(path)
-            pending += [(entry, False) for entry in entries]
+            entries = self._visit_one(*pending[-1])
+            pending[-1:] = [(entry, False) for entry in entries]
+
+    def _visit_one(self, path: str, reread: bool) -> Iterable[str]:
+        """Bring the path up to date. Returns the entries below it to visit next."""
+        status = self._stat(path)
+        known = self.seen.get(path)
+        if known and status and not reread and known.stamp == stamp(status):
+            if self._root_inode is None and stat.S_ISREG(status.st_mode):
+                self._barrier.watch_file(path)
+            if path not in self._inside:
+                return ()
+        else:
+            self._look(path, status)
+        entries = set(self._inside.get(path, ()))
+        if status and stat.S_ISDIR(status.st_mode) and is_within(path, self.scopes.root):
+            entries |= self._enter(path)
+        elif not status and not entries:
+            self._forget(path)
+        return entries
 
     def _stat(self, path: str) -> os.stat_result | None:
         try:
@@ -213,7 +240,7 @@ class Tracker:
 
 
 def _shape(path: str, status: os.stat_result | None) -> str:
-    """The state as far as it can be told without reading a file: a file is UNREADABLE so far."""
+    """The state that `stat` alone gives. A regular file counts as UNREADABLE until it is read."""
     if status is None:
         return ABSENT
     if stat.S_ISLNK(status.st_mode):

@@ -15,6 +15,7 @@ from hdrd.records.habits import Habits
 from hdrd.records.history import main_commits
 from hdrd.records.model import Record
 from hdrd.workspace.git import commit_id, git, git_paths
+from hdrd.workspace.versions import Versions
 
 Severity = Literal["error", "warning"]
 Affected = Callable[[str, Record], Iterable[str]]
@@ -111,7 +112,8 @@ class Context:
         """What differs from the base or, without one, from the last commit."""
         differing = ("diff", "-z", "--name-only", "--no-renames", "--relative", self.base or "HEAD", "--")
         untracked = ("ls-files", "-z", "--others", "--exclude-standard")
-        return {*git_paths(self.root, *differing), *git_paths(self.root, *untracked)}
+        changed = Versions(self.root).really_changed(self.base or "HEAD", git_paths(self.root, *differing))
+        return changed.union(git_paths(self.root, *untracked))
 
     @functools.cached_property
     def main(self) -> dict[str, str]:
