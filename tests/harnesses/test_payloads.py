@@ -151,3 +151,18 @@ def test_any_tool_input_gives_an_event_or_a_refusal(tool, tool_input):
         assert parse(payload(tool, tool_input)).call.name == tool
     except HdrError as error:
         assert "cwd" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("fields", "can_ask"),
+    [
+        ({"tool_use_id": "t", "permission_mode": "default"}, True),
+        ({"timestamp": "2026-01-01T00:00:00Z"}, False),  # Copilot, Gemini
+        ({"tool_use_id": "t", "permission_mode": "default", "timestamp": 1}, False),
+        ({"tool_use_id": "t", "conversation_id": "c", "cursor_version": "2"}, False),
+        ({"tool_use_id": "t", "permission_mode": "default", "turn_id": "1"}, False),  # Codex
+        ({"tool_use_id": "t"}, False),
+    ],
+)
+def test_another_program_that_runs_claude_s_hook_cannot_ask(fields, can_ask):
+    assert parse(payload(**fields), CLAUDE_PROJECT_DIR="/repo").can_ask is can_ask

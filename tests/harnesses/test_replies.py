@@ -56,3 +56,28 @@ def test_a_long_text_is_cut_and_says_so():
 
 def test_a_file_name_that_is_not_text_is_spelled_out():
     assert json.loads(reply(Moment.STOP, notices=["a\udcff\x1b"])) == {"systemMessage": "a\\udcff\\x1b"}
+
+
+def asking(moment, **verdict):
+    event = Event("claude", moment, "s", "/", Places.of(), can_ask=True)
+    return json.loads(HARNESSES["claude"].reply(event, Verdict(**verdict)))["hookSpecificOutput"]
+
+
+def test_a_question_goes_to_the_person():
+    assert asking(Moment.BEFORE_TOOL, questions=["q"], context=["c"]) == {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "ask",
+        "permissionDecisionReason": "q",
+        "additionalContext": "c",
+    }
+
+
+def test_a_denial_wins_over_a_question():
+    assert asking(Moment.BEFORE_TOOL, questions=["q"], objections=["a"])["permissionDecision"] == "deny"
+
+
+def test_nothing_is_asked_once_the_call_has_run():
+    assert asking(Moment.AFTER_TOOL, questions=["q"]) == {
+        "hookEventName": "PostToolUse",
+        "additionalContext": "q",
+    }
