@@ -12,6 +12,9 @@ from hdrd.harnesses.payload import Payload, decode
 from hdrd.harnesses.settings.hook_table import HookTableHarness
 from hdrd.places import Places
 
+TOOLS = {"run": tools.shell}
+EVENT_NAMES = {"PreToolUse": "BeforeTool", "PostToolUse": "AfterTool", "Stop": "AfterAgent"}
+
 
 class OtherPayload(Payload):
     session_id: str | None = msgspec.field(default=None, name="conversation")
@@ -19,8 +22,8 @@ class OtherPayload(Payload):
 
 class Other(HookTableHarness):
     name = title = "other"
-    tools = dict(run=tools.shell)
-    event_names = dict(PreToolUse="BeforeTool", PostToolUse="AfterTool", Stop="AfterAgent")
+    tools = TOOLS
+    event_names = EVENT_NAMES
     workdir_field = "dir_path"
     blocks = frozenset({Moment.STOP})
     settings_file = "settings.json"
