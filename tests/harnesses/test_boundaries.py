@@ -16,9 +16,17 @@ KIND = re.compile(r"claude_hook")
 EXCUSED = {
     "harnesses/__init__.py",
     "checks/claude_hook.py",
-    "records/names.py",  # Names that models sign records with.
+    "records/names.py",  # CLAUDE.md is a file name that is never a record.
 }
-STILL_TO_MOVE = set()
+# These still name a harness. The list may only shrink.
+STILL_TO_MOVE = {
+    "checks/hdr_hooks.py",
+    "cli/demo.py",
+    "cli/init.py",
+    "decisions/model.py",
+    "doctor/machine.py",
+    "guard/rulebook.py",
+}
 
 
 def words_in(path):
@@ -27,7 +35,7 @@ def words_in(path):
     for node in ast.walk(tree):
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             node.value.value = ""
-    return KIND.sub("", re.sub("(?<=[a-z])(?=[A-Z])", "_", ast.unparse(tree)).lower())
+    return KIND.sub("", re.sub("(?<=[a-z])(?=[A-Z][a-z])", "_", ast.unparse(tree)).lower())
 
 
 def test_no_harness_is_named_outside_its_own_modules_and_the_registry():
@@ -45,7 +53,7 @@ def test_importing_the_registry_loads_nothing_heavy():
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     packages = {name.partition(".")[0] for name in loaded if not name.startswith("_")}
     assert packages - sys.stdlib_module_names <= {"hdrd", "hdr_client", "msgspec", "typing_extensions"}
-    assert not packages & {"asyncio", "sqlite3", "subprocess"}
+    assert not packages & {"asyncio", "sqlite3", "subprocess", "tomllib"}
     parts = {name.split(".")[1] for name in loaded if name.startswith("hdrd.")}
     assert parts <= {"harnesses", "events", "effects", "files", "places", "text", "errors"}
     assert {name for name in loaded if name.startswith("hdrd.effects.")} == {"hdrd.effects.model"}

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from hdrd.decisions.strict_json import decode_text
+from hdrd.files.strict_json import decode_text
 from hdrd.harnesses.settings.reader import Document, parse_json
 
 _DECODER = json.JSONDecoder()

@@ -1,11 +1,10 @@
 """Reads settings files from a view, and remembers the ones it could not read."""
 
-import tomllib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from hdrd.decisions import strict_json
 from hdrd.errors import reason
+from hdrd.files import strict_json
 from hdrd.files.view import View, resolve
 
 Document = dict[str, Any]
@@ -23,6 +22,8 @@ class Reader:
         return self.parsed(path, strict_json.decode_text)
 
     def toml(self, path: str) -> Document:
+        import tomllib  # Slow to import, and most commands read no settings.
+
         return self.parsed(path, lambda content: tomllib.loads(strict_json.decode_text(content)))
 
     def parsed(self, path: str, parse: Callable[[bytes], Parsed]) -> Parsed:
