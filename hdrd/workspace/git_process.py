@@ -39,7 +39,7 @@ _ANSWERS_NO_WITH_1 = {"config", "grep", "merge-base", "rev-parse", "symbolic-ref
 _ABSENT = re.compile(
     r"^fatal: .*(bad (default )?revision|bad object|unknown revision|not a valid (object|commit) name"
     r"|invalid object name|invalid revision range|not a tree object|does not have any commits"
-    r"|from promisor remote|unable to read (tree )?\(?[0-9a-f]{40}|bad file$"
+    r"|from promisor remote|unable to read (tree )?\(?[0-9a-f]{40}|bad file$|unable to parse commit"
     r"|log for .* (only has|is empty)|could not open .* for reading)",
     re.IGNORECASE | re.MULTILINE,
 )

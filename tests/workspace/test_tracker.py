@@ -1,0 +1,136 @@
+import hashlib
+import os
+
+import pytest
+
+from hdrd.files.scope import Reach, Scope
+from hdrd.files.view import DISK
+from hdrd.workspace import barrier, tracker
+from hdrd.workspace.git import GitError
+from hdrd.workspace.ignores import Ignores
+from hdrd.workspace.scope_map import ScopeMap
+from hdrd.workspace.tracker import ABSENT, LARGE, LINK, Tracker
+from tests.workspace.git_faults import broken_git
+
+SOURCES = Scope(Reach.UNIGNORED_FILES, "src/**/*.py")
+CONFIG = Scope(Reach.PATH, "etc/config.json")
+DATA = Scope(Reach.FOLDER, "data")
+
+
+def scope_map(repo, *scopes):
+    return ScopeMap(repo.root, scopes, DISK, Ignores(repo.root))
+
+
+@pytest.fixture(params=["inotify", "poll"])
+def track(request, repo, monkeypatch):
+    monkeypatch.setenv("HDR_WATCH", request.param)
+    made = []
+
+    def track(*scopes):
+        made.append(Tracker(scope_map(repo, *scopes), lambda *_: None, lambda path: path.endswith(".pin")))
+        changes(made[-1])
+        return made[-1]
+
+    yield track
+    for each in made:
+        each.close()
+
+
+def changes(tracked, thorough=False):
+    tracked.sync(thorough)
+    changed, tracked.changed = tracked.changed, set()
+    return {os.path.relpath(path, tracked.scopes.root): tracked.state(path) for path in changed}
+
+
+def digest(text):
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def test_writes_in_scope_are_seen_at_once(repo, track):
+    tracked = track(SOURCES, CONFIG)
+    for text in ("one", "two"):
+        for name in ("src/deep/a\nb.py", "src/notes.txt", "etc/config.json", "etc/other.json"):
+            repo.write(name, text)
+        assert changes(tracked) == {"src/deep/a\nb.py": digest(text), "etc/config.json": digest(text)}
+
+
+def test_a_folder_that_gives_way_to_a_symlink(repo, track):
+    repo.write("etc/config.json", "one")
+    tracked = track(CONFIG)
+    (repo / "etc").rename(repo / "moved")
+    assert changes(tracked) == {"etc/config.json": ABSENT}
+    (repo / "etc").symlink_to("moved")
+    assert changes(tracked)["etc"] == f"{LINK}moved"
+
+
+def test_a_large_file_is_hashed_only_on_demand(repo, track, monkeypatch):
+    monkeypatch.setattr(tracker, "MAX_CONTENT_BYTES", 3)
+    tracked = track(DATA)
+    repo.write("data/a.pin", "large")
+    repo.write("data/b", "large")
+    assert changes(tracked) == {"data/a.pin": digest("large"), "data/b": LARGE}
+
+
+def test_files_past_the_watch_limit_are_still_seen(repo, track, monkeypatch):
+    monkeypatch.setattr(barrier, "MAX_FILE_WATCHES", 0)
+    os.link(repo.write("data/a", "one"), repo / "alias")
+    tracked = track(DATA)
+    repo.write("data/a", "two")
+    assert changes(tracked) == {"data/a": digest("two")}
+    repo.write("alias", "three")
+    assert changes(tracked, thorough=True) == {"data/a": digest("three")}
+
+
+def test_a_failure_of_git_loses_no_write(repo, track):
+    repo.write("src/a.py", "")
+    tracked = track(SOURCES, DATA)
+    names = ["src/new/b.py", *(f"data/{number}" for number in range(9))]
+    for name in names:
+        repo.write(name, "x")
+    with broken_git("exit 128"), pytest.raises(GitError):
+        tracked.sync()
+    assert changes(tracked).items() >= dict.fromkeys(names, digest("x")).items()
+
+
+def test_a_failure_of_git_leaves_the_old_scopes(repo, track):
+    for name in ("src/new/b.py", "data/a"):
+        repo.write(name, "x")
+    tracked = track(DATA)
+    with broken_git("exit 128"), pytest.raises(GitError):
+        tracked.rescope(scope_map(repo, SOURCES))
+    assert tracked.state(f"{repo.root}/data/a") == digest("x")
+    assert tracked.rescope(scope_map(repo, SOURCES)) >= {f"{repo.root}/src/new/b.py", f"{repo.root}/data/a"}
+
+
+def test_scopes_follow_symlinks_and_leave_ignored_folders_out(repo):
+    repo.write(".gitignore", "vendor/\n")
+    repo.write("real/config.json", "")
+    (repo / "etc").symlink_to("real")
+    scopes = scope_map(repo, SOURCES, CONFIG, DATA)
+    expected = {
+        "real/config.json": [CONFIG],
+        "src/a/b.py": [SOURCES],
+        "src/vendor/b.py": [],
+        "data/x/y": [DATA],
+        "database": [],
+    }
+    assert {name: scopes.at(f"{repo.root}/{name}") for name in expected} == expected
+
+
+def test_ignores_agree_with_git(repo, isolated):
+    repo.write(".gitignore", "\ufeff*.log\r\n!keep.log\nbuild/\n/top\n[\n")
+    repo.write("sub/.gitignore", "!sub.log\nlocal\n")
+    repo.write(".git/info/exclude", "mine\n")
+    (isolated / "ignore").write_text("*.swp\n")
+    repo.git("config", "core.excludesFile", "~/ignore")
+    bases = ["a.log", "keep.log", "sub.log", "build/x", "top", "local", "mine", "a.swp", "plain"]
+    names = [folder + base for folder in ("", "sub/") for base in bases]
+    for name in (*names, "build/tracked"):
+        repo.write(name, "")
+    repo.git("add", "-f", "build/tracked")
+    ignores = Ignores(repo.root)
+    skipped = {name for name in (*names, "build/tracked") if ignores.skips_file(f"{repo.root}/{name}")}
+    assert skipped == set(repo.git("ls-files", "-oi", "--exclude-standard").split())
+    assert not ignores.is_stale()
+    repo.write("sub/.gitignore", "")
+    assert ignores.is_stale()
