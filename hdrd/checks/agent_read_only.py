@@ -1,34 +1,45 @@
-from hdrd.checks.base import Files, Outcome, how_changed
-from hdrd.decisions.model import AgentReadOnly
+from typing import Annotated
+
+from msgspec import Meta
+
+from hdrd.checks.base import AtBase, FileCheck, Files, Outcome, Traits, how_changed
+from hdrd.checks.fields import CommandPattern, Globs
 from hdrd.files.scope import Reach, Scope, is_scratch
 from hdrd.text import some
 
-HOOK_TIME = True
 
+class AgentReadOnly(FileCheck, frozen=True, tag="agent_read_only"):
+    """Agents change what the globs match only through the `written_by` commands."""
 
-def summary(check: AgentReadOnly) -> str:
-    through = f" except through {_generators(check)}" if check.written_by else ""
-    return f"agents do not change {some(list(check.paths))}{through}"
+    paths: Globs
+    written_by: Annotated[tuple[CommandPattern, ...], Meta(description="A generator's word pattern.")] = ()
 
+    example = "--path 'src/generated/**' --written-by 'make generate'"
+    is_hook_time = True
+    traits = Traits(at_base=AtBase.LISTED, binds_people=False)
 
-def remedy(check: AgentReadOnly) -> str:
-    if check.written_by:
-        return f"Change the source, then regenerate with {_generators(check)}."
-    return "Tell the person what should change; only they may change these files."
+    @property
+    def generators(self) -> tuple[str, ...]:
+        return self.written_by
 
+    def summary(self) -> str:
+        through = f" except through {self._any_generator()}" if self.written_by else ""
+        return f"agents do not change {some(list(self.paths))}{through}"
 
-def scopes(check: AgentReadOnly, files: Files) -> list[Scope]:
-    return [Scope(Reach.FILES, glob) for glob in check.paths]
+    def remedy(self) -> str:
+        if self.written_by:
+            return f"Change the source, then regenerate with {self._any_generator()}."
+        return "Tell the person what should change; only they may change these files."
 
+    def scopes(self, files: Files) -> list[Scope]:
+        return [Scope(Reach.FILES, glob) for glob in self.paths]
 
-def evaluate(check: AgentReadOnly, files: Files) -> Outcome:
-    return Outcome("PASS", f"{summary(check)}, enforced at hook time", check.paths)
+    def evaluate(self, files: Files) -> Outcome:
+        return Outcome("PASS", f"{self.summary()}, enforced at hook time", self.paths)
 
+    def breach(self, path: str, before: Files, after: Files) -> str | None:
+        how = how_changed(path, before, after)
+        return None if how is None or is_scratch(path) else f"{after.name(path)} is {how}"
 
-def breach(check: AgentReadOnly, path: str, before: Files, after: Files) -> str | None:
-    how = how_changed(path, before, after)
-    return None if how is None or is_scratch(path) else f"{after.name(path)} is {how}"
-
-
-def _generators(check: AgentReadOnly) -> str:
-    return " or ".join(f"`{command}`" for command in check.written_by[:5])
+    def _any_generator(self) -> str:
+        return " or ".join(f"`{command}`" for command in self.written_by[:5])

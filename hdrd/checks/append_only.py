@@ -1,26 +1,39 @@
-from hdrd.checks.base import Files, Outcome, how_changed
-from hdrd.decisions.model import AppendOnly
+from hdrd.checks.base import FileCheck, Files, Outcome, Traits, how_changed
+from hdrd.checks.fields import Path
 from hdrd.files.scope import Reach, Scope, is_scratch
-
-HOOK_TIME = True
-
-
-def summary(check: AppendOnly) -> str:
-    return f"{check.path} is append-only"
+from hdrd.files.view import is_within
 
 
-def remedy(check: AppendOnly) -> str:
-    return f"Leave what is in {check.path} as it is, and add a new file for the change."
+class AppendOnly(FileCheck, frozen=True, tag="append_only"):
+    """Files under the path are added, but never edited, replaced or removed."""
 
+    path: Path
 
-def scopes(check: AppendOnly, files: Files) -> list[Scope]:
-    return [Scope(Reach.FOLDER, check.path)]
+    example = "--path migrations"
+    is_hook_time = True
+    traits = Traits(exempts_drafts=True, is_history=True)
 
+    def summary(self) -> str:
+        return f"{self.path} is append-only"
 
-def evaluate(check: AppendOnly, files: Files) -> Outcome:
-    return Outcome("PASS", f"{summary(check)}, enforced at hook time", (check.path,))
+    def remedy(self) -> str:
+        return f"Leave what is in {self.path} as it is, and add a new file for the change."
 
+    def scopes(self, files: Files) -> list[Scope]:
+        return [Scope(Reach.FOLDER, self.path)]
 
-def breach(check: AppendOnly, path: str, before: Files, after: Files) -> str | None:
-    how = how_changed(path, before, after)
-    return None if how in (None, "added") or is_scratch(path) else f"{after.name(path)} is {how}"
+    def evaluate(self, files: Files) -> Outcome:
+        return Outcome("PASS", f"{self.summary()}, enforced at hook time", (self.path,))
+
+    def breach(self, path: str, before: Files, after: Files) -> str | None:
+        how = how_changed(path, before, after)
+        return None if how in (None, "added") or is_scratch(path) else f"{after.name(path)} is {how}"
+
+    def keeps_history_of(self, folder: str) -> bool:
+        own = "".join(f"/{name}" for name in self.path.split("/") if name not in ("", "."))
+        return is_within(f"/{folder}", own)
+
+    def why_idle(self, files: Files) -> str | None:
+        if files.view.kind(f"{files.root}/{self.path}") is None:
+            return f"there is no {self.path} in {files.root}"
+        return None

@@ -1,11 +1,14 @@
 """What a check kind is, and what it is given."""
 
+import enum
 import errno
 import os
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
-from hdrd.decisions.model import Rule
+from msgspec import Struct
+
+from hdrd.checks.fields import fields_of
 from hdrd.effects.model import Effects
 from hdrd.errors import reason
 from hdrd.files.scope import Scope
@@ -55,53 +58,176 @@ class Files:
         return self._documents[key]
 
 
-class CheckKind(Protocol):
-    HOOK_TIME: bool
-    """Its outcome depends on live hook events."""
+class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, tag_field="kind"):
+    """What a rule says must hold. A kind is a subclass of `FileCheck` or `CallCheck`, tagged with its name.
 
-    def summary(self, check: Any) -> str:
+    The subclass's docstring is the kind's help and its description in the JSON Schema. Its fields, typed
+    from `hdrd.checks.fields`, are the keys in a decision file and the flags of `hdr add`.
+    """
+
+    example: ClassVar[str]
+    """The flags of a typical rule, as typed after `hdr add KIND`."""
+    is_hook_time: ClassVar[bool] = False
+    """It is enforced while an agent works, so a pass of `hdr check` alone does not show that it was kept."""
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    @property
+    def named_paths(self) -> tuple[str, ...]:
+        """The paths and globs in its fields."""
+        values = [getattr(self, field.name) for field in fields_of(type(self)) if field.names_paths]
+        return tuple(
+            path for value in values if value for path in ((value,) if isinstance(value, str) else value)
+        )
+
+    @property
+    def required_harnesses(self) -> tuple[str, ...]:
+        """The harnesses that it keeps hdr registered with."""
+        return ()
+
+    def summary(self) -> str:
         """What must hold, in a few words."""
+        raise NotImplementedError
 
-    def remedy(self, check: Any) -> str:
-        """What to do instead of breaking it."""
+    def remedy(self) -> str:
+        """What an agent should do instead of breaking it."""
+        raise NotImplementedError
 
-    def evaluate(self, check: Any, files: Files) -> Outcome: ...
+    def evaluate(self, files: Files) -> Outcome:
+        """Whether it holds now."""
+        raise NotImplementedError
+
+    def repair(self, files: Files) -> str:
+        """The advice under a failing `hdr check`."""
+        return self.remedy()
+
+    def lockout(self) -> str | None:
+        """The tools that it denies and that an agent would need to take the rule back."""
+        return None
+
+    def why_idle(self, files: Files) -> str | None:
+        """Why it protects nothing yet, although it holds. `hdr add` warns of that."""
+        return None
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        """What makes it invalid, as field and cause. Override it for what spans several fields."""
+        for field in fields_of(type(self)):
+            for cause in dict.fromkeys(field.faults(getattr(self, field.name))):
+                yield field.name, cause
+
+    @classmethod
+    def from_flags(cls, given: dict[str, Any], earlier: dict[str, Any], files: Files) -> dict[str, Any]:
+        """The fields to write, from those given as flags and those of the version being revised, if any.
+
+        Override it for a default that depends on the files. Nothing is validated yet, and required fields
+        may be missing. Raises HdrError.
+        """
+        return earlier | given
+
+    @classmethod
+    def schema_extras(cls) -> dict[str, Any]:
+        """JSON Schema keywords for what spans several fields."""
+        return {}
 
 
-class FileKind(CheckKind, Protocol):
-    def scopes(self, check: Any, files: Files) -> Iterable[Scope]: ...
+class AtBase(enum.Enum):
+    """How `hdr check --base` judges a kind."""
 
-    def breach(self, check: Any, path: str, before: Files, after: Files) -> str | None:
-        """How the change to `path`, which is in one of the check's scopes, breaks the check."""
+    FAILS = enum.auto()
+    """It must hold now, and a breach since the base fails too."""
+    ONLY_NEW = enum.auto()
+    """Only a breach since the base fails, so that a team can adopt the rule before cleaning up."""
+    LISTED = enum.auto()
+    """A breach since the base is listed for the reviewer and passes: a commit does not say who made it."""
+    STATE = enum.auto()
+    """It must hold now. The base plays no part."""
 
 
-Gate = Callable[[str, Effects], Iterable[tuple[Rule, str]]]
-"""From a tool's name and its effects to the rules that forbid the call, each with what it forbids."""
+class Traits(Struct, frozen=True, kw_only=True):
+    """How the guard treats a kind of `FileCheck`. The defaults are the strict choices."""
+
+    keeps_content: bool = True
+    """hdr keeps a copy of every file in scope, to compare with and to restore."""
+    at_base: AtBase = AtBase.FAILS
+    follows_moves: bool = False
+    """A moved file is compared with what it was before the move."""
+    skips_ignored: bool = False
+    """Files that git ignores are not judged."""
+    exempts_drafts: bool = False
+    """An agent may still change a file that it added and that is not committed yet."""
+    is_history: bool = False
+    """The files are a record that only grows, so even a person's rewrite is pointed out."""
+    binds_people: bool = True
+    """A person's change can break it too."""
+    holds_hooks: bool = False
+    """The files are harness settings that make hdr run."""
+    undo_hint: str = ""
+    """A way to undo a breach by hand, offered beside `hdr restore`."""
 
 
-class CallKind(CheckKind, Protocol):
-    def gate(self, rules: Sequence[Rule]) -> Gate: ...
+class FileCheck(Check, frozen=True):
+    """A check on files. The guard asks it about each change, foreseen or already made."""
+
+    traits: ClassVar[Traits] = Traits()
+
+    @property
+    def searched_pattern(self) -> str | None:
+        """An RE2 pattern. Without `keeps_content`, hdr still keeps a copy of the files that match it."""
+        return None
+
+    @property
+    def generators(self) -> tuple[str, ...]:
+        """The command patterns through which an agent may change the files."""
+        return ()
+
+    def scopes(self, files: Files) -> Iterable[Scope]:
+        """The paths whose changes can break it."""
+        raise NotImplementedError
+
+    def breach(self, path: str, before: Files, after: Files) -> str | None:
+        """How the change to `path`, which is in one of its scopes, breaks it.
+
+        By default: it held before the change, and is known not to hold after it.
+        """
+        try:
+            outcome = self.evaluate(after)
+        except UnknownContent:
+            return None
+        if outcome.status == "PASS":
+            return None
+        try:
+            return outcome.message if self.evaluate(before).status == "PASS" else None
+        except UnknownContent:
+            return outcome.message
+
+    def keeps_history_of(self, folder: str) -> bool:
+        """Whether it forbids rewriting anything in this folder, which is relative to the root."""
+        return False
+
+
+Gate = Callable[[str, Effects], Iterable[tuple[str, str]]]
+"""From a tool's name and its effects to the ids of the rules that forbid it, each with what it forbids."""
+
+
+class CallCheck(Check, frozen=True):
+    """A check on tool calls. It is judged before the call, and leaves nothing to find afterwards."""
+
+    is_hook_time: ClassVar[bool] = True
+
+    def evaluate(self, files: Files) -> Outcome:
+        return Outcome("PASS", f"{self.summary()}, enforced at hook time")
+
+    @classmethod
+    def gate(cls, checks: Mapping[str, Self]) -> Gate:
+        """One gate for all the checks of this kind, by rule id, so that many cost little more than one."""
+        raise NotImplementedError
 
 
 def unreadable(path: str, error: OSError) -> Outcome:
     missing = error.errno in (errno.ENOENT, errno.ENOTDIR)
     return Outcome("ERROR", f"{path} is missing" if missing else f"{path}: {reason(error)}", (path,))
-
-
-def regression(
-    evaluate: Callable[[Any, Files], Outcome], check: Any, before: Files, after: Files
-) -> str | None:
-    """The failure, if a check that passed before is known to fail after."""
-    try:
-        outcome = evaluate(check, after)
-    except UnknownContent:
-        return None
-    if outcome.status == "PASS":
-        return None
-    try:
-        return outcome.message if evaluate(check, before).status == "PASS" else None
-    except UnknownContent:
-        return outcome.message
 
 
 def how_changed(path: str, before: Files, after: Files) -> Literal["added", "changed", "removed"] | None:

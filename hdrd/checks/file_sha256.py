@@ -1,34 +1,64 @@
-from hdrd.checks.base import Files, Outcome, unreadable
-from hdrd.decisions.model import FileSha256
+import re
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from hdrd.checks.base import AtBase, FileCheck, Files, Outcome, Traits, unreadable
+from hdrd.checks.fields import Path, Valid, path_fault
+from hdrd.errors import HdrError, reason
 from hdrd.files.scope import Reach, Scope
 from hdrd.files.view import UnknownContent
 
-HOOK_TIME = False
+_DIGEST = "[0-9a-f]{64}"
 
 
-def summary(check: FileSha256) -> str:
-    return f"{check.path} is pinned"
+class FileSha256(FileCheck, frozen=True, tag="file_sha256"):
+    """The file's SHA-256 is the pinned one."""
+
+    path: Path
+    sha256: Annotated[
+        str,
+        Valid(lambda text: None if re.fullmatch(_DIGEST, text) else "must be 64 lowercase hex digits"),
+        Meta(extra_json_schema={"pattern": f"^{_DIGEST}$", "maxLength": 64}),
+        Meta(description="The file's digest. Without the flag, the file is pinned as it is now."),
+    ]
+
+    example = "--path LICENSE"
+    traits = Traits(at_base=AtBase.STATE)
+
+    def summary(self) -> str:
+        return f"{self.path} is pinned"
+
+    def remedy(self) -> str:
+        return f"Leave {self.path} exactly as it was pinned, and put the change in another file."
+
+    def scopes(self, files: Files) -> list[Scope]:
+        return [Scope(Reach.PATH, self.path)]
+
+    def evaluate(self, files: Files) -> Outcome:
+        try:
+            if files.view.digest(files.real(self.path)) == self.sha256:
+                return Outcome("PASS", f"{self.path} has its pinned content", (self.path,))
+        except OSError as error:
+            return unreadable(self.path, error)
+        except UnknownContent:
+            pass  # Bytes that are sure to be new are not the pinned ones.
+        return Outcome("FAIL", f"{self.path} differs from its pinned content", (self.path,))
+
+    @classmethod
+    def from_flags(cls, given: dict[str, Any], earlier: dict[str, Any], files: Files) -> dict[str, Any]:
+        fields = earlier | given
+        if "path" in fields:
+            fields["sha256"] = given.get("sha256", "").lower() or _digest_now(fields["path"], files)
+        return fields
 
 
-def remedy(check: FileSha256) -> str:
-    return f"Leave {check.path} exactly as it was pinned, and put the change in another file."
-
-
-def scopes(check: FileSha256, files: Files) -> list[Scope]:
-    return [Scope(Reach.PATH, check.path)]
-
-
-def evaluate(check: FileSha256, files: Files) -> Outcome:
+def _digest_now(path: str, files: Files) -> str:
+    if fault := path_fault(path):
+        raise HdrError(f"path: {fault}")
     try:
-        if files.view.digest(files.real(check.path)) == check.sha256:
-            return Outcome("PASS", f"{check.path} has its pinned content", (check.path,))
+        return files.view.digest(files.real(path))
     except OSError as error:
-        return unreadable(check.path, error)
-    except UnknownContent:
-        pass  # Bytes that are sure to be new are not the pinned ones.
-    return Outcome("FAIL", f"{check.path} differs from its pinned content", (check.path,))
-
-
-def breach(check: FileSha256, path: str, before: Files, after: Files) -> str | None:
-    outcome = evaluate(check, after)
-    return outcome.message if outcome.status != "PASS" and evaluate(check, before).status == "PASS" else None
+        raise HdrError(
+            f"{path}: {reason(error)}.\nPin a file that exists, by its path from the root."
+        ) from None

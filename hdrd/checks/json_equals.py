@@ -1,26 +1,17 @@
+from collections.abc import Callable
 from typing import Any
 
-from hdrd.checks import pointer
-from hdrd.checks.base import Files, Outcome, regression
-from hdrd.decisions import strict_json
-from hdrd.decisions.model import JsonEquals
-from hdrd.files.scope import Reach, Scope
-
-HOOK_TIME = False
-summary = pointer.summary
-remedy = pointer.remedy
+from hdrd.checks.pointer import PointerCheck
+from hdrd.files import strict_json
 
 
-def scopes(check: JsonEquals, files: Files) -> list[Scope]:
-    return [Scope(Reach.PATH, check.path)]
+class JsonEquals(PointerCheck, frozen=True, tag="json_equals"):
+    """The JSON value at the pointer equals `expected`."""
 
+    example = "--path package.json --pointer /private --expected true"
 
-def evaluate(check: JsonEquals, files: Files) -> Outcome:
-    return pointer.compare(check, files, _parse)
-
-
-def breach(check: JsonEquals, path: str, before: Files, after: Files) -> str | None:
-    return regression(evaluate, check, before, after)
+    def parser(self) -> Callable[[bytes], Any]:
+        return _parse
 
 
 def _parse(content: bytes) -> Any:

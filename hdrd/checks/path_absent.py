@@ -1,30 +1,32 @@
-from hdrd.checks.base import Files, Outcome
-from hdrd.decisions.model import PathAbsent
+from hdrd.checks.base import AtBase, FileCheck, Files, Outcome, Traits
+from hdrd.checks.fields import Glob
 from hdrd.files.scope import Reach, Scope
 from hdrd.text import some
 
-HOOK_TIME = False
 
+class PathAbsent(FileCheck, frozen=True, tag="path_absent"):
+    """Nothing matches the glob."""
 
-def summary(check: PathAbsent) -> str:
-    return f"nothing matches {check.path}"
+    path: Glob
 
+    example = "--path '**/package-lock.json'"
+    traits = Traits(keeps_content=False, at_base=AtBase.STATE)
 
-def remedy(check: PathAbsent) -> str:
-    return f"Do the work without creating {check.path}, and remove what matches it."
+    def summary(self) -> str:
+        return f"nothing matches {self.path}"
 
+    def remedy(self) -> str:
+        return f"Do the work without creating {self.path}, and remove what matches it."
 
-def scopes(check: PathAbsent, files: Files) -> list[Scope]:
-    return [Scope(Reach.TOPMOST, check.path)]
+    def scopes(self, files: Files) -> list[Scope]:
+        return [Scope(Reach.TOPMOST, self.path)]
 
+    def evaluate(self, files: Files) -> Outcome:
+        if found := sorted(map(files.name, files.listing(Scope(Reach.TOPMOST, self.path)))):
+            return Outcome("FAIL", f"{some(found)} must not exist", tuple(found))
+        return Outcome("PASS", self.summary())
 
-def evaluate(check: PathAbsent, files: Files) -> Outcome:
-    if found := sorted(map(files.name, files.listing(Scope(Reach.TOPMOST, check.path)))):
-        return Outcome("FAIL", f"{some(found)} must not exist", tuple(found))
-    return Outcome("PASS", summary(check))
-
-
-def breach(check: PathAbsent, path: str, before: Files, after: Files) -> str | None:
-    if after.view.kind(path) is not None and before.view.kind(path) is None:
-        return f"{after.name(path)} is created"
-    return None
+    def breach(self, path: str, before: Files, after: Files) -> str | None:
+        if after.view.kind(path) is not None and before.view.kind(path) is None:
+            return f"{after.name(path)} is created"
+        return None

@@ -1,31 +1,30 @@
-from hdrd.checks.base import Files, Outcome, regression, unreadable
-from hdrd.decisions.model import PathExists
+from hdrd.checks.base import AtBase, FileCheck, Files, Outcome, Traits, unreadable
+from hdrd.checks.fields import Path
 from hdrd.files.scope import Reach, Scope
 
-HOOK_TIME = False
 
+class PathExists(FileCheck, frozen=True, tag="path_exists"):
+    """The path exists."""
 
-def summary(check: PathExists) -> str:
-    return f"{check.path} exists"
+    path: Path
 
+    example = "--path uv.lock"
+    traits = Traits(keeps_content=False, at_base=AtBase.STATE)
 
-def remedy(check: PathExists) -> str:
-    return f"Keep {check.path} in place; its content may change."
+    def summary(self) -> str:
+        return f"{self.path} exists"
 
+    def remedy(self) -> str:
+        return f"Keep {self.path} in place; its content may change."
 
-def scopes(check: PathExists, files: Files) -> list[Scope]:
-    return [Scope(Reach.PATH, check.path)]
+    def scopes(self, files: Files) -> list[Scope]:
+        return [Scope(Reach.PATH, self.path)]
 
-
-def evaluate(check: PathExists, files: Files) -> Outcome:
-    try:
-        exists = files.view.kind(files.real(check.path)) is not None
-    except OSError as error:
-        return unreadable(check.path, error)
-    if exists:
-        return Outcome("PASS", summary(check), (check.path,))
-    return Outcome("FAIL", f"{check.path} is missing", (check.path,))
-
-
-def breach(check: PathExists, path: str, before: Files, after: Files) -> str | None:
-    return regression(evaluate, check, before, after)
+    def evaluate(self, files: Files) -> Outcome:
+        try:
+            exists = files.view.kind(files.real(self.path)) is not None
+        except OSError as error:
+            return unreadable(self.path, error)
+        if exists:
+            return Outcome("PASS", self.summary(), (self.path,))
+        return Outcome("FAIL", f"{self.path} is missing", (self.path,))

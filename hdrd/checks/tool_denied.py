@@ -1,28 +1,35 @@
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import Annotated, Self
 
-from hdrd.checks.base import Files, Gate, Outcome
-from hdrd.decisions.model import Rule, ToolDenied
+from msgspec import Meta
+
+from hdrd.checks.base import CallCheck, Gate
+from hdrd.checks.fields import NOT_EMPTY, Flag, Name
 from hdrd.text import some
 
-HOOK_TIME = True
+_EDITING_TOOLS = frozenset({"Bash", "Edit", "Read", "Write", "apply_patch", "bash", "edit", "read", "write"})
 
 
-def summary(check: ToolDenied) -> str:
-    return f"agents do not use {some(list(check.tools))}"
+class ToolDenied(CallCheck, frozen=True, tag="tool_denied"):
+    """Agents do not use these tools."""
 
+    tools: Annotated[tuple[Name, ...], NOT_EMPTY, Flag("--tool"), Meta(description="A tool's name.")]
 
-def remedy(check: ToolDenied) -> str:
-    return f"Do the work without {some(list(check.tools))}, or tell the person what you need."
+    example = "--tool WebFetch"
 
+    def summary(self) -> str:
+        return f"agents do not use {some(list(self.tools))}"
 
-def evaluate(check: ToolDenied, files: Files) -> Outcome:
-    return Outcome("PASS", f"{summary(check)}, enforced at hook time")
+    def remedy(self) -> str:
+        return f"Do the work without {some(list(self.tools))}, or tell the person what you need."
 
+    def lockout(self) -> str | None:
+        return some(sorted(_EDITING_TOOLS.intersection(self.tools))) or None
 
-def gate(rules: Sequence[Rule]) -> Gate:
-    by_tool: dict[str, list[tuple[Rule, str]]] = {}
-    for rule in rules:
-        assert isinstance(rule.check, ToolDenied)
-        for tool in rule.check.tools:
-            by_tool.setdefault(tool, []).append((rule, f"the tool {tool} is used"))
-    return lambda tool, _: by_tool.get(tool, ())
+    @classmethod
+    def gate(cls, checks: Mapping[str, Self]) -> Gate:
+        by_tool: dict[str, list[tuple[str, str]]] = {}
+        for rule_id, check in checks.items():
+            for tool in check.tools:
+                by_tool.setdefault(tool, []).append((rule_id, f"the tool {tool} is used"))
+        return lambda tool, _: by_tool.get(tool, ())

@@ -1,20 +1,14 @@
-from hdrd.checks import documents, pointer
-from hdrd.checks.base import Files, Outcome, regression
-from hdrd.decisions.model import ValueEquals
-from hdrd.files.scope import Reach, Scope
+from collections.abc import Callable
+from typing import Any
 
-HOOK_TIME = False
-summary = pointer.summary
-remedy = pointer.remedy
+from hdrd.checks import documents
+from hdrd.checks.pointer import PointerCheck
 
 
-def scopes(check: ValueEquals, files: Files) -> list[Scope]:
-    return [Scope(Reach.PATH, check.path)]
+class ValueEquals(PointerCheck, frozen=True, tag="value_equals"):
+    """The value at the pointer in a TOML, YAML or commented JSON file equals `expected`."""
 
+    example = "--path pyproject.toml --pointer /tool/mypy/strict --expected true"
 
-def evaluate(check: ValueEquals, files: Files) -> Outcome:
-    return pointer.compare(check, files, documents.parser_for(check.path))
-
-
-def breach(check: ValueEquals, path: str, before: Files, after: Files) -> str | None:
-    return regression(evaluate, check, before, after)
+    def parser(self) -> Callable[[bytes], Any]:
+        return documents.parser_for(self.path)

@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from hdrd.decisions.strict_json import MAX_DEPTH
+from hdrd.files.strict_json import MAX_DEPTH
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {

@@ -6,10 +6,11 @@ from typing import Annotated, Any, NamedTuple, get_args
 import msgspec
 import typer
 
+from hdrd.checks import AnyCheck as Check
 from hdrd.checks import kind_of
 from hdrd.checks.base import Files
+from hdrd.checks.hooks import HookEvent
 from hdrd.decisions import strict_json
-from hdrd.decisions.model import Check, HookEvent
 from hdrd.decisions.parse import KIND_NAMES
 from hdrd.errors import HdrError, reason
 from hdrd.files.view import DISK

@@ -1,140 +1,45 @@
 """A decision, its history and its check."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import Meta, Struct
 
-from hdrd.decisions.strict_json import same_value
+from hdrd.checks import AnyCheck
+from hdrd.checks.agent_read_only import AgentReadOnly as AgentReadOnly
+from hdrd.checks.append_only import AppendOnly as AppendOnly
+from hdrd.checks.base import Check as Check
+from hdrd.checks.command_denied import CommandDenied as CommandDenied
+from hdrd.checks.fields import NOT_BLANK, Text
+from hdrd.checks.file_sha256 import FileSha256 as FileSha256
+from hdrd.checks.hdr_hooks import HdrHooks as HdrHooks
+from hdrd.checks.path_absent import PathAbsent as PathAbsent
+from hdrd.checks.path_exists import PathExists as PathExists
+from hdrd.checks.text_absent import TextAbsent as TextAbsent
+from hdrd.checks.tool_denied import ToolDenied as ToolDenied
+from hdrd.files.strict_json import same_value
 
 DECISIONS_FOLDER = ".hdr/decisions"
 ID_PATTERN = "^HDR-[0-9]{3,}$"
-Text = Annotated[str, Meta(min_length=1)]
-Texts = Annotated[tuple[Text, ...], Meta(min_length=1)]
-HookEvent = Literal["SessionStart", "PreToolUse", "PostToolUse", "Stop"]
-Harness = Literal["claude", "codex", "opencode", "pi"]
-HookEvents = Annotated[tuple[HookEvent, ...], Meta(min_length=1)]
-Pointer = Annotated[str, Meta(description="An RFC 6901 pointer, such as /mode")]
-
-
-class _Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, tag_field="kind"):
-    @property
-    def kind(self) -> str:
-        return str(self.__struct_config__.tag)
-
-
-class JsonEquals(_Check, frozen=True, tag="json_equals"):
-    """The JSON value at the pointer equals `expected`."""
-
-    path: Text
-    pointer: Pointer
-    expected: Any
-
-
-class ValueEquals(_Check, frozen=True, tag="value_equals"):
-    """The value at the pointer in a TOML, YAML or commented JSON file equals `expected`."""
-
-    path: Text
-    pointer: Pointer
-    expected: Any
-
-
-class FileSha256(_Check, frozen=True, tag="file_sha256"):
-    """The file's SHA-256 is the pinned one."""
-
-    path: Text
-    sha256: Annotated[str, Meta(pattern="^[0-9a-f]{64}$", max_length=64)]
-
-
-class PathExists(_Check, frozen=True, tag="path_exists"):
-    """The path exists."""
-
-    path: Text
-
-
-class PathAbsent(_Check, frozen=True, tag="path_absent"):
-    """Nothing matches the glob."""
-
-    path: Text
-
-
-class TextAbsent(_Check, frozen=True, tag="text_absent"):
-    """No file that the globs match holds the RE2 pattern."""
-
-    paths: Texts
-    pattern: Text
-
-
-class AppendOnly(_Check, frozen=True, tag="append_only"):
-    """Files under the path are added, but never edited, replaced or removed."""
-
-    path: Text
-
-
-class AgentReadOnly(_Check, frozen=True, tag="agent_read_only"):
-    """Agents change what the globs match only through the `written_by` commands."""
-
-    paths: Texts
-    written_by: tuple[Text, ...] = ()
-
-
-class ToolDenied(_Check, frozen=True, tag="tool_denied"):
-    """Agents do not use these tools."""
-
-    tools: Texts
-
-
-class CommandDenied(_Check, frozen=True, tag="command_denied"):
-    """Agents do not run commands that match these word patterns."""
-
-    commands: Texts
-
-
-class HdrHooks(_Check, frozen=True, tag="hdr_hooks"):
-    """hdr is registered for every listed event in every listed harness."""
-
-    harnesses: Annotated[tuple[Harness, ...], Meta(min_length=1)]
-    events: HookEvents
-
-
-class ClaudeHook(_Check, frozen=True, tag="claude_hook"):
-    """The older form of hdr_hooks, for Claude Code only. It has `events` or `event`."""
-
-    events: HookEvents | UnsetType = UNSET
-    event: HookEvent | UnsetType = UNSET
-
-
-Check = (
-    JsonEquals
-    | ValueEquals
-    | FileSha256
-    | PathExists
-    | PathAbsent
-    | TextAbsent
-    | AppendOnly
-    | AgentReadOnly
-    | ToolDenied
-    | CommandDenied
-    | HdrHooks
-    | ClaudeHook
-)
+Words = Annotated[Text, NOT_BLANK]
+Date = Annotated[str | None, Meta(extra_json_schema={"pattern": "^[0-9]{4}-[0-9]{2}-[0-9]{2}$"})]
 
 
 class Ruling(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
     """A history entry that puts a decision in force."""
 
-    date: str | None = None
-    title: Text
-    rationale: Text
-    check: Check
+    date: Date = None
+    title: Words
+    rationale: Words
+    check: AnyCheck
 
 
 class Retirement(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
     """A history entry that ends a decision."""
 
-    date: str | None = None
+    date: Date = None
     status: Literal["retired"]
-    rationale: Text
+    rationale: Words
 
 
 Entry = Ruling | Retirement
@@ -180,12 +85,14 @@ class Rule(Struct, frozen=True):
     source: str
 
 
-class Problem(Struct, frozen=True):
+class Problem(Struct, frozen=True, omit_defaults=True):
     """Why a decision file cannot be used."""
 
     source: str
     place: str
     cause: str
+    needs_upgrade: bool = False
+    """The file may be valid for a newer hdr, so the way out is to upgrade hdr and not to edit the file."""
 
     def __str__(self) -> str:
         return ": ".join(filter(None, (self.source, self.place, self.cause)))

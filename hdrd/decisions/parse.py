@@ -4,23 +4,20 @@ import datetime
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import UNSET, Struct
 
-from hdrd.decisions import model, strict_json
+from hdrd.checks import KINDS
+from hdrd.checks.fields import Texts, fields_of
 from hdrd.decisions.model import Check, Decision, Entry, InvalidDecision, Problem, Retirement, Ruling
-from hdrd.files.globs import compile_glob
-from hdrd.files.patterns import compile_pattern
+from hdrd.files import strict_json
 
 MAX_FILE_BYTES = 1 << 20
-KIND_NAMES = sorted(kind.__struct_config__.tag for kind in get_args(Check))
+KIND_NAMES = list(KINDS)
 _ID = re.compile("HDR-[0-9]{3,100}")
 _DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|\\.""")
-_SHELL_OPERATOR = re.compile(r"[|;]|&&|\s>")
 _T = TypeVar("_T")
 
 
@@ -36,7 +33,7 @@ class _Schema1(Struct, forbid_unknown_fields=True):
     title: Any
     rationale: Any
     check: Any
-    supersedes: model.Texts | msgspec.UnsetType = UNSET
+    supersedes: Texts | msgspec.UnsetType = UNSET
 
 
 def parse_decision(content: bytes, source: str) -> Decision:
@@ -66,8 +63,8 @@ def render_decision(decision_id: str, history: tuple[Entry | dict[str, Any], ...
 
 
 def named_paths(check: Check) -> tuple[str, ...]:
-    """The paths and globs that a check names."""
-    return (check.path,) if hasattr(check, "path") else getattr(check, "paths", ())
+    """The former spelling of `check.named_paths`."""
+    return check.named_paths
 
 
 def _read_history(raw: dict[str, Any], source: str) -> Decision:
@@ -113,21 +110,19 @@ def _convert(raw: Any, shape: type[_T], source: str, place: str) -> _T:
     except msgspec.ValidationError as error:
         cause, _, inner = str(error).partition(" - at `$")
         place = (place + inner.rstrip("`")).lstrip(".")
-        raise InvalidDecision(Problem(source, place, _reword(cause, place))) from None
+        raise InvalidDecision(Problem(source, place, _reword(cause, place, raw))) from None
 
 
-def _reword(cause: str, place: str) -> str:
+def _reword(cause: str, place: str, raw: Any) -> str:
     if place.endswith(".kind") and cause.startswith("Invalid value"):
         return f"unknown check kind {cause[14:60]}; the kinds are {', '.join(KIND_NAMES)}"
-    if place.endswith(".sha256"):
-        return "must be 64 lowercase hex digits"
     if cause.endswith("of length >= 1"):
         return "must not be empty"
     if cause.startswith("Invalid enum value"):
-        field = place.rpartition(".")[2]
-        choices = model.Harness if field.startswith("harness") else model.HookEvent
-        allowed = "retired" if field == "status" else ", ".join(get_args(choices))
-        return f"{cause[19:60]} is not one of: {allowed}"
+        owner = Retirement if "status" in raw else KINDS[raw["check"]["kind"]]
+        name = place.rpartition(".")[2].partition("[")[0]
+        choices = next(field.choices for field in fields_of(owner) if field.name == name)
+        return f"{cause[19:60]} is not one of: {', '.join(choices)}"
     cause = cause.removeprefix("Object contains ").removeprefix("Object ")
     return cause[0].lower() + cause[1:200]
 
@@ -140,60 +135,8 @@ def _faults(entry: Entry) -> Iterator[tuple[str, str]]:
     if isinstance(entry, Ruling):
         if not entry.title.strip():
             yield "title", "must not be empty"
-        for field, cause in _check_faults(entry.check):
+        for field, cause in entry.check.faults():
             yield f"check.{field}".rstrip("."), cause
-
-
-def _check_faults(check: Check) -> Iterator[tuple[str, str]]:
-    for path in named_paths(check):
-        if cause := _path_fault(path, isinstance(check, model.PathAbsent) or hasattr(check, "paths")):
-            yield "path" if hasattr(check, "path") else "paths", f"{path[:200]!r} {cause}"
-    for field in ("tools", "commands", "written_by"):
-        if any(not text.strip() for text in getattr(check, field, ())):
-            yield field, "must hold no blank item"
-    for field in ("commands", "written_by"):
-        for text in getattr(check, field, ()):
-            if _SHELL_OPERATOR.search(_QUOTED.sub("", text)):
-                yield field, f"{text[:80]!r} can never match: a pattern is one command, without | ; && or >"
-    for field in ("harnesses", "events"):
-        if (values := getattr(check, field, ())) and len(set(values)) < len(values):
-            yield field, "lists a value twice"
-    match check:
-        case model.JsonEquals(pointer=pointer) | model.ValueEquals(pointer=pointer):
-            if pointer[:1] not in ("", "/") or re.search("~(?![01])", pointer):
-                yield "pointer", f"{pointer[:80]!r} is not an RFC 6901 pointer, such as /tool/name"
-        case model.ClaudeHook(events, event) if (events is UNSET) == (event is UNSET):
-            yield "", "needs either `events` or `event`, not both"
-        case model.TextAbsent(pattern=pattern) if _SURROGATE.search(pattern):
-            yield "pattern", "holds half of a surrogate pair"
-        case model.TextAbsent(pattern=pattern):
-            try:
-                compile_pattern(pattern)
-            except ValueError as error:
-                yield "pattern", str(error)
-
-
-def _path_fault(path: str, is_glob: bool) -> str | None:
-    if not path.strip():
-        return "is blank"
-    if path.startswith("/") or ".." in path.split("/"):
-        return "must be relative to the repository root, without .."
-    if "\0" in path or _SURROGATE.search(path):
-        return "holds a character that no file name can"
-    return _glob_fault(path) if is_glob else None
-
-
-def _glob_fault(glob: str) -> str | None:
-    # Either would load, match nothing, and leave its writer believing in a rule that does not hold.
-    if glob.startswith("!"):
-        return "begins with !, but globs have no exclusions; list what the rule covers"
-    if "\\" in glob:
-        return "holds a backslash; separate folders with /, and write [*] for a literal *"
-    try:
-        compile_glob(glob)
-    except ValueError as error:
-        return str(error)
-    return None
 
 
 def _is_date(text: str) -> bool:

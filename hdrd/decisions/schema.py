@@ -4,33 +4,14 @@ from typing import Any
 
 import msgspec
 
+from hdrd.checks import KINDS
 from hdrd.decisions.model import ID_PATTERN, Retirement, Ruling
-
-_WORDS = {"type": "string", "pattern": r"\S"}
-_OUTSIDE = r"^/|(^|/)\.\.(/|$)|\x00"
-_GLOB = _WORDS | {"not": {"pattern": _OUTSIDE + r"|^!|\\"}}
-_REFINEMENTS: dict[str, dict[str, Any]] = {
-    "title": _WORDS,
-    "rationale": _WORDS,
-    "path": _WORDS | {"not": {"pattern": _OUTSIDE}},
-    "paths": {"items": _GLOB},
-    "tools": {"items": _WORDS},
-    "commands": {"items": _WORDS},
-    "written_by": {"items": _WORDS},
-    "pointer": {"pattern": "^(/([^~]|~[01])*)?$"},
-    "date": {"pattern": "^[0-9]{4}-[0-9]{2}-[0-9]{2}$"},
-    "events": {"uniqueItems": True},
-    "harnesses": {"uniqueItems": True},
-}
 
 
 def decision_schema() -> dict[str, Any]:
     (ruling, retirement), parts = msgspec.json.schema_components([Ruling, Retirement])
-    for part in parts.values():
-        for name, field in part["properties"].items():
-            field.update(_REFINEMENTS.get(name, {}))
-    parts["PathAbsent"]["properties"]["path"] = _GLOB
-    parts["ClaudeHook"]["oneOf"] = [{"required": ["events"]}, {"required": ["event"]}]
+    for kind in KINDS.values():
+        parts[kind.__name__] |= kind.schema_extras()
     decision_id = {"type": "string", "pattern": ID_PATTERN}
     history = {
         "type": "array",

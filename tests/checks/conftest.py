@@ -1,6 +1,5 @@
 import pytest
 
-from hdrd.checks import kind_of
 from hdrd.checks.base import Files
 from hdrd.decisions.log import load_log
 from hdrd.files.view import DISK, Overlay
@@ -30,6 +29,6 @@ def breach(repo):
         before, after = (
             Files(repo.root, view, [Places.of()]) for view in (DISK, Overlay(DISK, {path: change}))
         )
-        return kind_of(rule.check).breach(rule.check, path, before, after)
+        return rule.check.breach(path, before, after)
 
     return judge

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from hdrd.checks import CALL_KINDS
-from hdrd.decisions.model import CommandDenied, Rule, ToolDenied
+from hdrd.checks.command_denied import CommandDenied
+from hdrd.checks.tool_denied import ToolDenied
 from hdrd.effects.model import Effects, Shell
 from hdrd.effects.predict import predict
 from hdrd.files.view import DISK
@@ -14,8 +14,8 @@ EVENTS = ["SessionStart", "PreToolUse", "PostToolUse", "Stop"]
 
 
 def denying(checks, tool, effects):
-    rules = [Rule(f"HDR-00{number}", "T", "R", check, "") for number, check in enumerate(checks, 1)]
-    return [rule.id for rule, _ in CALL_KINDS[type(checks[0])].gate(rules)(tool, effects)]
+    gate = checks[0].gate({f"HDR-00{number}": check for number, check in enumerate(checks, 1)})
+    return [rule_id for rule_id, _ in gate(tool, effects)]
 
 
 @pytest.mark.parametrize(
