@@ -102,7 +102,7 @@ def _flags(program: str, word: str, takes_value: frozenset[str]) -> list[tuple[s
         flag, equals, value = word.partition("=")
         return [(flag, value if equals else None)]
     flags: list[tuple[str, str | None]] = []
-    for at, letter in enumerate(word[1:_MAX_NAME], 2):
+    for at, letter in enumerate(word[1:], 2):
         if f"-{letter}" in takes_value or word[at : at + 1] == "=":
             return [*flags, (f"-{letter}", word[at:].removeprefix("=") or None)]
         flags.append((f"-{letter}", None))

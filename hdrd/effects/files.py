@@ -78,7 +78,7 @@ def failure(number: int, path: str) -> OSError:
     return OSError(number, os.strerror(number), path)
 
 
-class Files(Overlay):
+class SimulatedFiles(Overlay):
     """Operations raise OSError where the real ones would fail."""
 
     def __init__(self, base: View) -> None:

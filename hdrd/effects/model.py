@@ -70,3 +70,5 @@ class Effects(Struct):
     """Something it starts may outlive the call."""
     is_rough: bool = False
     """Some output was not worked out: `changes` has every path, but is no ground for a verdict on one."""
+    unreadable: str = ""
+    """Why `commands` may lack a command that the call spells out, as a clause: "it is too long"."""

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from msgspec import Struct, field
 
 from hdrd.effects.edits import Misfit
-from hdrd.effects.files import UNKNOWN, Data, Files, child_of, decode, encode, parent_of
+from hdrd.effects.files import UNKNOWN, Data, SimulatedFiles, child_of, decode, encode, parent_of
 from hdrd.files.view import Kind
 
 _HEADER = re.compile(r"\*\*\* (Add|Update|Delete) File:(.*)")
@@ -54,7 +54,7 @@ class Chunk(Struct):
             self.new.append(line[1:])
 
 
-def apply_patch(files: Files, cwd: str, text: str) -> bool:
+def apply_patch(files: SimulatedFiles, cwd: str, text: str) -> bool:
     """Whether the text names any file. A section that does not fit still counts as rewriting its file."""
     sections = _sections(text)
     for section in sections:
@@ -80,7 +80,7 @@ def _sections(text: str) -> list[_Section]:
     return sections
 
 
-def _apply(files: Files, cwd: str, section: _Section) -> None:
+def _apply(files: SimulatedFiles, cwd: str, section: _Section) -> None:
     def locate(path: str, follow: bool = True) -> str:
         return files.real(path if path.startswith("/") else child_of(cwd, path), follow=follow)
 
@@ -120,7 +120,7 @@ def _chunks(lines: list[str]) -> list[Chunk]:
     return [chunk for chunk in chunks if chunk.heading or chunk.new or chunk.old]
 
 
-def updated(files: Files, content: Data, chunks: list[Chunk]) -> Data:
+def updated(files: SimulatedFiles, content: Data, chunks: list[Chunk]) -> Data:
     """Context lines stay as the file has them; new lines end as its first line does."""
     if not isinstance(content, bytes) or not chunks:
         return UNKNOWN if chunks else content
@@ -158,7 +158,7 @@ def updated(files: Files, content: Data, chunks: list[Chunk]) -> Data:
 class _Finder:
     """Finds runs of lines by substring search, so that repetitive files cost no more than others."""
 
-    def __init__(self, files: Files, lines: list[str]) -> None:
+    def __init__(self, files: SimulatedFiles, lines: list[str]) -> None:
         self._files = files
         self._lines = lines
         self._loosened: dict[int, tuple[str, list[int]]] = {}

@@ -4,7 +4,7 @@ import contextlib
 import re
 
 from hdrd.effects.edits import Misfit, edited, edited_notebook
-from hdrd.effects.files import UNKNOWN, Data, Files, OutOfBounds, child_of, encode, parent_of
+from hdrd.effects.files import UNKNOWN, Data, OutOfBounds, SimulatedFiles, child_of, encode, parent_of
 from hdrd.effects.model import Action, Edit, Effects, NotebookEdit, Patch, Read, Replacement, Shell, Write
 from hdrd.effects.patch import apply_patch
 from hdrd.effects.shell.process import known
@@ -32,7 +32,7 @@ def _may_hang_on_output(effects: Effects) -> bool:
 
 def predict(action: Action, cwd: str, view: View, home: str, *, roughly: bool = False) -> Effects:
     """Never raises, and reads nothing but the view. What it cannot follow comes back as opaque."""
-    files = Files(view)
+    files = SimulatedFiles(view)
     effects = Effects()
     try:
         match action:
@@ -71,7 +71,7 @@ def _well_formed(text: str) -> str:
     return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
 
 
-def _content_after(action: Write | Edit | NotebookEdit, files: Files, path: str) -> Data:
+def _content_after(action: Write | Edit | NotebookEdit, files: SimulatedFiles, path: str) -> Data:
     """Raises OSError if the tool needs a file and there is none."""
     if isinstance(action, Write):
         return encode(_well_formed(action.content))

@@ -151,10 +151,10 @@ def _lookup(shell: Process, part: Parameter) -> Value:
     value = shell.scope.variables.get(name, UNKNOWN_WORD)
     if part.index is None:
         return value if value is None else _scalar(value)
+    index = expand_text(shell, part.index)
     if value == UNKNOWN_WORD:
         raise Unsupported
     elements = [value] if isinstance(value, str) else value or []
-    index = expand_text(shell, part.index)
     if index in ("@", "*"):
         return elements if index == "@" or not part.quoted or part.prefix else " ".join(elements)
     if (number := calculate(index, shell.scope.variables)) is None:
@@ -169,7 +169,11 @@ def _element(elements: list[str], index: int) -> str | None:
 
 
 def _parameter(shell: Process, part: Parameter) -> list[str]:
-    value = _lookup(shell, part)
+    try:
+        value = _lookup(shell, part)
+    except Unsupported:
+        _may_expand(shell, part.argument + part.replacement)
+        raise
     values = value if isinstance(value, list) else [value or ""]
     if not part.operator and not part.prefix:
         return values
@@ -193,13 +197,30 @@ def _parameter(shell: Process, part: Parameter) -> list[str]:
     return [values[0][start:][:end]]
 
 
+def _may_expand(shell: Process, word: Word) -> None:
+    """Follow the commands in a word that may or may not be expanded."""
+    if _holds_command(word):
+        shell.maybe(lambda: (expand_text(shell, word), OK)[1])
+
+
+def _holds_command(word: Word) -> bool:
+    return any(
+        isinstance(part, Substitution)
+        or (isinstance(part, Arithmetic) and _holds_command(part.expression))
+        or (
+            isinstance(part, Parameter)
+            and _holds_command((*(part.index or ()), *part.argument, *part.replacement))
+        )
+        for part in word
+    )
+
+
 def _defaulted(shell: Process, part: Parameter, value: Value, values: list[str]) -> list[str]:
     def argument() -> str:
         return expand_text(shell, part.argument)
 
     if values == [UNKNOWN_WORD]:
-        if any(isinstance(piece, Substitution) for piece in part.argument):
-            shell.maybe(lambda: (argument(), OK)[1])
+        _may_expand(shell, part.argument)
         return values
     is_set = any(values) if part.operator[0] == ":" else value not in (None, [])
     if part.operator[-1] == "+":

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from hdrd.effects.files import Files, OutOfBounds
+from hdrd.effects.files import OutOfBounds, SimulatedFiles
 from hdrd.effects.model import UNKNOWN_WORD, Effects
 from hdrd.effects.shell.status import OK, Status, either
 from hdrd.effects.shell.syntax import Node
@@ -18,7 +18,7 @@ Value = str | list[str] | None
 Branch = Callable[[], Status]
 
 
-class Scope(Struct):
+class ShellState(Struct):
     """What a subshell copies."""
 
     cwd: str
@@ -31,7 +31,7 @@ class Scope(Struct):
     exit_trap: str = ""
     jobs: int = 0
 
-    def copy(self) -> "Scope":
+    def copy(self) -> "ShellState":
         return replace(self, variables=self.variables.copy())
 
 
@@ -45,13 +45,13 @@ class Jump(Exception):
 
 
 class _World(Struct):
-    scope: Scope
+    scope: ShellState
     changes: dict[str, Change]
     status: Status
 
 
 class Flow:
-    def __init__(self, files: Files, effects: Effects, scope: Scope) -> None:
+    def __init__(self, files: SimulatedFiles, effects: Effects, scope: ShellState) -> None:
         self.files = files
         self.effects = effects
         self.scope = scope
@@ -175,7 +175,7 @@ class Flow:
         return either(world.status for world in worlds)
 
 
-def _merge_scope(scope: Scope, other: Scope) -> None:
+def _merge_scope(scope: ShellState, other: ShellState) -> None:
     for name in scope.variables.keys() | other.variables.keys():
         if scope.variables.get(name, UNKNOWN_WORD) != other.variables.get(name, UNKNOWN_WORD):
             scope.variables[name] = UNKNOWN_WORD

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from hdrd.effects.files import UNKNOWN, Files, OutOfBounds, joined
+from hdrd.effects.files import UNKNOWN, OutOfBounds, SimulatedFiles, joined
 from hdrd.effects.model import UNKNOWN_WORD, Effects
 from hdrd.effects.shell import control, syntax
 from hdrd.effects.shell.arithmetic import calculate
-from hdrd.effects.shell.commands import FOLLOWED, command_for, may_be_predicted, uses_input
+from hdrd.effects.shell.commands import FOLLOWED, command_for, may_be_predicted, runs_others, uses_input
 from hdrd.effects.shell.commands.conditions import run_condition
 from hdrd.effects.shell.expansion import expand, expand_text
-from hdrd.effects.shell.flow import Jump, Scope, Value
+from hdrd.effects.shell.flow import Jump, ShellState, Value
 from hdrd.effects.shell.parser import parse
 from hdrd.effects.shell.process import Process, UnknownPath
 from hdrd.effects.shell.redirection import run_redirected
@@ -25,10 +25,16 @@ _CHECKED_BY_ERREXIT = (syntax.Simple, syntax.Pipeline, syntax.Subshell, syntax.C
 
 
 class Interpreter(Process):
-    def __init__(self, files: Files, effects: Effects, scope: Scope) -> None:
+    def __init__(self, files: SimulatedFiles, effects: Effects, scope: ShellState) -> None:
         super().__init__(files, effects, scope)
         self.written: list[syntax.Simple] = []
         """Every simple command parsed so far, whether or not it was reached."""
+        self.scripts: list[str] = []
+        """Every text given to the parser: the call's own, and those of `eval`, `bash -c` and the like."""
+        self.garbled: list[str] = []
+        """The texts that the parser could not read to the end."""
+        self.abandoned: list[list[str]] = []
+        """Wrappers whose emulation failed, perhaps before it reached the command that they run."""
         self._examined = 0
         self._predicts = False
         self._depth = 0
@@ -37,9 +43,12 @@ class Interpreter(Process):
         """For each running function, what its local variables hide."""
 
     def run_text(self, script: str) -> Status:
+        self.scripts.append(script)
         self.files.charge(len(script) * 2)
-        tree, commands = parse(script)
-        self.written += commands
+        tree, found = parse(script)
+        self.written += found.commands
+        if not found.is_complete:
+            self.garbled.append(script)
         return self.run(tree)
 
     @property
@@ -79,10 +88,10 @@ class Interpreter(Process):
         self._depth += 1
         try:
             status = command_for(words)(self, words)
-        except OSError:
-            status = FAILED
-        except (UnknownPath, Unsupported):
-            status = self.lose_track(words)
+        except (OSError, UnknownPath, Unsupported) as error:
+            status = FAILED if isinstance(error, OSError) else self.lose_track(words)
+            if runs_others(words):
+                self.abandoned.append(words)
         finally:
             self._depth -= 1
         if status is not OK:

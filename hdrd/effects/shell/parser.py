@@ -8,6 +8,8 @@ So words and heredocs are read here, and the grammar sees a skeleton in which ea
 import re
 from typing import Self
 
+from msgspec import Struct, field
+
 from hdrd.effects.shell.grammar import NEGATION, Leaf, Skeleton
 from hdrd.effects.shell.syntax import (
     DECLARERS,
@@ -50,14 +52,20 @@ _SEPARATORS = frozenset({";", ";;", "&", "&&", "|", "||", "\n"})
 _CLOSERS = frozenset({"fi", "done", "esac", "}", ")"})
 
 
-def parse(text: str) -> tuple[Node, list[Simple]]:
-    """The tree, and every simple command in it, however deep."""
-    scanner = _Scanner(text, 0, 0, [])
+class Found(Struct):
+    commands: list[Simple] = field(default_factory=list)
+    """Every simple command that was read, however deep."""
+    is_complete: bool = True
+    """False if a syntax error or a limit may have kept a command out of the tree."""
+
+
+def parse(text: str) -> tuple[Node, Found]:
+    scanner = _Scanner(text, 0, 0, Found())
     return scanner.script(closed=False), scanner.found
 
 
 class _Scanner(WordReader):
-    def __init__(self, text: str, position: int, depth: int, found: list[Simple]) -> None:
+    def __init__(self, text: str, position: int, depth: int, found: Found) -> None:
         super().__init__(text, position, depth)
         self.found = found
         self._skeleton = Skeleton()
@@ -71,14 +79,21 @@ class _Scanner(WordReader):
         return type(self)(text, position, self.depth + 1, self.found)
 
     def script(self, *, closed: bool) -> Node:
-        first = len(self.found)
+        first = len(self.found.commands)
         try:
             self._scan(closed)
         except BadSyntax:
             if closed:
                 raise
-            return Garbled(list(self.found[first:]))
-        return self._skeleton.tree()
+            tree: Node = Garbled(list(self.found.commands[first:]))
+        else:
+            tree = self._skeleton.tree()
+        if isinstance(tree, Garbled):
+            self.give_up()
+        return tree
+
+    def give_up(self) -> None:
+        self.found.is_complete = False
 
     def _scan(self, closed: bool) -> None:
         while token := self.take(_TOKEN):
@@ -107,7 +122,7 @@ class _Scanner(WordReader):
     def _current(self) -> Simple:
         if self._command is None:
             self._command = Simple()
-            self.found.append(self._command)
+            self.found.commands.append(self._command)
             self._leaf(self._command)
         return self._command
 

@@ -9,7 +9,7 @@ from hdrd.effects.files import (
     FILE_NAME,
     UNKNOWN,
     Data,
-    Files,
+    SimulatedFiles,
     Unknown,
     child_of,
     encode,
@@ -18,7 +18,7 @@ from hdrd.effects.files import (
     name_of,
 )
 from hdrd.effects.model import UNKNOWN_WORD, Effects
-from hdrd.effects.shell.flow import Branch, Flow, Scope
+from hdrd.effects.shell.flow import Branch, Flow, ShellState
 from hdrd.effects.shell.status import FAILED, LIKELY, OK, Status
 from hdrd.effects.shell.streams import Capture, OutputFile, Source, Stream
 from hdrd.effects.shell.syntax import Node
@@ -41,7 +41,7 @@ def known(*words: str) -> bool:
 
 
 class Process(Flow, abc.ABC):
-    def __init__(self, files: Files, effects: Effects, scope: Scope) -> None:
+    def __init__(self, files: SimulatedFiles, effects: Effects, scope: ShellState) -> None:
         super().__init__(files, effects, scope)
         self.streams: dict[int, Stream] = {}
         self.last_status = OK
@@ -57,6 +57,8 @@ class Process(Flow, abc.ABC):
         self.pipeline_reads = 0
         """Where, in `effects.reads`, the running pipeline starts."""
         self.may_be_rough = False
+        self.exit_traps: list[str] = []
+        """Every action given to `trap ... EXIT`, also if it was replaced or set in a branch not taken."""
 
     @abc.abstractmethod
     def run(self, node: Node) -> Status: ...

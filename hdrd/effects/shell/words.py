@@ -45,6 +45,10 @@ class WordReader(abc.ABC):
     def script(self, *, closed: bool) -> Node:
         """Read commands, up to and including a `)` if `closed`."""
 
+    @abc.abstractmethod
+    def give_up(self) -> None:
+        """Note that some text was skipped, which may hold commands."""
+
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if found := pattern.match(self.text, self.position):
             self.position = found.end()
@@ -101,6 +105,7 @@ class WordReader(abc.ABC):
         try:
             return tuple(self.nested(text)._quoted(_IN_HEREDOC, "$`\\"))
         except BadSyntax:
+            self.give_up()
             return (Quoted(UNKNOWN_WORD),)
 
     def _quoted(self, plain: re.Pattern[str], escapable: str) -> list[Part]:
@@ -138,7 +143,9 @@ class WordReader(abc.ABC):
             parameter = inner_reader._braced(quoted)
             self.position = inner_reader.position
             return parameter
-        if self.take(_OLD_ARITHMETIC):
+        if found := self.take(_OLD_ARITHMETIC):
+            if "$(" in found[0] or "`" in found[0]:
+                self.give_up()
             return Quoted(UNKNOWN_WORD)
         return Quoted("$") if quoted else "$"
 

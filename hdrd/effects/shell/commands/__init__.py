@@ -40,6 +40,10 @@ COMMANDS: dict[str, Command] = _CHANGING | _PASSIVE | _RUNNING | conditions.COMM
 FOLLOWED = frozenset(_CHANGING | _RUNNING) - {"xargs"} | {"yq"}
 """Programs for which it pays to know the input and the operands."""
 _ACTING = FOLLOWED - builtins.COMMANDS.keys() | {"trap", "xargs", "sort"}
+_WRAPPING = frozenset((find.COMMANDS | shells.COMMANDS | wrappers.COMMANDS | runners.COMMANDS).values()) | {
+    COMMANDS["trap"],
+    COMMANDS["fd"],
+}
 _SYSTEM_FOLDERS = ("/bin", "/sbin", "/gnubin", "/.bin")
 
 
@@ -53,6 +57,11 @@ def command_for(words: list[str]) -> Command:
     if len(words) == 2 and words[1] in ("--version", "--help") and name not in printing.COMMANDS:
         return _describe_itself
     return COMMANDS.get(name) or runners.COMMANDS.get(runners.unversioned(name), runners.run_unknown)
+
+
+def runs_others(words: list[str]) -> bool:
+    """Whether this program may run a command that its arguments or its input spell out."""
+    return command_for(words) in _WRAPPING
 
 
 def _describe_itself(shell: Process, words: list[str]) -> Status:

@@ -2,7 +2,7 @@
 
 import re
 
-from hdrd.effects.files import Files, encode
+from hdrd.effects.files import SimulatedFiles, encode
 from hdrd.effects.shell.arithmetic import COMPARISONS
 from hdrd.effects.shell.commands.sed_run import MAX_STEPS
 from hdrd.effects.shell.escapes import unescaped
@@ -32,7 +32,7 @@ def _scanned(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
     return parts
 
 
-def output(files: Files, program: str, separator: str, lines: list[bytes]) -> bytes:
+def output(files: SimulatedFiles, program: str, separator: str, lines: list[bytes]) -> bytes:
     """Raises Unsupported."""
     if len(program) > MAX_PATTERN or len(separator) != 1:
         raise Unsupported

@@ -190,6 +190,7 @@ def _trap(shell: Process, words: list[str]) -> Status:
     action, *signals = SWITCHES.read(words).operands or [""]
     if "EXIT" in signals or "0" in signals:
         shell.scope.exit_trap = "" if action == "-" else action
+        shell.exit_traps.append(shell.scope.exit_trap)
     elif signals and action != "-":
         shell.unlikely(lambda: shell.run_text(action))
     return OK

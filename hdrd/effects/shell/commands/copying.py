@@ -5,7 +5,7 @@ import itertools
 import posixpath
 from collections.abc import Callable
 
-from hdrd.effects.files import UNKNOWN, Data, Files, child_of, failure, name_of, parent_of
+from hdrd.effects.files import UNKNOWN, Data, SimulatedFiles, child_of, failure, name_of, parent_of
 from hdrd.effects.shell.commands.entries import is_confirmed
 from hdrd.effects.shell.commands.options import Arguments, Options
 from hdrd.effects.shell.process import MADE_UP_TMPDIR, Command, Process, UnknownPath, known
@@ -36,7 +36,7 @@ _Tree = list[tuple[str, _Entry]]
 """Entries by their path below the top, parents first; the top's is empty."""
 
 
-def _entry(files: Files, path: str) -> _Entry:
+def _entry(files: SimulatedFiles, path: str) -> _Entry:
     kind = files.kind(path)
     # What earlier calls left in `$TMPDIR` is out of sight.
     if isinstance(files.change_at(path), Touched) or (kind is None and f"{MADE_UP_TMPDIR}/" in path):
@@ -46,7 +46,7 @@ def _entry(files: Files, path: str) -> _Entry:
     return Link(files.target(path)) if kind is Kind.LINK else files.content(path)
 
 
-def _tree(files: Files, source: str) -> _Tree:
+def _tree(files: SimulatedFiles, source: str) -> _Tree:
     tree = [("", _entry(files, source))]
     if not isinstance(tree[0][1], Folder):
         return tree
@@ -59,7 +59,7 @@ def _tree(files: Files, source: str) -> _Tree:
     return tree + [("/" + name, _entry(files, below + name)) for name in dict.fromkeys(inner + unsure)]
 
 
-def _plant(files: Files, tree: _Tree, target: str, *, replace: bool, keep: bool = False) -> None:
+def _plant(files: SimulatedFiles, tree: _Tree, target: str, *, replace: bool, keep: bool = False) -> None:
     """`replace` puts a new file where a symlink was, instead of writing"
     " through it; `keep` spares what exists."""
     files.require_parent(target)
@@ -82,7 +82,7 @@ def _plant(files: Files, tree: _Tree, target: str, *, replace: bool, keep: bool 
             files.write(path, entry)
 
 
-def move(files: Files, source: str, target: str) -> None:
+def move(files: SimulatedFiles, source: str, target: str) -> None:
     if is_within(target, source):
         raise failure(errno.EINVAL, target)
     tree = _tree(files, source)

@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from hdrd.effects.files import Files, child_of, decode, parent_of
+from hdrd.effects.files import SimulatedFiles, child_of, decode, parent_of
 from hdrd.effects.shell.regexes import Unsupported
 from hdrd.files.view import Kind
 
@@ -21,7 +21,7 @@ _Rules = list[tuple[str, "GitIgnoreSpec"]]
 class WorkTree:
     """Raises Unsupported wherever git's state cannot be read."""
 
-    def __init__(self, files: Files, folder: str) -> None:
+    def __init__(self, files: SimulatedFiles, folder: str) -> None:
         self._files = files
         while (kind := files.kind(child_of(folder, ".git"))) is None:
             if folder == "/":

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from hdrd.effects.files import Files, encode
+from hdrd.effects.files import SimulatedFiles, encode
 from hdrd.effects.shell.arithmetic import COMPARISONS
 from hdrd.effects.shell.commands.filters import lines_of
 from hdrd.effects.shell.commands.options import Arguments
@@ -84,7 +84,7 @@ def _statement(found: re.Match[str], whole: bool) -> _Statement:
 class OneLiner:
     """A script run with `-p` or `-n`. Raises Unsupported for anything beyond these statements."""
 
-    def __init__(self, files: Files, options: Arguments) -> None:
+    def __init__(self, files: SimulatedFiles, options: Arguments) -> None:
         self._files = files
         self._whole = options.any_of("7 g")
         self._prints = "p" in options

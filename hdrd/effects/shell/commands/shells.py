@@ -70,12 +70,15 @@ def _input_text(shell: Process) -> str:
     return (isinstance(source, Source) and source.text) or UNKNOWN_WORD
 
 
+def is_shell_script(script: str) -> bool:
+    first_line = script.partition("\n")[0]
+    return not first_line.startswith("#!") or any(name_of(word) in _SHELLS for word in first_line[2:].split())
+
+
 def run_file(shell: Process, words: list[str]) -> Status:
     """A program named by its path."""
     script = _fresh_script(shell, words[0])
-    first_line = (script or "").partition("\n")[0]
-    interpreters = set(map(name_of, first_line[2:].split())) if first_line.startswith("#!") else {"sh"}
-    if script is None or interpreters.isdisjoint(_SHELLS):
+    if script is None or not is_shell_script(script):
         return run_unknown(shell, words)
     return _shell(shell, ["sh", "--", *words])
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from hdrd.effects.files import Files
+from hdrd.effects.files import SimulatedFiles
 from hdrd.effects.shell.regexes import Unsupported
 
 Part = bytes | int | Callable[[bytes], bytes]
@@ -18,7 +18,7 @@ CASE_CHANGES: dict[str, Part] = {"U": bytes.upper, "L": bytes.lower, "E": bytes,
 
 
 def substituted(
-    files: Files, regex: Any, text: bytes, parts: list[Part], first: int, every: bool
+    files: SimulatedFiles, regex: Any, text: bytes, parts: list[Part], first: int, every: bool
 ) -> bytes | None:
     """Replace the `first` match, and later ones too if `every`. None if nothing matched."""
     pieces = []
@@ -39,7 +39,7 @@ def substituted(
     return b"".join([*pieces, text[position:]]) if pieces else None
 
 
-def _filled(files: Files, found: Any, parts: list[Part], groups: int) -> bytes:
+def _filled(files: SimulatedFiles, found: Any, parts: list[Part], groups: int) -> bytes:
     pieces = []
     case: Callable[[bytes], bytes] = bytes
     for part in parts:

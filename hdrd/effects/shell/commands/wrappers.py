@@ -4,7 +4,7 @@ import re
 import shlex
 from functools import partial
 
-from hdrd.effects.files import UNKNOWN, decode
+from hdrd.effects.files import UNKNOWN, OutOfBounds, decode
 from hdrd.effects.model import UNKNOWN_WORD
 from hdrd.effects.shell.commands.filters import gathered
 from hdrd.effects.shell.commands.options import Arguments, Options
@@ -12,10 +12,11 @@ from hdrd.effects.shell.commands.shells import run_partly_known
 from hdrd.effects.shell.escapes import unescaped
 from hdrd.effects.shell.flow import Jump
 from hdrd.effects.shell.process import Command, Process, known
-from hdrd.effects.shell.status import LIKELY, OK, UNKNOWABLE, Status
+from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status
 from hdrd.effects.shell.streams import Source
 
 MAX_RUNS = 1_000
+_MAX_QUOTED_CHARS = 65_536
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _ENV = Options("u|unset= C|chdir= S|split-string=", in_order=True)
 _SUDO = Options("u|user= g|group= C= h|host= p|prompt= r= t= T= U= D|chdir= b|background", in_order=True)
@@ -60,6 +61,8 @@ def _run_with_variables(shell: Process, words: list[str], folder: str) -> Status
 
 def _env(shell: Process, words: list[str]) -> Status:
     arguments = _ENV.read(words)
+    if len(arguments.get("S")) >= _MAX_QUOTED_CHARS:
+        raise OutOfBounds
     return _run_with_variables(shell, _items(arguments.get("S")) + arguments.operands, arguments.get("C"))
 
 
@@ -91,18 +94,36 @@ def _exec(shell: Process, words: list[str]) -> Status:
 
 def _time(shell: Process, words: list[str]) -> Status:
     arguments = _TIME.read(words)
+    status = OK
     if "o" in arguments:
-        shell.save(arguments.get("o"), UNKNOWN, append="a" in arguments)
-    return shell.subshell(partial(shell.run_program, arguments.operands))
+        status = shell.each(
+            [arguments.get("o")], lambda word: shell.save(word, UNKNOWN, append="a" in arguments)
+        )
+    return _run_unless_failed(shell, status, arguments.operands)
+
+
+def _open_lock(shell: Process, word: str) -> None:
+    if not shell.is_folder(word):
+        shell.save(word, b"", append=True)
 
 
 def _flock(shell: Process, words: list[str]) -> Status:
     lock, *command = _FLOCK.read(words).operands or [""]
-    if command and not shell.is_folder(lock):
-        shell.save(lock, b"", append=True)
+    status = OK
+    if command:
+        status = shell.each([lock], lambda word: _open_lock(shell, word))
     if command[:1] in (["-c"], ["--command"]):
         command = ["sh", "-c", *command[1:]]
-    return shell.subshell(partial(shell.run_program, command))
+    return _run_unless_failed(shell, status, command)
+
+
+def _run_unless_failed(shell: Process, status: Status, command: list[str]) -> Status:
+    """A wrapper that cannot open its own file runs nothing, but patterns still see the command."""
+    run = partial(shell.subshell, partial(shell.run_program, command))
+    if status is not FAILED:
+        return run()
+    shell.aside(run)
+    return FAILED
 
 
 def _watch(shell: Process, words: list[str]) -> Status:
@@ -120,7 +141,7 @@ def _items(text: str) -> list[str]:
     if not re.search(r"""['"\\]""", text):
         return text.split()
     try:
-        return shlex.split(text) if len(text) < 65_536 else [UNKNOWN_WORD]
+        return shlex.split(text) if len(text) < _MAX_QUOTED_CHARS else [UNKNOWN_WORD]
     except ValueError:
         return [UNKNOWN_WORD]
 
