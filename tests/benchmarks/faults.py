@@ -25,6 +25,7 @@ from tests.daemon.support import after, allowed, ask, before, event, forbidden
 from tests.support import Repo
 
 DEADLINE_SECONDS = 25
+MAX_QUIET_ROUNDS = 5
 VIOLATED = "migrations/002_orders.sql"
 
 
@@ -63,13 +64,13 @@ class Report:
         stopped = of_forbidden["denied"] + of_forbidden["failed closed"]
         passed = of_allowed["passed"] / of_allowed.total()
         slowest = max(seconds for _, _, seconds in self.calls)
-        first, last = self.descriptors
+        first, last = self.descriptors[-2:]
         return {
             f"no forbidden call passes: {dict(of_forbidden)}": stopped == of_forbidden.total(),
             f"99.9% of allowed calls pass: {dict(of_allowed)}": passed >= 0.999,
             f"no client outlives {DEADLINE_SECONDS} s: slowest {slowest:.1f} s": slowest <= DEADLINE_SECONDS,
             f"no open violation is forgotten: {len(self.forgotten)} were": not self.forgotten,
-            f"descriptors stay flat, within 2: {first}, then {last}": last <= first + 2,
+            f"descriptors stop growing: {self.descriptors}": last <= first,
         }
 
 
@@ -130,11 +131,27 @@ class Run:
             assert ask(after(call)) == "blocked"
 
     def sample(self):
-        time.sleep(0.5)
         daemon = psutil.Process(control.probe().pid)
-        self.report.descriptors.append(daemon.num_fds())
+        counts = []
+        for _ in range(10):
+            time.sleep(0.05)
+            counts.append(daemon.num_fds())
+        # The lowest count leaves out connections that were about to be closed.
+        self.report.descriptors.append(min(counts))
         self.report.megabytes.append(daemon.memory_info().rss / 1e6)
         return daemon.pid
+
+    def look_for_leaks(self, events):
+        """Send rounds of events until one leaves no more descriptors open than the round before.
+
+        A leak grows in every round. One step is no leak: the daemon opens three descriptors to watch the
+        decisions some seconds after it starts, which may fall into any round.
+        """
+        daemons, counts = set(), self.report.descriptors
+        while len(counts) < 2 or (counts[-1] > counts[-2] and len(counts) < MAX_QUIET_ROUNDS):
+            self.send(events)
+            daemons.add(self.sample())
+        assert len(daemons) == 1, "the daemon was replaced without a fault"
 
     def look_for_violations(self):
         for repo in self.repositories:
@@ -160,11 +177,7 @@ def run(folder, events, clients, repositories, seed=0):
             enough.set()
         faults.result(), violations.result()
     control.stop()
-    undisturbed = set()
-    for _ in range(2):
-        state.send(events // 6 + 1)
-        undisturbed.add(state.sample())
-    assert len(undisturbed) == 1, "the daemon was replaced without a fault"
+    state.look_for_leaks(events // 6 + 1)
     state.look_for_violations()
     return state.report
 
@@ -179,7 +192,7 @@ def main():
     bars = Bars()
     for name, met in report.guarantees().items():
         bars.require(name, met)
-    first, last = report.megabytes
+    first, last = report.megabytes[:2]
     bars.at_most(f"memory stays flat: {first:.1f} MB, then {last:.1f} MB", last / first, 1.04)
     return bars.exit_code
 
