@@ -1,154 +1,184 @@
-"""What an agent is told about records: those that govern a path it touches, and what is due."""
+"""What an agent is told about records: those that govern a path it touches, and what is due.
 
+The guard asks while it holds a work tree's lock, so an answer never raises and never waits long. If no
+record has changed, the caller's own thread answers from the catalog. Otherwise a new thread reads the
+records, and the caller waits for it only if that is quick. If it is not, the previous catalog answers.
+"""
+
+import contextlib
+import logging
+import threading
 import time
+import traceback
 from collections.abc import Iterable
 
-from hdrd.decisions.log import load_log
-from hdrd.errors import HdrError
-from hdrd.records.discovery import Found, discover
-from hdrd.text import counted, one_line, printable
-from hdrd.trust.entries import Baseline, Evidence, RuleName
-from hdrd.trust.ledger import Ledger
-from hdrd.trust.lookout import Lookout
-from hdrd.trust.overview import Trust
-from hdrd.trust.scan import Concern
-from hdrd.trust.scope import PatternIndex
-from hdrd.trust.shelf import Shelf
-from hdrd.trust.snapshots import Files, OutOfTime
-from hdrd.trust.subjects import Subject, rule_subjects
+from hdrd.advice.catalog import Catalog, CatalogReader, due_lines
+from hdrd.advice.wording import due_list
+from hdrd.text import one_line, printable
 
-MAX_TEXT_CHARS = 1200
-DRIFT_SECONDS = 0.5
-"""How long the start of a session waits for files to be hashed."""
-PARSE_SECONDS = 6.0
-"""How long one event waits for records to be parsed: well short of the time that makes the client deny."""
-_LEAST_DECISION_CHARS = 300
-_DUE_LINE_CHARS = 260
+WAIT_SECONDS = 2.0
+"""The longest wait in the daemon. A quick reading only gets near it on a stalled disk or machine."""
+ONE_SHOT_WAIT_SECONDS = 15.0
+"""The longest wait in a command or a hook without a daemon: short of the time that makes the client deny."""
+RETRY_SECONDS = 30.0
+_STILL_READING = "- The records are still being read, so this list may be incomplete."
+_log = logging.getLogger(__name__)
+_log.addHandler(logging.NullHandler())
+
+
+class _Closed(Exception):
+    """Ends a reading that nobody needs any more."""
+
+
+class _Reading:
+    """One run of the reading thread."""
+
+    def __init__(self) -> None:
+        self.started = time.monotonic()
+        self.is_slow = False
+        self.path = ""
+        """The record that was last given to the parser."""
 
 
 class Advice:
-    """Not thread-safe. Nothing is read until the first question."""
+    """Thread-safe. Nothing is read until the first question."""
 
     def __init__(self, root: str) -> None:
         self._root = root
-        self._shelf = Shelf(root)
-        self._lookout = Lookout(root)
-        self._is_loaded = False
-        self._problem = ""
-        self._records: list[Subject] = []
-        self._live: dict[str, Subject] = {}
-        self._behind: dict[str, list[str]] = {}
-        self._index = PatternIndex(())
-        self._texts: dict[str, str] = {}
+        self._lock = threading.Condition()
+        self._reading: _Reading | None = None
+        self._reader: CatalogReader | None = None
+        """Only the reading thread uses it while there is one; otherwise, whoever holds the lock."""
+        self._catalog = Catalog()
+        self._due: list[str] = []
+        self._retry_at: float | None = 0.0
+        """When to read whatever the watcher says: at first, and after a fault."""
+        self._is_closed = False
+        self._troubles: list[str] = []
+        self._reported: set[str] = set()
 
     def governing(self, relative_paths: Iterable[str]) -> list[tuple[str, str]]:
         """A key and a text for each live record that governs one of the paths, the narrowest first."""
         self._refresh()
-        owners = dict.fromkeys(owner for path in relative_paths for owner in self._index.owners(path))
-        return [(owner, self._text(owner)) for owner in owners]
+        try:
+            return self._catalog.governing(relative_paths)
+        except Exception as error:
+            self._report(error)
+            return []
 
     def records_behind(self, rule_id: str) -> list[str]:
+        """The paths of the live records that name this rule in `enforced_by`."""
         self._refresh()
-        return self._behind.get(rule_id, [])
+        return self._catalog.records_behind(rule_id)
 
     def due(self, budget_chars: int) -> str:
         """What needs verifying, worst first, in at most `budget_chars`; empty if nothing does."""
-        self._load()
-        ledger = Ledger(self._root)
-        about = (entry.subject for entry in ledger.entries if isinstance(entry, Baseline | Evidence))
-        rules = (
-            rule_subjects(load_log(self._root)) if any(isinstance(name, RuleName) for name in about) else ()
-        )
-        trust = Trust([*rules, *self._records], ledger, Files(self._root, time.monotonic() + DRIFT_SECONDS))
-        lines = [_due_line(concern) for concern in trust.concerns()]
-        if self._problem:
-            lines.insert(0, f"- The records are not read: {one_line(self._problem)}")
-        if not trust.is_complete:
-            lines.append("- There was no time to check every affected file for drift.")
-        heading = "Decisions due for verification, worst first (`hdr verify scan` gives each next step):"
-        return _within(budget_chars, heading, lines) if lines else ""
+        is_current = self._refresh(with_due=True)
+        return due_list(self._due if is_current else [_STILL_READING, *self._due], budget_chars)
+
+    def take_troubles(self) -> list[str]:
+        """A message for the person about each new fault. None is given twice."""
+        if not self._troubles:
+            return []
+        with self._lock:
+            troubles, self._troubles = self._troubles, []
+        return troubles
 
     def close(self) -> None:
-        self._lookout.close()
+        """Does not wait for the reading thread, which stops before its next record."""
+        with self._lock:
+            self._is_closed = True
+            if not self._reading:
+                self._close_reader()
 
-    def _refresh(self) -> None:
-        if not self._is_loaded or self._lookout.saw_change():
-            self._load()
-
-    def _load(self) -> None:
-        self._is_loaded, self._records, self._problem = False, [], ""
+    def _refresh(self, *, with_due: bool = False) -> bool:
+        """Bring the catalog up to date. False if a reading is still going on."""
+        asked = time.monotonic()
         try:
-            self._records = self._read_records()
-            self._is_loaded = True
-        except OutOfTime:
-            # Any record still unread may supersede one that is read, so none is offered yet.
-            self._problem = "there are too many to parse at once; later events go on with it"
-        self._live = {record.path: record for record in self._records if record.is_live}
-        self._index = PatternIndex(
-            (each, path) for path, record in self._live.items() for each in record.governed
-        )
-        self._texts, self._behind = {}, {}
-        for path, record in self._live.items():
-            for rule_id in set(record.enforced_by):
-                self._behind.setdefault(rule_id, []).append(path)
+            with self._lock:
+                # A reading that began earlier may have missed the latest write, so the watcher is asked too.
+                if self._reading and not self._wait(asked):
+                    return False
+                if self._is_closed or not (with_due or self._is_outdated(asked)):
+                    return True
+                reading = _Reading()
+                threading.Thread(target=self._read, args=[reading, with_due], daemon=True).start()
+                self._reading = reading
+                return self._wait(asked)
+        except Exception as error:
+            self._retry_at = time.monotonic() + RETRY_SECONDS
+            self._report(error)
+            return True
 
-    def _read_records(self) -> list[Subject]:
-        self._lookout.survey()
+    def _is_outdated(self, now: float) -> bool:
+        if self._retry_at is not None and now >= self._retry_at:
+            return True
+        return self._reader is not None and self._reader.watcher.saw_change()
+
+    def _wait(self, asked: float) -> bool:
+        """Whether the reading ended. The limit runs from its start, so a stuck one delays only once."""
+        # The daemon answers events in worker threads. On the main thread, this is a one-shot process,
+        # which holds up no other session and has no earlier catalog to answer from.
+        is_one_shot = threading.current_thread() is threading.main_thread()
+        limit = ONE_SHOT_WAIT_SECONDS if is_one_shot else WAIT_SECONDS
+        while reading := self._reading:
+            left = min(asked, reading.started) + limit - time.monotonic()
+            if left <= 0 and is_one_shot:
+                self._tell("hdr ran out of time reading the decision records. The next run goes on with it.")
+            if left <= 0 or (reading.is_slow and not is_one_shot):
+                return False
+            self._lock.wait(left)
+        return True
+
+    def _read(self, reading: _Reading, with_due: bool) -> None:
+        def when_slow() -> None:
+            with self._lock:
+                reading.is_slow = True
+                self._lock.notify_all()
+
+        def before_parsing(path: str) -> None:
+            if self._is_closed:
+                raise _Closed
+            reading.path = path
+
         try:
-            found = discover(self._root)
-        except HdrError as error:
-            found, self._problem = Found([], []), str(error)
-        self._lookout.follow(found)
-        return self._shelf.read(found, time.monotonic() + PARSE_SECONDS)[1] if found.paths else []
+            self._reader = self._reader or CatalogReader(self._root)
+            self._catalog = self._reader.read(when_slow, before_parsing)
+            self._retry_at, reading.path = None, ""
+            if with_due:
+                self._due = due_lines(self._root, self._catalog)
+        except _Closed:
+            pass
+        except BaseException as error:  # A panic in a Rust parser is no Exception.
+            self._retry_at = time.monotonic() + RETRY_SECONDS
+            self._report(error, reading.path)
+        finally:
+            with self._lock:
+                self._reading = None
+                self._lock.notify_all()
+                if self._is_closed:
+                    self._close_reader()
 
-    def _text(self, path: str) -> str:
-        if path not in self._texts:
-            self._texts[path] = briefing(self._live[path])
-        return self._texts[path]
+    def _close_reader(self) -> None:
+        reader, self._reader = self._reader, None
+        if reader:
+            with contextlib.suppress(OSError):
+                reader.watcher.close()
 
+    def _report(self, error: BaseException, path: str = "") -> None:
+        # The error's own message is left out, as it may quote a file.
+        kind, where = type(error).__name__, f" at {one_line(printable(path), 200)}" if path else ""
+        if self._tell(
+            f"hdr failed to read the decision records{where} ({kind}), so agents may get old advice or none. "
+            "Rules are still enforced."
+        ):
+            frames = "".join(traceback.format_tb(error.__traceback__, limit=-12))
+            _log.error("%s while reading records\n%s", kind, frames.rstrip())
 
-def briefing(record: Subject) -> str:
-    """The record's decision and invariants in at most MAX_TEXT_CHARS. The invariants get the room first."""
-    status = f", {record.status}" if record.status and record.status != "accepted" else ""
-    name = f"{record.id} " if record.id != record.path else ""
-    lines = [
-        _fit(
-            f'Decision record {name}"{one_line(record.title, 150)}" ({record.path}{status}) applies here.',
-            450,
-        )
-    ]
-    if record.replaced_parts:
-        lines.append(_fit(f"Superseded in part: {'; '.join(record.replaced_parts)}", 150))
-    room = MAX_TEXT_CHARS - sum(len(line) + 1 for line in lines)
-    decision = f"Decision: {record.structure.decision}" if record.structure.decision else ""
-    invariants = [_fit(f"- {text}", 240) for text in record.structure.invariants]
-    listed = (
-        _within(room - min(len(decision), _LEAST_DECISION_CHARS) - 1, "Invariants:", invariants)
-        if invariants
-        else ""
-    )
-    return "\n".join(filter(None, [*lines, _fit(decision, room - len(listed) - 1), listed]))
-
-
-def _due_line(concern: Concern) -> str:
-    about = f'{concern.id} "{one_line(concern.title, 60)}": ' if concern.id else ""
-    return _fit(f"- {about}{concern.message}", _DUE_LINE_CHARS)
-
-
-def _fit(text: str, limit: int) -> str:
-    return one_line(printable(text[: limit * 2]), limit)
-
-
-def _within(budget: int, heading: str, lines: list[str]) -> str:
-    """The heading, as many lines as fit, and a count of the rest."""
-    whole = "\n".join([heading, *lines])
-    if len(whole) <= budget:
-        return whole
-    kept = [heading]
-    room = budget - len(heading) - len(f"\n…and {len(lines)} more items.")
-    for line in lines:
-        room -= len(line) + 1
-        if room < 0:
-            break
-        kept.append(line)
-    return "\n".join([*kept, f"…and {counted(len(lines) + 1 - len(kept), 'more item')}."])[: max(budget, 0)]
+    def _tell(self, message: str) -> bool:
+        """Whether the message is new."""
+        with self._lock:
+            if is_new := message not in self._reported:
+                self._reported.add(message)
+                self._troubles.append(message)
+        return is_new

@@ -1,4 +1,4 @@
-"""How far one decision can be trusted now. All of it is derived from the entries on each reading."""
+"""How far one decision can be trusted now. This is computed from its evidence, and never stored."""
 
 import datetime
 from decimal import Decimal
@@ -6,8 +6,8 @@ from decimal import Decimal
 from msgspec import Struct
 
 from hdrd.trust import scores
-from hdrd.trust.entries import Baseline, ClaimName, Evidence, Snapshot
-from hdrd.trust.ledger import Ledger
+from hdrd.trust.entries import BaselineEntry, ClaimName, Evidence, Snapshot
+from hdrd.trust.evidence_folder import EvidenceFolder
 from hdrd.trust.snapshots import Drift, drift_between
 from hdrd.trust.subjects import Claim, Subject
 
@@ -27,7 +27,7 @@ class Standing(Struct, frozen=True):
     subject: Subject
     weighed: list[Weighed]
     """Oldest first."""
-    baseline: Baseline | None
+    baseline: BaselineEntry | None
     baseline_drift: Drift | None
     today: datetime.date
 
@@ -58,8 +58,8 @@ class Standing(Struct, frozen=True):
 
 def assess(
     subject: Subject,
-    entries: list[Baseline | Evidence],
-    ledger: Ledger,
+    entries: list[BaselineEntry | Evidence],
+    ledger: EvidenceFolder,
     now: Snapshot | None,
     today: datetime.date,
 ) -> Standing:
@@ -81,7 +81,7 @@ def assess(
         drift, is_expired = drift_since(item.snapshot), item.expires is not None and item.expires < today
         score = scores.score(item.verdict, item.level, expired=is_expired, drifted=drift is not None)
         weighed.append(Weighed(item, score, is_expired=is_expired, drift=drift))
-    baseline = next((entry for entry in reversed(entries) if isinstance(entry, Baseline)), None)
+    baseline = next((entry for entry in reversed(entries) if isinstance(entry, BaselineEntry)), None)
     return Standing(subject, weighed, baseline, drift_since(baseline.snapshot) if baseline else None, today)
 
 

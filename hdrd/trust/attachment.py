@@ -1,4 +1,4 @@
-"""Which subject an entry is about, though its record has since been renumbered, renamed or retitled."""
+"""Finds the decision that an entry is about, even if its record was renumbered, renamed or retitled."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,7 +8,8 @@ from msgspec.structs import astuple
 from hdrd.trust.entries import RecordName, SubjectName
 from hdrd.trust.subjects import Subject
 
-# In the order of RecordName's fields. A place can pass to another record; its wording seldom does.
+# Weights, in the order of RecordName's fields. Title and text count for more, as another record may be
+# given the same path or number.
 _WEIGHTS = (1, 1, 2, 2, 2)
 
 
@@ -28,7 +29,7 @@ class Attachment:
         return self._known[name]
 
     def _nearest(self, name: RecordName) -> Subject | None:
-        """The one record that shares the most marks: its path, or at least two others."""
+        """The record that best matches the stored name. It must have its path, or two other fields."""
         shared: dict[str, list[int]] = defaultdict(list)
         subjects = {}
         for mark in _marks(name):

@@ -7,10 +7,10 @@ import msgspec
 
 from hdrd.text import counted, one_line
 from hdrd.trust.assessment import Standing, Weighed
-from hdrd.trust.ledger import Ledger
+from hdrd.trust.evidence_folder import EvidenceFolder
 
 
-def evidence_json(item: Weighed, ledger: Ledger) -> dict[str, Any]:
+def evidence_json(item: Weighed, ledger: EvidenceFolder) -> dict[str, Any]:
     evidence = item.evidence
     kind = "claim" if evidence.claim else "test" if evidence.test else "observation"
     return {
@@ -40,7 +40,7 @@ def claims_json(standing: Standing) -> list[dict[str, Any]]:
     ]
 
 
-def standing_json(standing: Standing, ledger: Ledger) -> dict[str, Any]:
+def standing_json(standing: Standing, ledger: EvidenceFolder) -> dict[str, Any]:
     baseline = standing.baseline
     return {
         "r_eff": standing.r_eff,

@@ -16,7 +16,7 @@ class RuleName(Struct, frozen=True, tag="rule", tag_field="kind"):
 
 
 class RecordName(Struct, frozen=True, tag="record", tag_field="kind"):
-    """Several marks of one record, so that it is still known when one or two of them change."""
+    """Identifies a record in several ways, so that it is still found when one or two of them change."""
 
     path: str
     number: str
@@ -45,20 +45,20 @@ class ClaimName(Struct, frozen=True):
         return "claim", *("".join(text.casefold().split()) for text in (self.observable, self.threshold))
 
 
-class _Entry(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind"):
+class _Stored(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind"):
     format_version: int
     id: str
     recorded: Annotated[datetime.datetime, Meta(tz=True)]
     order: int
-    """Microseconds since 1970, raised past every entry its writer could see, whose clock may be ahead."""
+    """Microseconds since 1970, but always above the entries before it, in case their clock was ahead."""
 
 
-class Baseline(_Entry, frozen=True, kw_only=True, tag="baseline"):
+class BaselineEntry(_Stored, frozen=True, kw_only=True, tag="baseline"):
     subject: SubjectName
     snapshot: Snapshot
 
 
-class Evidence(_Entry, frozen=True, kw_only=True, tag="evidence"):
+class Evidence(_Stored, frozen=True, kw_only=True, tag="evidence"):
     subject: SubjectName
     verdict: Verdict
     level: Annotated[int, Meta(ge=0, le=3)]
@@ -90,12 +90,12 @@ class Evidence(_Entry, frozen=True, kw_only=True, tag="evidence"):
         return "measurement" if self.is_measurement else f"evidence {self.id}"
 
 
-class Note(_Entry, frozen=True, kw_only=True, tag="note"):
+class Note(_Stored, frozen=True, kw_only=True, tag="note"):
     text: str
 
 
-class RetiredNote(_Entry, frozen=True, kw_only=True, tag="retired_note"):
+class RetiredNote(_Stored, frozen=True, kw_only=True, tag="retired_note"):
     note: str
 
 
-Entry = Baseline | Evidence | Note | RetiredNote
+EvidenceEntry = BaselineEntry | Evidence | Note | RetiredNote

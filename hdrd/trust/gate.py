@@ -12,9 +12,9 @@ class Question(NamedTuple):
     heading: str
     prompt: str
     label: str
-    """What a heading or label for it begins with."""
+    """Matches the start of a heading or label under which the question is answered."""
     sentence: str = ""
-    """The opening of a sentence that answers it with no label."""
+    """Matches the first words of a sentence that answers the question without a label."""
     answers: int = 1
     least_words: int = 2
 

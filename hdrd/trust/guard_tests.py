@@ -7,7 +7,7 @@ import re
 
 from hdrd.files.view import read_regular
 from hdrd.trust.junit import Result
-from hdrd.trust.snapshots import Files
+from hdrd.trust.snapshots import FileHashes
 from hdrd.trust.subjects import GuardTest
 
 _NAME = re.compile(r"[^\W\d]\w*")
@@ -42,7 +42,7 @@ class GuardFile:
             if re.search(rf"{before}{re.escape(bare)}\b", self._source):
                 return True
         elif not strictly:
-            return True  # A title can be put together at run time, so its absence proves nothing.
+            return True  # A test's title may be built at run time, and then is not in the source.
         return any(name == title or name.endswith(f" {title}") for title in self._titles)
 
     @functools.cached_property
@@ -78,7 +78,7 @@ class GuardFile:
         return posixpath.exists(posixpath.join(self._root, posixpath.dirname(self._path), "go.mod"))
 
 
-def guard_files(files: Files, guard_tests: tuple[GuardTest, ...]) -> list[GuardFile]:
+def guard_files(files: FileHashes, guard_tests: tuple[GuardTest, ...]) -> list[GuardFile]:
     return [
         GuardFile(files.root, path, test.selector)
         for test in guard_tests

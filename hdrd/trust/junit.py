@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from hdrd.errors import HdrError, reason
 from hdrd.files.view import read_regular
 
-Outcome = Literal["passed", "skipped", "failed"]
+CaseOutcome = Literal["passed", "skipped", "failed"]
 _FAILED = {"failure", "error", "fail", "failed"}
 _SKIPPED = {"skipped", "disabled", "notrun", "ignored", "pending"}
 # Colour codes in captured output make many real reports ill-formed.
@@ -20,7 +20,7 @@ class Result(NamedTuple):
     classname: str
     suite: str
     file: str
-    outcome: Outcome
+    outcome: CaseOutcome
 
     @property
     def id(self) -> str:
@@ -69,7 +69,7 @@ def _results(top: ElementTree.Element) -> Iterator[Result]:
             pending += [(inner, given.get("name", suite), file) for inner in reversed(element)]
             continue
         marks = {*map(_tag, element), given.get("status", "").lower(), given.get("result", "").lower()}
-        outcome: Outcome = "failed" if marks & _FAILED else "skipped" if marks & _SKIPPED else "passed"
+        outcome: CaseOutcome = "failed" if marks & _FAILED else "skipped" if marks & _SKIPPED else "passed"
         yield Result(given.get("name", ""), given.get("classname", ""), suite, file, outcome)
 
 

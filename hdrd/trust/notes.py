@@ -1,4 +1,4 @@
-"""Notes, and how much of one a decision's title or another note already says."""
+"""Adds and retires notes, and finds those that repeat a decision's title or another note."""
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from hdrd.errors import HdrError
 from hdrd.trust.entries import Note, RetiredNote
-from hdrd.trust.ledger import Ledger
+from hdrd.trust.evidence_folder import EvidenceFolder
 from hdrd.trust.subjects import Subject
 from hdrd.trust.words import words
 
@@ -42,12 +42,12 @@ class Overlap(Struct, frozen=True):
         return f'{self.containment:.0%} of its words are in {self.kind} {self.id}, "{self.text}"'
 
 
-def active_notes(ledger: Ledger) -> list[Note]:
+def active_notes(ledger: EvidenceFolder) -> list[Note]:
     retired = {entry.note for entry in ledger.entries if isinstance(entry, RetiredNote)}
     return [entry for entry in ledger.entries if isinstance(entry, Note) and entry.id not in retired]
 
 
-def add(ledger: Ledger, subjects: Iterable[Subject], text: str) -> tuple[Note | None, list[Overlap]]:
+def add(ledger: EvidenceFolder, subjects: Iterable[Subject], text: str) -> tuple[Note | None, list[Overlap]]:
     """The new note, or None if it is a duplicate, and what it overlaps."""
     if len(text) > MAX_NOTE_CHARS:
         raise HdrError(f"The note has {len(text)} characters; the limit is {MAX_NOTE_CHARS}.\nShorten it.")
@@ -58,14 +58,14 @@ def add(ledger: Ledger, subjects: Iterable[Subject], text: str) -> tuple[Note | 
     return None if is_duplicate else ledger.add(Note, text=text.strip()), found
 
 
-def retire(ledger: Ledger, note_id: str) -> None:
+def retire(ledger: EvidenceFolder, note_id: str) -> None:
     if all(note.id != note_id for note in active_notes(ledger)):
         raise HdrError(f"--retire {note_id}: no such active note.\n`hdr note --list` gives the ids.")
     ledger.add(RetiredNote, note=note_id)
 
 
 def reconcile(subjects: Iterable[Subject], notes: list[Note]) -> Iterator[tuple[Note, Overlap]]:
-    """Each note against every live decision and each earlier note."""
+    """Each overlap of a note with a live decision's title or with an earlier note."""
     said = _titles(subjects)
     for note in notes:
         yield from ((note, overlap) for overlap in _overlaps(note.text, said))

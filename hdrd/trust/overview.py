@@ -13,11 +13,11 @@ from hdrd.records.discovery import discover
 from hdrd.trust import scan
 from hdrd.trust.assessment import Standing, assess
 from hdrd.trust.attachment import Attachment
-from hdrd.trust.entries import Baseline, Evidence, RuleName, Snapshot
-from hdrd.trust.ledger import Ledger
+from hdrd.trust.entries import BaselineEntry, Evidence, RuleName, Snapshot
+from hdrd.trust.evidence_folder import EvidenceFolder
+from hdrd.trust.record_cache import RecordCache
 from hdrd.trust.scores import State
-from hdrd.trust.shelf import Shelf
-from hdrd.trust.snapshots import Files, OutOfTime
+from hdrd.trust.snapshots import FileHashes, OutOfTime
 from hdrd.trust.subjects import Subject, rule_subjects
 
 _RULE_ID = re.compile(r"(?i)HDR-([0-9]+)")
@@ -35,17 +35,17 @@ class Assessment(Struct, frozen=True):
 
 
 class Trust:
-    def __init__(self, subjects: list[Subject], ledger: Ledger, files: Files) -> None:
+    def __init__(self, subjects: list[Subject], ledger: EvidenceFolder, files: FileHashes) -> None:
         self.root = ledger.root
         self.subjects = subjects
         self.ledger = ledger
         self.files = files
         self.is_complete = True
         """False once the deadline of `files` has left some drift unchecked."""
-        self._orphans: list[Baseline | Evidence] = []
+        self._orphans: list[BaselineEntry | Evidence] = []
         self._today = datetime.date.today()
         self._attachment = Attachment(subjects)
-        self._entries: dict[str, list[Baseline | Evidence]] = defaultdict(list)
+        self._entries: dict[str, list[BaselineEntry | Evidence]] = defaultdict(list)
         self._attached = 0
         self._attach_new_entries()
 
@@ -62,13 +62,13 @@ class Trust:
         return assess(subject, entries, self.ledger, now, self._today)
 
     def concerns(self) -> list[scan.Concern]:
-        """Of the live decisions, and of the evidence folder itself."""
+        """What needs attention in the live decisions and in the evidence folder, worst first."""
         live = (self.standing(subject) for subject in self.subjects if subject.is_live)
         found = [concern for standing in live for concern in scan.concerns_of(standing)]
         return scan.worst_first([*map(scan.unreadable, self.ledger.problems), *found])
 
     def warnings(self) -> list[str]:
-        """A line for each file that does not count."""
+        """A line for each evidence file that is unreadable, or is about a decision that is gone."""
         broken = [f"{problem}; the file counts for nothing" for problem in self.ledger.problems]
         return broken + self.orphan_warnings()
 
@@ -84,7 +84,7 @@ class Trust:
 
     def _attach_new_entries(self) -> None:
         for entry in self.ledger.entries[self._attached :]:
-            if isinstance(entry, Baseline | Evidence):
+            if isinstance(entry, BaselineEntry | Evidence):
                 subject = self._attachment.subject_of(entry.subject)
                 (self._entries[subject.path] if subject else self._orphans).append(entry)
         self._attached = len(self.ledger.entries)
@@ -95,8 +95,8 @@ class Repository(Trust):
 
     def __init__(self, root: str) -> None:
         self.log = load_log(root)
-        self.collection, records = Shelf(root).read(discover(root))
-        super().__init__([*rule_subjects(self.log), *records], Ledger(root), Files(root))
+        self.collection, records = RecordCache(root).read(discover(root))
+        super().__init__([*rule_subjects(self.log), *records], EvidenceFolder(root), FileHashes(root))
 
     def find(self, ref: str) -> Subject:
         """The subject that a rule's id, or a record's number, slug, file name or path names."""
@@ -116,7 +116,7 @@ class Repository(Trust):
 
 
 def assess_all(root: str) -> list[Assessment]:
-    """Every live rule and record. An evidence file that cannot be read may be about any, so each names it."""
+    """Assess every live rule and record. Each lists the unreadable evidence, which may be about it."""
     repository = Repository(root)
     unreadable = [f"unreadable evidence: {problem}" for problem in repository.ledger.problems[:3]]
     assessments = []

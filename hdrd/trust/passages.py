@@ -1,4 +1,4 @@
-"""The passages of a Markdown text that a heading or a label gives to a topic."""
+"""Splits Markdown into passages by topic, going by headings and by labels such as `Claims:`."""
 
 import re
 import textwrap
@@ -24,7 +24,7 @@ _RULER = re.compile(r" {0,3}([-*_=]) ?(?:\1 ?){2,}+\s*")
 
 
 class _Open(NamedTuple):
-    """A passage that is still taking lines."""
+    """A passage whose end has not been reached yet."""
 
     lines: list[str]
     heading_level: int = 0
@@ -65,7 +65,7 @@ def topic_of(label: str, topics: Topics) -> str | None:
 def passages(markdown: str, topics: Topics) -> dict[str, list[str]]:
     """Each topic's passages. A line belongs to the innermost one, and a label inside code opens none."""
     page = Page(_QUOTE.sub("", without_comments(markdown)).split("\n"))
-    # Several lines with a rule below them are a paragraph to their author.
+    # Markdown reads several lines above `---` as a heading, but their author meant a paragraph.
     headings = {each.line: each for each in page.headings if each.end_line - each.line < 2}
     code = {number for fence in page.fences for number in range(fence.line + 1, fence.end_line + 1)}
     found: dict[str, list[list[str]]] = {topic: [] for topic in topics}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hdrd.errors import HdrError
 from hdrd.text import some
-from hdrd.trust.entries import Baseline, ClaimName, Evidence
+from hdrd.trust.entries import BaselineEntry, ClaimName, Evidence
 from hdrd.trust.guard_tests import guard_files
 from hdrd.trust.junit import Result
 from hdrd.trust.overview import Trust
@@ -20,7 +20,7 @@ MAX_SUMMARY_CHARS = 4000
 
 
 class Details(NamedTuple):
-    """What any evidence may come with."""
+    """The options that every kind of evidence accepts."""
 
     level: int = 3
     summary: str = ""
@@ -28,20 +28,20 @@ class Details(NamedTuple):
     supersedes: tuple[str, ...] = ()
 
 
-def take_baseline(trust: Trust, subject: Subject) -> Baseline:
+def take_baseline(trust: Trust, subject: Subject) -> BaselineEntry:
     if subject.kind == "record" and not subject.watched:
         cause = "; ".join(subject.structure.problems) or "the record names no affected paths"
         raise HdrError(
             f"{subject.path}: {cause}, so there is nothing to snapshot.\n"
             "List the files or globs it governs under a heading `## Affected paths`."
         )
-    return trust.ledger.add(Baseline, subject=subject.name, snapshot=trust.snapshot(subject))
+    return trust.ledger.add(BaselineEntry, subject=subject.name, snapshot=trust.snapshot(subject))
 
 
 def measure(
     trust: Trust, subject: Subject, verdict: Verdict, summary: str, expires: datetime.date | None
 ) -> Evidence:
-    """Without a baseline, nothing shows that the code was looked at, and the measurement is only CL1."""
+    """Record a measurement. Without a baseline it gets congruence level 1: no code is tied to it."""
     level = 3 if trust.standing(subject).baseline else 1
     return _add(trust, subject, verdict, Details(level, summary, expires), is_measurement=True)
 
@@ -92,7 +92,7 @@ def changed_since_report(trust: Trust, subject: Subject, report: str) -> str:
 
 
 def _vanished_tests(trust: Trust, subject: Subject, results: list[Result]) -> list[str]:
-    """Evidence that no later run could supersede: tests since deleted, and modules that failed to load."""
+    """Evidence about deleted tests or modules that failed to load, which no later result would replace."""
     reported = {result.id for result in results}
     guards = guard_files(trust.files, subject.guard_tests)
     vanished = []

@@ -32,7 +32,7 @@ class Concern(Struct, frozen=True):
 
 
 def worst_first(concerns: Iterable[Concern]) -> list[Concern]:
-    """Unreadable files lead, since they may hide anything. No evidence ranks just above degraded."""
+    """Unreadable files come first, then by score. A decision without evidence follows the degraded."""
     kinds = get_args(Kind)
 
     def rank(concern: Concern) -> tuple[bool, float, int]:

@@ -39,7 +39,7 @@ def score(verdict: Verdict, level: int, *, expired: bool = False, drifted: bool 
 
 
 def r_eff(active: Iterable[Score]) -> Decimal | None:
-    """The weakest link: good evidence never averages bad evidence away."""
+    """The lowest score. An average would let good evidence hide bad evidence."""
     return min((each.value for each in active), default=None)
 
 

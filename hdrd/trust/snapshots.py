@@ -15,12 +15,12 @@ from msgspec import Struct
 from hdrd.files.view import is_within, open_regular
 from hdrd.text import printable, some
 from hdrd.trust.entries import EVIDENCE_FOLDER, Snapshot
-from hdrd.trust.scope import Pattern
+from hdrd.trust.path_patterns import Pattern
 from hdrd.workspace.git import git_paths
 
 _CHUNK_BYTES = 1 << 20
 _GENERATED = {".git", "__pycache__", "node_modules", ".venv", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
-# Were these counted, taking evidence would itself be drift.
+# Left out of snapshots, or else recording evidence would count as a change to the affected files.
 _OWN_OUTPUT = (f"{EVIDENCE_FOLDER}/", ".hdr/runs/", ".hdr/cache/")
 
 
@@ -52,7 +52,7 @@ class OutOfTime(Exception):
     """The deadline passed before every file was read."""
 
 
-class Files:
+class FileHashes:
     """The work tree as one command sees it: listed once, and each file hashed once."""
 
     def __init__(self, root: str, deadline: float = math.inf) -> None:
@@ -137,7 +137,7 @@ class Files:
 
 
 def _with_unix_line_ends(path: str) -> Iterator[bytes]:
-    """A text file reads the same in every checkout. As for git, an early NUL makes a file binary."""
+    """Ignores line endings, which differ between checkouts. As in git, an early NUL means binary."""
     with open_regular(path) as file:
         chunk = file.read(_CHUNK_BYTES)
         is_text = b"\0" not in chunk[:8000]

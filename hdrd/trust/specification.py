@@ -24,7 +24,7 @@ class Specification(Struct):
     claims: tuple[Claim, ...]
     guard_tests: list[str]
     checks: dict[str, Any]
-    """The checks of the rules in force that are, or enforce, this decision, by id."""
+    """By rule id: this rule's own check, or the checks of the rules that enforce this record."""
 
     @property
     def is_empty(self) -> bool:

@@ -15,7 +15,7 @@ from hdrd.records.reader import parse_page
 from hdrd.records.source import Source
 from hdrd.text import one_line
 from hdrd.trust.passages import items, passages, split_item, topic_of, without_comments
-from hdrd.trust.scope import Pattern
+from hdrd.trust.path_patterns import Pattern
 from hdrd.trust.subjects import Claim, Structure
 
 MAX_DECISION_CHARS = 1000
@@ -28,7 +28,7 @@ _TOPICS = {
     "admissibility": re.compile(r"admissibility( constraints?)?|inadmissible|not admissible"),
     "claims": re.compile(r"(falsifiable )?(claims?|predictions?)( with verify after)?"),
 }
-# Further down a record these words could head anything, but among its fields they name paths.
+# These labels mean affected paths only among a record's fields, not as headings in its body.
 _FIELD_TOPICS = _TOPICS | {
     "affected": re.compile(rf"{_TOPICS['affected'].pattern}|affected|paths|files|globs")
 }
@@ -195,14 +195,14 @@ def _claim_parts(value: Any) -> Iterator[dict[str, str]]:
         for row in rows[2:]:
             yield from _claim_parts(dict(zip(_claim_columns(rows[0]), map(_unquoted, row), strict=False)))
     else:
-        # A sentence with a date is a claim; one without may be about a token's claims.
+        # Only a sentence with a date counts: "claims" may also mean those of a login token.
         for item in items(value):
             if date := parse_date(item):
                 yield {"observable": item, "verify_after": date}
 
 
 def _claim_columns(header: list[str]) -> list[str]:
-    """Beside a threshold or a date, the first column of words is the observable, whatever heads it."""
+    """In a table with thresholds or dates, the first text column is the observable, under any heading."""
     keys = [topic_of(label, _CLAIM_KEYS) for label in header]
     others = (at for at, label in enumerate(header) if not keys[at] and re.search(r"[^\W\d]{3}", label))
     at = next(others, None) if any(keys) and "observable" not in keys else None

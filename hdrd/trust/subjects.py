@@ -1,4 +1,4 @@
-"""Rules and records in the one form that trust deals with."""
+"""A subject is a rule or a record, reduced to what evidence and scores need to know about it."""
 
 import contextlib
 import datetime
@@ -15,7 +15,7 @@ from hdrd.decisions.parse import named_paths
 from hdrd.records.model import Record, split_test
 from hdrd.records.names import parse_name
 from hdrd.trust.entries import RecordName, RuleName, SubjectName
-from hdrd.trust.scope import Pattern
+from hdrd.trust.path_patterns import Pattern
 
 
 class Claim(Struct, frozen=True):
@@ -61,7 +61,7 @@ class Subject(Struct, frozen=True):
     code_references: tuple[Pattern, ...] = ()
     enforced_by: tuple[str, ...] = ()
     replaced_parts: tuple[str, ...] = ()
-    """For each clause that a later record supersedes, which and by what."""
+    """A line for each clause that a later record supersedes, naming the clause and that record."""
 
     @property
     def governed(self) -> tuple[Pattern, ...]:

@@ -1,6 +1,7 @@
 import pytest
 
-from hdrd.trust.scope import Pattern, PatternIndex
+from hdrd.advice.pattern_index import PatternIndex
+from hdrd.trust.path_patterns import Pattern
 
 GLOBS = [
     "**",

@@ -13,16 +13,23 @@ from hdrd.errors import reason
 from hdrd.files import atomic
 from hdrd.files.view import read_regular
 from hdrd.text import printable
-from hdrd.trust.entries import EVIDENCE_FOLDER, FORMAT_VERSION, Baseline, Entry, Evidence, Snapshot
+from hdrd.trust.entries import (
+    EVIDENCE_FOLDER,
+    FORMAT_VERSION,
+    BaselineEntry,
+    Evidence,
+    EvidenceEntry,
+    Snapshot,
+)
 
-_Kind = TypeVar("_Kind", bound=Entry)
+_Kind = TypeVar("_Kind", bound=EvidenceEntry)
 _NO_ENTRIES = (".md", ".swp", "~")
 
 
-class Ledger:
+class EvidenceFolder:
     def __init__(self, root: str) -> None:
         self.root = root
-        self.entries: list[Entry] = []
+        self.entries: list[EvidenceEntry] = []
         """Oldest first."""
         self.problems: list[Problem] = []
         """The files that could not be read, and so count for nothing."""
@@ -32,7 +39,7 @@ class Ledger:
         self._load()
 
     def files_of(self, snapshot: Snapshot) -> dict[str, str] | None:
-        """None if the entry that listed them is gone."""
+        """The hash of each file in the snapshot, or None if the entry that listed them was deleted."""
         return self._files.get(snapshot.digest)
 
     def add(self, kind: type[_Kind], **fields: Any) -> _Kind:
@@ -75,19 +82,19 @@ class Ledger:
         else:
             self._keep(entry, path)
 
-    def _keep(self, entry: Entry, path: str) -> None:
+    def _keep(self, entry: EvidenceEntry, path: str) -> None:
         self.entries.append(entry)
         self.paths[entry.id] = path
-        if isinstance(entry, Baseline | Evidence) and entry.snapshot.files is not None:
+        if isinstance(entry, BaselineEntry | Evidence) and entry.snapshot.files is not None:
             self._files[entry.snapshot.digest] = entry.snapshot.files
 
 
-def _parse(content: bytes) -> Entry:
+def _parse(content: bytes) -> EvidenceEntry:
     value = strict_json.loads(strict_json.decode_text(content))
     version = value.get("format_version") if isinstance(value, dict) else None
     if version is None:
         raise ValueError("it has no format_version, so hdr did not write it")
     if version != FORMAT_VERSION:
         raise ValueError(f"format_version is {version!r}, and this hdr reads {FORMAT_VERSION}; upgrade hdr")
-    entry: Entry = msgspec.convert(value, Entry)
+    entry: EvidenceEntry = msgspec.convert(value, EvidenceEntry)
     return entry

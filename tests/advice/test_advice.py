@@ -8,12 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hdrd.advice import adviser as advice_module
-from hdrd.advice.adviser import MAX_TEXT_CHARS, Advice
+from hdrd.advice import catalog
+from hdrd.advice.adviser import Advice
+from hdrd.advice.pattern_index import PatternIndex
+from hdrd.advice.wording import MAX_TEXT_CHARS
 from hdrd.files.globs import Glob
-from hdrd.trust import shelf
+from hdrd.trust import record_cache
+from hdrd.trust.path_patterns import Pattern
 from hdrd.trust.recording import measure
-from hdrd.trust.scope import Pattern, PatternIndex
 from tests.trust.samples import CACHE, cached, opened, record
 
 STORE = "src/cache/store.py"
@@ -124,8 +126,8 @@ def test_only_changed_records_are_parsed_again_even_by_a_new_process(repo, advic
         repo.write(f"docs/adr/{number:04}-x.md", record(f"Choice {number}", f"src/{number}/**"))
     settle()
     assert keys(advice, "src/7/a") == ["docs/adr/0007-x.md"]
-    parsed, parse = [], shelf._outline
-    monkeypatch.setattr(shelf, "_outline", lambda *given: parsed.append(given[1]) or parse(*given))
+    parsed, parse = [], record_cache._outline
+    monkeypatch.setattr(record_cache, "_outline", lambda *given: parsed.append(given[1]) or parse(*given))
     repo.write("docs/adr/0007-x.md", record("Choice 7", "lib/**"))
     other = Advice(repo.root)
     assert keys(advice, "lib/a") == keys(other, "lib/a") == ["docs/adr/0007-x.md"]
@@ -137,10 +139,11 @@ def test_ordinary_work_starts_no_search(repo, advice, monkeypatch):
     cached(repo)
     settle()
     assert keys(advice, STORE) == [CACHE]
-    monkeypatch.setattr(advice_module, "discover", None)
+    monkeypatch.setattr(catalog, "discover", None)
     for path in (STORE, "src/new/module.py", "README.md", "docs/guide.md", ".hdr/evidence/x.json"):
         repo.write(path, "text\n")
         assert keys(advice, STORE) == [CACHE]
+    assert advice.take_troubles() == []
 
 
 def test_bad_files_spoil_nothing(repo, advice):
@@ -176,17 +179,8 @@ def test_due_says_when_it_could_not_look_for_drift(repo, advice, monkeypatch):
     assert advice.due(1000) == ""
     repo.write(STORE, "changed\n")
     assert f"{STORE} changed" in advice.due(1000)
-    monkeypatch.setattr(advice_module, "DRIFT_SECONDS", -1)
+    monkeypatch.setattr(catalog, "DRIFT_SECONDS", -1)
     assert "no time to check" in advice.due(1000)
-
-
-def test_parsing_that_runs_out_of_time_offers_nothing_until_it_is_done(repo, advice, monkeypatch):
-    cached(repo)
-    with monkeypatch.context() as patch:
-        patch.setattr(advice_module, "PARSE_SECONDS", -1)
-        assert keys(advice, STORE) == []
-        assert "too many to parse at once" in advice.due(1000)
-    assert keys(advice, STORE) == [CACHE]
 
 
 def test_no_parser_is_loaded_without_records(repo):

@@ -2,10 +2,10 @@
 
 import contextlib
 import hashlib
-import math
 import os
 import time
 from collections import Counter
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -21,7 +21,6 @@ from hdrd.records.caches import mark_used
 from hdrd.records.discovery import Found
 from hdrd.records.model import Record
 from hdrd.records.source import Source
-from hdrd.trust.snapshots import OutOfTime
 from hdrd.trust.subjects import Structure, Subject, record_subject
 from hdrd.workspace.stamps import UNTRUSTED, trusted_stamp
 
@@ -31,6 +30,8 @@ if TYPE_CHECKING:
 _MISSING = -1
 _WORTH_SAVING = 25
 """Parsing fewer records than this costs less than saving them would."""
+_SAVE_SECONDS = 2
+"""A long parse saves this often, so that the next process can go on where this one was ended."""
 
 
 def stamp_of(path: str) -> int:
@@ -43,23 +44,35 @@ def stamp_of(path: str) -> int:
 class _Outline(Struct, array_like=True):
     stamp: int
     record: Record
-    """Without its text."""
+    """With its body and sections removed, to save memory."""
     structure: Structure
 
 
-class Shelf:
+class RecordCache:
     def __init__(self, root: str) -> None:
         self._root = root
         self._outlines: dict[str, _Outline] = {}
         name = hashlib.sha256(os.fsencode(f"{__version__} {root}")).hexdigest()[:24]
         self._saved = f"{state_folder()}/outlines/{name}.msgpack"
 
-    def read(self, found: Found, deadline: float = math.inf) -> "tuple[Collection, list[Subject]]":
-        """Raises OutOfTime past the monotonic `deadline`; the next call goes on from there."""
+    def unparsed(self, paths: list[str]) -> dict[str, int]:
+        """The files that are new or have changed since they were parsed, each with its stamp."""
+        self._outlines = self._outlines or self._load()
+        stamps = ((path, stamp_of(f"{self._root}/{path}")) for path in paths)
+        return {
+            path: stamp
+            for path, stamp in stamps
+            if stamp == UNTRUSTED or path not in self._outlines or self._outlines[path].stamp != stamp
+        }
+
+    def read(
+        self, found: Found, before_parsing: Callable[[str], None] = lambda path: None
+    ) -> "tuple[Collection, list[Subject]]":
+        """`before_parsing` gets each file's path, and may raise to stop. What was parsed is kept."""
         # Imported here, as in `_outline`, so that a repository without records loads no parser.
         from hdrd.records.collection import Collection
 
-        self._refresh(found.paths, deadline)
+        self._refresh(found.paths, before_parsing)
         collection = Collection(self._root, found.folders, (each.record for each in self._outlines.values()))
         labels = Counter(record.label.lstrip("0") for record in collection.records)
         subjects = []
@@ -68,23 +81,22 @@ class Shelf:
             subjects.append(record_subject(self._root, record, self._outlines[record.path].structure, name))
         return collection, subjects
 
-    def _refresh(self, paths: list[str], deadline: float) -> None:
-        known = self._outlines or self._load()
-        self._outlines = {}
-        parsed = 0
-        for path in paths:
-            stamp, outline = stamp_of(f"{self._root}/{path}"), known.get(path)
-            if outline is None or stamp == UNTRUSTED or outline.stamp != stamp:
-                if time.monotonic() > deadline:
-                    continue
-                outline = _outline(self._root, path, stamp)
-                parsed += 1
-            self._outlines[path] = outline
-        if parsed >= _WORTH_SAVING:
-            with contextlib.suppress(OSError, UnicodeError):
-                atomic.write(self._saved, msgspec.msgpack.encode(self._outlines), 0o600)
-        if len(self._outlines) < len(paths):
-            raise OutOfTime
+    def _refresh(self, paths: list[str], before_parsing: Callable[[str], None]) -> None:
+        unparsed = self.unparsed(paths)
+        saved_at = time.monotonic()
+        for path, stamp in unparsed.items():
+            before_parsing(path)
+            self._outlines[path] = _outline(self._root, path, stamp)
+            if time.monotonic() - saved_at > _SAVE_SECONDS:
+                self._save()
+                saved_at = time.monotonic()
+        self._outlines = {path: self._outlines[path] for path in paths}
+        if len(unparsed) >= _WORTH_SAVING:
+            self._save()
+
+    def _save(self) -> None:
+        with contextlib.suppress(OSError, UnicodeError):
+            atomic.write(self._saved, msgspec.msgpack.encode(self._outlines), 0o600)
 
     def _load(self) -> dict[str, _Outline]:
         mark_used(self._saved)

@@ -1,4 +1,4 @@
-"""Whether a repository's records may have changed, at the cost of one poll when nothing has."""
+"""Tells whether a repository's records may have changed. If nothing has, that takes one system call."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from hdrd.files.view import is_within, open_regular
 from hdrd.records.config import CONFIG_FILE
 from hdrd.records.discovery import Found
 from hdrd.records.names import is_page, markdown_stem
-from hdrd.trust.shelf import stamp_of
+from hdrd.trust.record_cache import stamp_of
 from hdrd.workspace.barrier import open_barrier
 from hdrd.workspace.roots import enclosing
 from hdrd.workspace.stamps import UNTRUSTED
@@ -22,8 +22,8 @@ _SETTINGS = (".adr-dir", os.path.basename(CONFIG_FILE))
 _RECORD_WORDS = re.compile(rb"(?im)^[\W\d]{0,8}(?:status|decision|context|adr)")
 
 
-class Lookout:
-    """Paths are absolute."""
+class RecordWatcher:
+    """Not thread-safe. Paths are absolute."""
 
     def __init__(self, root: str) -> None:
         self._root = root
@@ -132,7 +132,7 @@ def _is_searched(name: str) -> bool:
 
 
 def _could_be_record(path: str, root: str) -> bool:
-    """Spares a search of the whole tree each time some other Markdown file is saved."""
+    """A quick guess, so that saving some other Markdown file starts no search of the whole tree."""
     if re.search("(?i)adr|decision", path.removeprefix(root)):
         return True
     try:
