@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from hdrd.store.database import Database, Statement
-from hdrd.store.table import decode, encode
+from hdrd.store.table import UNDECODABLE, decode, encode
 
 Outcome = Literal["pass", "deny", "report", "block", "notice", "restore", "confirm"]
 SCHEMA = (
@@ -14,6 +14,7 @@ SCHEMA = (
     " (id INTEGER PRIMARY KEY, time REAL NOT NULL, verdict TEXT NOT NULL, entry BLOB NOT NULL)"
 )
 _DAY = 86400
+_GAP = "entries from here on are missing: the log could not be written"
 # For passes, and for everything else: the most days and the most entries kept.
 _RETENTION = (("=", 7, 20_000), ("!=", 400, 100_000))
 
@@ -35,9 +36,25 @@ def insertion(entries: list[LogEntry]) -> Statement:
 
 
 def read(database: Database, *, after: int = 0, passes: bool = True) -> list[tuple[int, LogEntry]]:
-    """Entries with their positions, oldest first."""
-    query = "SELECT id, entry FROM log WHERE id > ? AND (? OR verdict != 'pass') ORDER BY id"
-    return [(position, decode(entry, LogEntry)) for position, entry in database.rows(query, (after, passes))]
+    """Entries with their positions, oldest first. Raises StoreError."""
+    query = "SELECT id, time, entry FROM log WHERE id > ? AND (? OR verdict != 'pass') ORDER BY id"
+    return [
+        (position, _entry(when, entry)) for position, when, entry in database.rows(query, (after, passes))
+    ]
+
+
+def _entry(when: float, stored: bytes) -> LogEntry:
+    try:
+        entry: LogEntry = decode(stored, LogEntry)
+    except UNDECODABLE:
+        return LogEntry(when, "notice", "a damaged log entry")
+    return entry
+
+
+def shortened(entries: list[LogEntry], most: int) -> list[LogEntry]:
+    """At most so many: passes go first, then the oldest. A notice stands in for what is left out."""
+    kept = [entry for entry in entries if entry.verdict != "pass" and entry.event != _GAP][1 - most :]
+    return [LogEntry(entries[0].time, "notice", _GAP), *kept]
 
 
 def pruning() -> list[Statement]:

@@ -1,39 +1,49 @@
 """One work tree's memory. It lives in dictionaries, is saved behind them, and is shared between the
-daemon, one-shot hooks and commands through the database."""
+daemon, one-shot hooks and commands through the database.
+
+A hook's turn is `begin` to `end`. No fault of the store stops it: what cannot be saved waits in memory,
+and the person is told. A person's command is `claim`, `begin`, `commit`, and any fault stops it.
+"""
 
 import contextlib
-import fcntl
 import os
-import time
 from typing import Any
 
 import msgspec
 
 from hdrd.blame.calls import Session
 from hdrd.blame.rows import Accepted, Rewrite, Violation
-from hdrd.files.folders import state_folder
-from hdrd.store import audit
+from hdrd.errors import reason
+from hdrd.store import audit, facts
 from hdrd.store.audit import LogEntry
-from hdrd.store.database import Database
-from hdrd.store.folders import ROOT_FILE, tree_folder
+from hdrd.store.database import Database, StoreError
+from hdrd.store.facts import BASELINE, Facts
+from hdrd.store.folders import tree_folder
 from hdrd.store.header import Header
 from hdrd.store.kept import Kept
+from hdrd.store.locks import Locks
+from hdrd.store.migrations import Step
 from hdrd.store.table import Table
+from hdrd.store.taints import TaintStore
+from hdrd.text import some
 
-_LOCK_SECONDS = 5.0
+STEPS: list[Step] = [
+    [facts.SCHEMA, audit.SCHEMA],
+]
 _SESSION_SECONDS = 2 * 86400
 _MAX_UNSAVED_ENTRIES = 1000
-# REPLACE gives a row a new, higher id, so the rows past an id are the changes since. NULL marks a removal.
-_SCHEMA = (
-    "CREATE TABLE IF NOT EXISTS facts"
-    " (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, key BLOB NOT NULL, value BLOB, UNIQUE (kind, key));"
-    + audit.SCHEMA
-)
-_PRUNE_REMOVALS = "DELETE FROM facts WHERE value IS NULL AND id < (SELECT max(id) FROM facts)"
+_JUDGED_AGAIN = (BASELINE, "violation", "broken")
+"""The tables whose paths `begin` returns when another process has changed them."""
+_UNREADABLE_VIOLATION = Violation({}, "", "call", (), 0.0)
+"""It holds the path open until the next judgement finds the breaches again."""
+
+
+class Busy(StoreError):
+    """Another process keeps the work tree's lock."""
 
 
 def open_state(root: str, *, read_only: bool = True) -> Database:
-    return Database(f"{tree_folder(root)}/state.db", _SCHEMA, read_only=read_only)
+    return Database(f"{tree_folder(root)}/state.db", STEPS, read_only=read_only)
 
 
 class Ledger:
@@ -42,36 +52,35 @@ class Ledger:
         self.folder = tree_folder(root)
         self.database = open_state(root, read_only=read_only)
         self.kept = Kept(f"{self.folder}/kept.db", read_only=read_only)
-        self.accepted = Table[Accepted](Accepted)
-        self.violations = Table[Violation](Violation)
-        self.rewrites = Table[Rewrite](Rewrite)
-        self.dormant = Table[tuple[Violation, Accepted | None]](tuple[Violation, Accepted | None])
-        """Violations, with their baselines, of rules that the present branch lacks."""
-        self.conflicts = Table[tuple[bytes | None, ...]](tuple[bytes | None, ...])
-        """Both sides of each file that git left to be resolved."""
-        self.broken = Table[str](str)
-        """The text of each decision file that a person or git left invalid."""
-        self.drafts = Table[str](str)
-        """The state of each file that an agent added and nobody has committed."""
-        self.sessions = Table[Session](Session)
-        self.shown = Table[frozenset[str]](frozenset[str])
-        """The records that each session has been given."""
-        self._headers = Table[Header](Header)
-        self._tables: dict[str, Table[Any]] = {
-            "accepted": self.accepted,
-            "violation": self.violations,
-            "rewrite": self.rewrites,
-            "dormant": self.dormant,
-            "conflict": self.conflicts,
-            "broken": self.broken,
-            "draft": self.drafts,
-            "session": self.sessions,
-            "shown": self.shown,
-            "header": self._headers,
-        }
+        self.troubles: list[str] = []
+        self.taints = TaintStore.shared(read_only=read_only)
+        self._facts = Facts(self.database)
+        self._locks = Locks(root)
         self._entries: list[LogEntry] = []
-        self._position = 0
-        self._lock: int | None = None
+        self._is_without_lock = False
+
+        # A new table is one line here. Its kind is stored, so it never changes.
+        self.accepted: Table[Accepted] = self._table(BASELINE, Accepted)
+        self.violations: Table[Violation] = self._table("violation", Violation, _UNREADABLE_VIOLATION)
+        self.rewrites: Table[Rewrite] = self._table("rewrite", Rewrite)
+        self.dormant: Table[tuple[Violation, Accepted | None]] = self._table(
+            "dormant", tuple[Violation, Accepted | None]
+        )
+        """Violations, with their baselines, of rules that the present branch lacks."""
+        self.conflicts: Table[tuple[bytes | None, ...]] = self._table("conflict", tuple[bytes | None, ...])
+        """Both sides of each file that git left to be resolved."""
+        self.broken: Table[str] = self._table("broken", str, "")
+        """The text of each decision file that a person or git left invalid."""
+        self.drafts: Table[str] = self._table("draft", str)
+        """The state of each file that an agent added and nobody has committed."""
+        self.sessions: Table[Session] = self._table("session", Session)
+        self.shown: Table[frozenset[str]] = self._table("shown", frozenset[str])
+        """The records that each session has been given."""
+        self._headers: Table[Header] = self._table("header", Header, Header(root))
+
+    @property
+    def tables(self) -> dict[str, Table[Any]]:
+        return self._facts.tables
 
     @property
     def is_new(self) -> bool:
@@ -87,7 +96,15 @@ class Ledger:
 
     @property
     def has_unsaved_violations(self) -> bool:
-        return bool(self.violations.unsaved or self.conflicts.unsaved or self._headers.unsaved)
+        changed = self.violations.unsaved or self.conflicts.unsaved or self._headers.unsaved
+        return bool(changed) or not self.is_saved
+
+    @property
+    def is_saved(self) -> bool:
+        """False while something from a finished turn exists only in this process's memory."""
+        return self.database.read_only or (
+            self._facts.is_saved and self.kept.is_saved and self.taints.is_saved
+        )
 
     def content(self, accepted: Accepted | None) -> bytes | None:
         if accepted is None:
@@ -96,108 +113,197 @@ class Ledger:
 
     def log(self, entry: LogEntry) -> None:
         self._entries.append(entry)
-        del self._entries[:-_MAX_UNSAVED_ENTRIES]
+        if len(self._entries) > _MAX_UNSAVED_ENTRIES:
+            self._entries = audit.shortened(self._entries, _MAX_UNSAVED_ENTRIES // 2)
 
     def begin(self) -> set[str]:
         """Take the tree's turn among processes and load what others saved. Returns the paths they changed."""
         if not self.database.read_only:
-            self._take_lock()
-        changed = set()
-        # What was learned while the database could not be read yields to what it held all along.
-        is_first_read = self._position == 0
-        query = "SELECT id, kind, key, value FROM facts WHERE id > ? ORDER BY id"
-        for position, kind, stored_key, value in self.database.rows(query, (self._position,)):
-            self._position = position
-            key, table = stored_key.decode(errors="surrogatepass"), self._tables.get(kind)
-            if table is not None and (is_first_read or key not in table.unsaved):
-                table.unsaved.discard(key)
-                with contextlib.suppress(ValueError):
-                    table.load(key, value)
-                if kind in ("accepted", "violation", "broken"):
-                    changed.add(key)
+            self._take_turn()
+            self.database.notice_replacement()
+        with contextlib.suppress(StoreError):  # The database's troubles have the cause.
+            self._facts.catch_up()
+            if self.is_new:
+                self._notice_loss()
+        if not self.database.read_only:
+            self.kept.notice_replacement(self._wanted_in_order)
+            if self.database.was_replaced:
+                self.save()
+        self.taints.catch_up()
+        changed = {key for kind, key in self._facts.loaded if kind in _JUDGED_AGAIN}
+        self._facts.loaded = set()
         return changed
 
     def save(self) -> None:
-        self.kept.save()
-        if self.database.was_replaced:
-            self.database.was_replaced, self._position = False, 0
-            for table in self._tables.values():
-                table.unsaved.update(table)
-        if not self._entries and not any(table.unsaved for table in self._tables.values()):
-            return
-        facts = (
-            (kind, key.encode(errors="surrogatepass"), table.stored(key))
-            for kind, table in self._tables.items()
-            for key in table.unsaved
-        )
-        replace = "REPLACE INTO facts (kind, key, value) VALUES (?, ?, ?)"
-        if self.database.write((replace, facts), audit.insertion(self._entries)):
-            self._position += sum(len(table.unsaved) for table in self._tables.values())
-            self._entries = []
-            for table in self._tables.values():
-                table.unsaved.clear()
+        """What cannot be written stays in memory for the next try."""
+        self._save(prune=False)
 
     def end(self) -> None:
         try:
             self.save()
         finally:
-            if self._lock is not None:
-                fcntl.flock(self._lock, fcntl.LOCK_UN)
+            self._locks.end_turn()
+
+    def withheld(self) -> str:
+        """Says so if another process knows more than the database does."""
+        if self._locks.has_unsaved_elsewhere():
+            cause = f"it could not save them in {self.folder}. Run `hdr doctor` for the cause"
+        elif self._locks.is_in_use_elsewhere() and not self._has_rows():
+            cause = f"{self.database.path} was removed or damaged"
+        else:
+            return ""
+        return (
+            f"hdr's daemon may hold violations that cannot be seen from here: {cause}. "
+            "It saves them at the next hook event or within a minute, once it can."
+        )
+
+    def claim(self) -> None:
+        """Before a command's `begin`: raise StoreError unless it has the lock and all the state to write."""
+        try:
+            if not self._locks.take_turn(wait=True):
+                raise Busy(f"{self._lock_is_kept()}.\nEnd or resume that process, and try again.")
+        except OSError as error:
+            raise StoreError(
+                f"hdr cannot use {self._locks.path}: {reason(error)}.\nRun `hdr doctor`."
+            ) from None
+        if withheld := self.withheld():
+            raise StoreError(withheld)
+        self.database.try_writing()
+
+    def commit(self) -> None:
+        """Save a command's changes, or raise StoreError and save none."""
+        try:
+            self.kept.save()
+            self._require_saved(self.kept)
+            self._facts.stage()
+            with self.database.transaction() as connection:
+                if self._facts.merge(connection) or self._locks.has_unsaved_elsewhere():
+                    raise StoreError("An agent's session changed hdr's state meanwhile.\nTry again.")
+                position = self._facts.write(connection)
+                connection.executemany(*audit.insertion(self._entries))
+                self.taints.save()
+                self._require_saved(self.taints)
+        finally:
+            self.taints.forgiven.clear()
+        self._facts.saved(position)
+        self._entries = []
 
     def take_troubles(self) -> list[str]:
-        troubles = [*self.database.troubles, *self.kept.database.troubles]
-        self.database.troubles.clear()
-        self.kept.database.troubles.clear()
-        return troubles
+        """What the person has yet to be told."""
+        return self.take_gaps() + _drained(self.kept.database.troubles)
+
+    def take_gaps(self) -> list[str]:
+        """The troubles that can hide a violation."""
+        if damaged := [key or kind for kind, key in self._facts.undecodable]:
+            self._facts.undecodable = []
+            self.troubles.append(
+                f"{self.database.path}: what hdr remembered of {some(damaged)} is damaged. "
+                "Review recent changes there with git, and run `hdr doctor`."
+            )
+        return _drained(self.troubles, self.database.troubles, self.taints.database.troubles)
+
+    def take_over(self, old: "Ledger") -> None:
+        """Before the first `begin`: carry on with what another ledger's finished turns left unsaved."""
+        self._facts.take_over(old._facts)
+        self.kept, self._entries = old.kept, old._entries
+        self.troubles += old.take_troubles()
+
+    def signal_unsaved(self) -> None:
+        """Let commands know whether the database is all that there is to know."""
+        self._locks.signal_unsaved(not (self._facts.is_saved and self.taints.is_saved))
 
     def prune(self) -> None:
         """Drop what is old, and content that neither the baseline nor anything open refers to."""
-        now = time.time()
-        for name in [
-            name for name, session in self.sessions.items() if now - session.seen > _SESSION_SECONDS
-        ]:
+        # Counted from the last event, not from now: until one comes, a session's calls have not been judged.
+        last_event = max((session.seen for session in self.sessions.values()), default=0.0)
+        for name in [name for name, it in self.sessions.items() if last_event - it.seen > _SESSION_SECONDS]:
             self.sessions.put(name, None)
         for reader in [reader for reader in self.shown if reader.partition("\0")[0] not in self.sessions]:
             self.shown.put(reader, None)
-        self.save()
-        self.database.write((_PRUNE_REMOVALS, [()]), *audit.pruning())
-        self.database.tidy()
-        self.kept.prune(self.wanted_content())
+        self._save(prune=True)
+        # Otherwise the database may refer to content that memory does not.
+        if self.is_saved and not (self._is_without_lock or self.database.is_failing):
+            self.database.write(*audit.pruning())
+            self.database.tidy()
+            self.kept.prune(self.wanted_content())
 
     def wanted_content(self) -> set[str]:
-        wanted = [*self.accepted.values(), *(rewrite.original for rewrite in self.rewrites.values())]
-        wanted += [accepted for _, accepted in self.dormant.values() if accepted]
-        return {accepted.state for accepted in wanted}
+        return set(self._wanted_in_order())
 
     def close(self) -> None:
         self.database.close()
         self.kept.database.close()
-        if self._lock is not None:
-            os.close(self._lock)
-            self._lock = None
+        self._locks.close()
 
-    def _take_lock(self) -> None:
-        """A holder that is frozen, or a folder that cannot be written, costs the lock and not the verdict."""
-        if self._lock is not None and os.fstat(self._lock).st_nlink == 0:
-            self.close()
-            self.database.restart()
-            self.kept.database.restart()
-        deadline = time.monotonic() + _LOCK_SECONDS
-        while True:
-            try:
-                self._lock = self._open_lock() if self._lock is None else self._lock
-                return fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    return None
-                time.sleep(0.002)
-            except OSError:
-                return None
+    def _table(self, kind: str, shape: Any, stand_in: Any = None) -> Table[Any]:
+        return self._facts.tables.setdefault(kind, Table(shape, stand_in))
 
-    def _open_lock(self) -> int:
-        os.makedirs(state_folder(), 0o700, exist_ok=True)
-        os.makedirs(self.folder, 0o700, exist_ok=True)
-        descriptor = os.open(f"{self.folder}/{ROOT_FILE}", os.O_RDWR | os.O_CREAT, 0o600)
-        with contextlib.suppress(OSError):
-            os.write(descriptor, os.fsencode(self.root))
-        return descriptor
+    def _wanted_in_order(self) -> list[str]:
+        """What the disk no longer has comes first."""
+        wanted = [self.accepted.find(path) for path in self.violations]
+        wanted += [rewrite.original for rewrite in self.rewrites.values()]
+        wanted += [accepted for _, accepted in self.dormant.values()]
+        return [it.state for it in (*wanted, *self.accepted.values()) if it]
+
+    def _save(self, *, prune: bool) -> None:
+        if self.database.read_only:
+            return
+        self.kept.save()
+        self.taints.save()
+        self._facts.stage()
+        if prune or self._entries or not self._facts.is_saved:
+            with contextlib.suppress(StoreError):
+                with self.database.transaction() as connection:
+                    self._facts.merge(connection)
+                    position = self._facts.write(connection, prune=prune)
+                    connection.executemany(*audit.insertion(self._entries))
+                self._facts.saved(position)
+                self._entries = []
+        if self._facts.position:
+            self._locks.signal_in_use()
+        self.signal_unsaved()
+
+    def _has_rows(self) -> bool:
+        with contextlib.suppress(StoreError):
+            return os.path.exists(self.database.path) and bool(
+                self.database.rows("SELECT 1 FROM facts LIMIT 1")
+            )
+        return False
+
+    def _notice_loss(self) -> None:
+        if self._locks.was_in_use() and not self._locks.is_in_use_elsewhere():
+            if not self.database.was_replaced:
+                self.troubles.append(
+                    f"{self.database.path} was removed or emptied, so hdr starts again from HEAD. "
+                    "Earlier violations may be forgotten: review recent changes with git."
+                )
+            if not self.database.read_only:
+                self._locks.forget_use()
+
+    def _require_saved(self, part: Kept | TaintStore) -> None:
+        if not part.is_saved or part.database.is_failing:
+            raise StoreError(
+                f"hdr cannot use {part.database.failure or part.database.path}.\nRun `hdr doctor`."
+            )
+
+    def _take_turn(self) -> None:
+        """A hook goes on without the lock rather than keep an agent out. It waits once for one holder."""
+        try:
+            fault = "" if self._locks.take_turn(wait=not self._is_without_lock) else self._lock_is_kept()
+        except OSError as error:
+            fault = f"hdr cannot use {self._locks.path}: {reason(error)}"
+        if fault and not self._is_without_lock:
+            self.troubles.append(f"{fault}. Rules are still enforced without the lock. Run `hdr doctor`.")
+        self._is_without_lock = bool(fault)
+
+    def _lock_is_kept(self) -> str:
+        return f"Another hdr process, perhaps a suspended one, keeps the lock on {self._locks.path}"
+
+
+def _drained(*sources: list[str]) -> list[str]:
+    if not any(sources):
+        return []
+    taken = list(dict.fromkeys(trouble for source in sources for trouble in source))
+    for source in sources:
+        source.clear()
+    return taken

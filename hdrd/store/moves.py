@@ -2,12 +2,11 @@
 
 import contextlib
 import os
-from typing import Any
 
 from hdrd.files.view import is_within
 from hdrd.store.folders import known_roots
 from hdrd.store.ledger import Ledger
-from hdrd.store.table import Table
+from hdrd.store.migrations import NewerFormat
 
 
 def identity(root: str) -> str:
@@ -25,7 +24,12 @@ def inherit_if_moved(ledger: Ledger) -> set[str]:
         if os.path.isdir(old_root):
             continue
         with contextlib.closing(Ledger(old_root, read_only=True)) as old:
-            old.begin()
+            try:
+                old.begin()
+            except NewerFormat as error:
+                old.database.troubles.append(str(error))
+            for trouble in old.database.troubles:
+                ledger.troubles.append(f"If this repository was moved here from {old_root}: {trouble}")
             if old.header.identity == own:
                 _copy(old, ledger)
                 return set(ledger.accepted)
@@ -36,19 +40,9 @@ def _copy(old: Ledger, new: Ledger) -> None:
     def moved(path: str) -> str:
         return new.root + path[len(old.root) :] if is_within(path, old.root) else path
 
-    pairs: list[tuple[Table[Any], Table[Any]]] = [
-        (old.accepted, new.accepted),
-        (old.violations, new.violations),
-        (old.rewrites, new.rewrites),
-        (old.dormant, new.dormant),
-        (old.conflicts, new.conflicts),
-        (old.broken, new.broken),
-        (old.drafts, new.drafts),
-        (old.sessions, new.sessions),
-    ]
-    for source, target in pairs:
-        for key, value in source.items():
-            target.put(moved(key), value)
+    for kind, table in old.tables.items():
+        for key, value in table.items() if kind != "header" else ():
+            new.tables[kind].put(moved(key), value)
     for digest in old.wanted_content():
         if (content := old.kept.get(digest)) is not None:
             new.kept.add(digest, content)

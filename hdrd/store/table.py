@@ -7,6 +7,8 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 _V = TypeVar("_V")
+UNDECODABLE = (ValueError, TypeError, RecursionError)
+"""What `decode` raises."""
 
 
 def encode(value: object) -> bytes:
@@ -25,8 +27,10 @@ def decode(stored: bytes, shape: Any) -> Any:
 
 
 class Table(Mapping[str, _V], Generic[_V]):
-    def __init__(self, shape: Any) -> None:
+    def __init__(self, shape: Any, stand_in: _V | None = None) -> None:
         self._shape = shape
+        self.stand_in = stand_in
+        """What takes the place of a stored value that cannot be decoded."""
         self._items: dict[str, _V] = {}
         self.unsaved: set[str] = set()
 

@@ -1,21 +1,32 @@
-"""Violations that live on in a commit or a stash. All work trees of a repository share them."""
+"""Violations that live on in a commit or a stash. All work trees of a repository share them.
+
+They never expire, because a commit can be checked out again at any age.
+"""
 
 import contextlib
 import os
+import threading
 import time
+import weakref
 from collections.abc import Iterable
+from typing import ClassVar
 
 from msgspec import Struct
 
 from hdrd.files.folders import state_folder
-from hdrd.store.database import Database, Statement
-from hdrd.store.table import decode, encode
+from hdrd.store.database import Database, Statement, StoreError
+from hdrd.store.migrations import Step
+from hdrd.store.table import UNDECODABLE, decode, encode
 
-_KEPT_SECONDS = 365 * 86400
-_SCHEMA = (
-    "CREATE TABLE IF NOT EXISTS taints (repository BLOB NOT NULL, name BLOB NOT NULL, time REAL NOT NULL,"
-    " taint BLOB NOT NULL, UNIQUE (repository, name, taint))"
-)
+STEPS: list[Step] = [
+    [
+        "CREATE TABLE IF NOT EXISTS taints (repository BLOB NOT NULL, name BLOB NOT NULL, time REAL NOT NULL,"
+        " taint BLOB NOT NULL, UNIQUE (repository, name, taint))"
+    ],
+]
+_SELECT = "SELECT name, CAST(taint AS BLOB) FROM taints WHERE repository = ? ORDER BY rowid"
+_INSERT = "INSERT OR IGNORE INTO taints VALUES (?, ?, ?, ?)"
+_DELETE = "DELETE FROM taints WHERE repository = ? AND name = ?"
 
 
 class Taint(Struct, frozen=True):
@@ -27,31 +38,149 @@ class Taint(Struct, frozen=True):
     """Set where the commit is innocent, and only this branch's standing on it is not, as after a reset."""
 
 
+def open_taints(*, read_only: bool) -> Database:
+    return Database(f"{state_folder()}/taints.db", STEPS, read_only=read_only)
+
+
 class Taints:
-    """By path from the root. Rarely needed, so the database is open only while it is used."""
+    """A repository's taints as they are now, by path from the root."""
 
     def __init__(self, repository: str, *, read_only: bool) -> None:
-        self._repository = os.fsencode(repository)
-        self._database = Database(f"{state_folder()}/taints.db", _SCHEMA, read_only=read_only)
-        self.by_name: dict[str, list[Taint]] = {}
-        if os.access(self._database.path, os.F_OK):
-            query = "SELECT name, taint FROM taints WHERE repository = ? ORDER BY rowid"
-            with contextlib.closing(self._database):
-                for name, taint in self._database.rows(query, (self._repository,)):
-                    self.by_name.setdefault(os.fsdecode(name), []).append(decode(taint, Taint))
+        self._repository = repository
+        self._store = TaintStore.shared(read_only=read_only)
+        self.by_name = self._store.current(repository)
 
     def add(self, name: str, taint: Taint) -> None:
         self.by_name.setdefault(name, []).append(taint)
-        row = (self._repository, os.fsencode(name), time.time(), encode(taint))
-        self._write(
-            ("INSERT OR IGNORE INTO taints VALUES (?, ?, ?, ?)", [row]),
-            ("DELETE FROM taints WHERE time < ?", [(time.time() - _KEPT_SECONDS,)]),
-        )
+        self._store.add((self._repository, name, taint))
 
     def forgive(self, names: Iterable[str]) -> None:
-        if rows := [(self._repository, os.fsencode(name)) for name in names if self.by_name.pop(name, None)]:
-            self._write(("DELETE FROM taints WHERE repository = ? AND name = ?", rows))
+        """Stored when the ledger is saved, together with the rest of a person's command."""
+        self._store.forgiven.update(
+            (self._repository, name) for name in names if self.by_name.pop(name, None)
+        )
 
-    def _write(self, *statements: Statement) -> None:
-        with contextlib.closing(self._database):
-            self._database.write(*statements)
+
+_Row = tuple[str, str, Taint]
+"""A repository, a path and its taint."""
+
+
+class TaintStore:
+    """The rows that this process has read or added, which outlast a database that fails or is removed.
+
+    It lives as long as any ledger does. The database is rarely needed, so it is open only while it is used.
+    """
+
+    _living: ClassVar["weakref.WeakValueDictionary[tuple[str, bool], TaintStore]"] = (
+        weakref.WeakValueDictionary()
+    )
+
+    def __init__(self, *, read_only: bool) -> None:
+        self.database = open_taints(read_only=read_only)
+        self.forgiven: set[tuple[str, str]] = set()
+        self._stored: dict[str, list[_Row]] = {}
+        self._unsaved: list[_Row] = []
+        self._stamp: tuple[int, ...] | None = ()
+        self._lock = threading.RLock()
+
+    @classmethod
+    def shared(cls, *, read_only: bool) -> "TaintStore":
+        return cls._living.setdefault((state_folder(), read_only), cls(read_only=read_only))
+
+    @property
+    def is_saved(self) -> bool:
+        return not (self._unsaved or self.forgiven) or self.database.read_only
+
+    def current(self, repository: str) -> dict[str, list[Taint]]:
+        by_name: dict[str, list[Taint]] = {}
+        with self._lock:
+            self.catch_up()
+            self._read(repository)
+            for owner, name, taint in (*self._stored[repository], *self._unsaved):
+                is_held = owner == repository and (owner, name) not in self.forgiven
+                if is_held and taint not in by_name.setdefault(name, []):
+                    by_name[name].append(taint)
+        return by_name
+
+    def add(self, row: _Row) -> None:
+        with self._lock:
+            self._unsaved.append(row)
+            self.save()
+
+    def catch_up(self) -> None:
+        """Follow other processes, so that what a person forgave is not written again from memory."""
+        if (stamp := self._file_stamp()) != self._stamp:
+            with self._lock:
+                self._notice_replacement()
+                if all(self._read(repository) for repository in list(self._stored)):
+                    self._stamp = stamp
+
+    def save(self) -> None:
+        if self.is_saved:
+            return
+        with self._lock:
+            self._notice_replacement()
+            added = [
+                (os.fsencode(repository), os.fsencode(name), time.time(), encode(taint))
+                for repository, name, taint in self._unsaved
+            ]
+            forgiven = [(os.fsencode(repository), os.fsencode(name)) for repository, name in self.forgiven]
+            if self._write((_INSERT, added), (_DELETE, forgiven)):
+                for row in self._unsaved:
+                    self._stored.setdefault(row[0], []).append(row)
+                for rows in self._stored.values() if self.forgiven else ():
+                    rows[:] = [row for row in rows if row[:2] not in self.forgiven]
+                self._unsaved, self.forgiven = [], set()
+
+    def _read(self, repository: str) -> bool:
+        """If the database cannot be read, memory stands, and the database's `troubles` say why."""
+        self._stored.setdefault(repository, [])
+        try:
+            with contextlib.closing(self.database):
+                is_there = self._file_stamp() != ()
+                rows = self.database.rows(_SELECT, (os.fsencode(repository),)) if is_there else []
+        except StoreError:
+            self._notice_replacement()
+            return False
+        self._notice_replacement()
+        self._stored[repository] = []
+        for name, stored in rows:
+            try:
+                self._stored[repository].append((repository, os.fsdecode(name), decode(stored, Taint)))
+            except UNDECODABLE:
+                self._set_row_aside(name, stored)
+        return True
+
+    def _notice_replacement(self) -> None:
+        self.database.notice_replacement()
+        stamp = self._file_stamp()
+        if self.database.was_replaced or stamp == () or (stamp and stamp[1] == 0):
+            self.database.was_replaced = False
+            for rows in self._stored.values():
+                self._unsaved += rows
+                rows.clear()
+
+    def _set_row_aside(self, name: bytes, stored: bytes) -> None:
+        self.database.troubles.append(
+            f"{self.database.path}: the note of a committed violation in {os.fsdecode(name)} is damaged. "
+            "Review that file's history with git, and run `hdr doctor`."
+        )
+        query = (
+            "UPDATE OR REPLACE taints SET repository = CAST('damaged ' || repository AS BLOB)"
+            " WHERE name = ? AND CAST(taint AS BLOB) = ?"
+        )
+        self._write((query, [(name, stored)]))
+
+    def _write(self, *statements: Statement) -> bool:
+        with contextlib.closing(self.database):
+            return self.database.write(*statements)
+
+    def _file_stamp(self) -> tuple[int, ...] | None:
+        """Empty if there is no file, and None if that cannot be told."""
+        try:
+            status = os.stat(self.database.path)
+        except (FileNotFoundError, NotADirectoryError):
+            return ()
+        except OSError:
+            return None
+        return status.st_ino, status.st_size, status.st_mtime_ns

@@ -1,4 +1,8 @@
-"""The folders away from home that a session has worked in. They are watched for it after a restart too."""
+"""The other work trees that a session has worked in, so that they are watched for it after a restart too.
+
+Losing this list only defers a report: each tree's own ledger has the session's open calls, and its next
+event judges what they changed.
+"""
 
 import contextlib
 import hashlib

@@ -90,6 +90,7 @@ def test_a_full_disk(state, agent, repo):
     told = agent.before("Read", Read()).notices + agent.after().notices
     assert "disk is full" in told[0]
     assert_enforced(agent)
+    connection.execute("PRAGMA max_page_count = 1000000")
     assert_remembered(agent)
 
 
