@@ -1,17 +1,132 @@
-"""Agents' open calls and background jobs."""
+"""Agents' open calls and background jobs, and which of them may have changed a path.
+
+Times are Unix seconds, and the caller supplies them. `Call` and `Session` are a released format: fields
+may only be added, with defaults.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
+from msgspec.structs import replace
+
+CALL_SECONDS = 30 * 60
+"""How long a call counts as running when the harness never reports its end."""
+JOB_SECONDS = 8 * 3600
+_SILENT_SECONDS = 3600
+_MAX_OPEN = 32
 
 
 class Call(Struct, frozen=True, array_like=True):
     started: float
     opaque: bool = False
+    """It may change any file, not only `paths`."""
     paths: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
     """The patterns that it matches, of `written_by` and of a few git commands."""
+    ended: float = 0.0
+    """When it ended, if it has. It is remembered until what it changed has been judged."""
+
+    def names(self, path: str) -> bool:
+        return any(path == named or path.startswith(f"{named}/") for named in self.paths)
 
 
 class Session(Struct):
     seen: float
+    """When one of its events last had every change judged."""
     calls: dict[str, Call] = field(default_factory=dict)
     jobs: list[Call] = field(default_factory=list)
+
+    def open(self, key: str, call: Call, *, is_background: bool) -> None:
+        """Past a limit, the two oldest become one that may have done what either could."""
+        self.calls[key] = call
+        if len(self.calls) > _MAX_OPEN:
+            oldest, next_oldest = list(self.calls)[:2]
+            self.calls[next_oldest] = _merged(self.calls.pop(oldest), self.calls[next_oldest])
+        if is_background:
+            self.jobs = [job for job in self.jobs if job.started + JOB_SECONDS > self.seen] + [call]
+            if len(self.jobs) > _MAX_OPEN:
+                self.jobs[:2] = [_merged(*self.jobs[:2])]
+
+    def end_calls(self, keys: Iterable[str], now: float) -> None:
+        for key in [key for key in keys if key in self.calls and not self.calls[key].ended]:
+            self.calls[key] = replace(self.calls[key], ended=now)
+
+    def note_all_judged(self, now: float) -> None:
+        self.seen = now
+        self.calls = {key: call for key, call in self.calls.items() if not call.ended}
+
+
+class Suspicion(NamedTuple):
+    by: Literal["call", "job", "other"]
+    sessions: tuple[str, ...]
+    commands: frozenset[str]
+
+
+class _Running(NamedTuple):
+    session: str
+    call: Call
+    until: float
+
+
+class Suspects:
+    """The calls and jobs that ran at some time since changes were last judged."""
+
+    def __init__(
+        self, sessions: Mapping[str, Session], now: float, asking: str | None, ending: Call | None
+    ) -> None:
+        """`asking` is the session whose event this is, or none for a command. `ending` is that session's
+        call, if the event reports its end."""
+        # A time in the future was noted while the clock was wrong, and would make every call look old.
+        last_judged = max((each.seen for each in sessions.values() if each.seen <= now), default=0.0)
+        calls = [
+            _Running(name, call, call.ended or call.started + CALL_SECONDS)
+            for name, session in sessions.items()
+            for call in session.calls.values()
+        ]
+        jobs = [
+            _Running(name, job, job.started + JOB_SECONDS)
+            for name, session in sessions.items()
+            for job in session.jobs
+        ]
+        self._asking = asking
+        self._calls = [each for each in calls if each.until > last_judged]
+        self._jobs = [each for each in jobs if each.until > last_judged]
+        if ending and asking is not None:
+            self._calls.append(_Running(asking, ending, float("inf")))
+        # After a long silence a session has probably ended, and its jobs with it.
+        self._likely_jobs = [job for job in self._jobs if sessions[job.session].seen > now - _SILENT_SECONDS]
+        self.has_call = any(each.call.opaque for each in self._calls)
+        self.commands = frozenset(pattern for each in self._calls for pattern in each.call.commands)
+
+    def __bool__(self) -> bool:
+        return bool(self._calls or self._jobs)
+
+    def of(self, path: str, changed_at: float, *, is_rule: bool) -> Suspicion | None:
+        """`changed_at` is 0 where it is not known. For a rule's file, even an unlikely job counts."""
+        calls = _able_to_change(path, changed_at, self._calls)
+        jobs = _able_to_change(path, changed_at, self._jobs if is_rule else self._likely_jobs)
+        if not (calls or jobs):
+            return None
+        # A call that names the path is a likelier cause than one that could do anything.
+        likeliest = [each for each in calls if each.call.names(path)] or calls or jobs
+        sessions = tuple(dict.fromkeys(each.session for each in likeliest))
+        involved = (*calls, *(job for job in jobs if job.session in sessions))
+        commands = frozenset(pattern for each in involved for pattern in each.call.commands)
+        if not calls:
+            return Suspicion("job", sessions, commands)
+        is_own = self._asking is None or self._asking in sessions
+        return Suspicion("call" if is_own else "other", sessions, commands)
+
+
+def _able_to_change(path: str, changed_at: float, running: list[_Running]) -> list[_Running]:
+    return [
+        each for each in running if changed_at < each.until and (each.call.opaque or each.call.names(path))
+    ]
+
+
+def _merged(older: Call, newer: Call) -> Call:
+    paths = tuple({*older.paths, *newer.paths})
+    is_opaque = older.opaque or newer.opaque or len(paths) > _MAX_OPEN
+    commands = tuple({*older.commands, *newer.commands})
+    return Call(newer.started, is_opaque, () if is_opaque else paths, commands)

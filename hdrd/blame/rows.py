@@ -1,11 +1,17 @@
-"""What is remembered about a path. Times are Unix seconds."""
+"""What is stored about a path. These are a released format: fields may only be added, with defaults."""
 
 from typing import Literal
 
 from msgspec import Struct
 
-Blamed = Literal["call", "job", "git", "person"]
-"""A call; a background job; an agent's commit that git brought back; a person who emptied the log."""
+from hdrd.blame.breach import Texts
+
+Blamed = Literal["call", "git", "job", "other", "person"]
+"""What made a change: an agent's call; git, bringing back an agent's earlier change; perhaps a background
+job; perhaps the call of another session than the one that noticed; a person who emptied the decision log."""
+DOUBTFUL = ("job", "other")
+Sides = tuple[bytes | None, ...]
+"""Each side's version of a file that git could not merge; none where a side removed it."""
 
 
 class Accepted(Struct, frozen=True, array_like=True, gc=False):
@@ -19,22 +25,31 @@ class Accepted(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Violation(Struct, frozen=True):
-    """A change that the baseline did not follow."""
+    """A change that breaks a rule, and that the baseline did not follow."""
 
-    breaches: dict[str, str]
-    """By rule id."""
+    breaches: Texts
     state: str
     by: Blamed
     sessions: tuple[str, ...]
-    """Whose call or background job may have made it."""
+    """The sessions that answer for it. Empty if all do."""
     since: float
+    """In Unix seconds."""
     told: tuple[str, ...] = ()
+    """The sessions that have heard of it."""
     stopped: tuple[str, ...] = ()
-    """Sessions whose Stop it has blocked."""
+    """The sessions whose Stop it has refused."""
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return self.by in DOUBTFUL
+
+    def is_answered_by(self, session: str) -> bool:
+        """Whether this session must put it right."""
+        return self.by in ("call", "git") and (not self.sessions or session in self.sessions)
 
 
 class Rewrite(Struct, frozen=True):
     """A person's uncommitted change to something append-only."""
 
-    breaches: dict[str, str]
+    breaches: Texts
     original: Accepted

@@ -1,7 +1,7 @@
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, require_person, say
 from hdrd.cli.held import Targets, choose
 from hdrd.errors import HdrError
-from hdrd.guard.access import confirm, end_background_jobs, open_breaches, opened
+from hdrd.guard.access import confirm, end_background_jobs, opened
 from hdrd.store.folders import is_known
 
 
@@ -13,7 +13,8 @@ def command(targets: Targets = None, root: RootOption = None, as_json: JsonOptio
     require_person("confirm")
     top = project_root(root)
     with opened(top, read_only=False) as tree:
-        breaches = open_breaches(tree)
+        breaches = {path: found.breaches for path, found in tree.states.rewrites.items()}
+        breaches |= {path: found.breaches for path, found in tree.states.violations.items()}
         paths = choose(tree, breaches, targets)
         confirm(tree, paths)
         if not targets:

@@ -80,10 +80,10 @@ def _decisions(tree: WorkTree, trust: dict[str, Assessment]) -> list[dict[str, A
 
 
 def _open_changes(tree: WorkTree) -> list[OpenChange]:
-    ledger = tree.ledger
+    states = tree.states
     changes = [
-        OpenChange(tree.name(path), held.by, held.breaches) for path, held in ledger.violations.items()
+        OpenChange(tree.name(path), held.by, held.breaches) for path, held in states.violations.items()
     ]
     return changes + [
-        OpenChange(tree.name(path), "person", held.breaches) for path, held in ledger.rewrites.items()
+        OpenChange(tree.name(path), "person", held.breaches) for path, held in states.rewrites.items()
     ]

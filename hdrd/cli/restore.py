@@ -3,25 +3,31 @@ import typer
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, run_by_agent, say
 from hdrd.cli.held import Targets, choose
 from hdrd.guard.access import log_command, opened
-from hdrd.guard.attribution import settle
 from hdrd.guard.restoring import Restored, restorable, restore
+from hdrd.guard.settling import settle
+from hdrd.text import some
 
 
 def command(targets: Targets = None, root: RootOption = None, as_json: JsonOption = False) -> None:
     """Put back what an open violation changed. What stood there is kept under .hdr/runs/displaced."""
     with opened(project_root(root), read_only=False) as tree:
         # A person's own rewrite is undone by an agent only when it is asked for by name.
-        held = restorable(tree, rewrites=bool(targets) or not run_by_agent())
+        held = restorable(tree, rewrites=bool(targets) or not run_by_agent(), in_doubt=bool(targets))
         paths = choose(tree, held, targets)
         log_command(tree, "restore", paths)
         results = restore(tree, {path: held[path] for path in paths})
         settle(tree)
+        in_doubt = sorted(
+            tree.name(path) for path, found in tree.states.violations.items() if found.is_in_doubt
+        )
         problems = [str(problem) for problem in tree.problems()]
     if as_json:
-        print_json({"restored": results, "problems": problems})
+        print_json({"restored": results, "problems": problems, "in_doubt": in_doubt})
     else:
         for line in [*map(_describe, results)] or ["Nothing to restore."]:
             say(line)
+        if in_doubt:
+            say(f"Left alone, as it may be a person's work: {some(in_doubt)}. Name a path to restore it.")
         for problem in problems:
             say(f"Still invalid, and to be repaired by hand: {problem}")
     if problems or any(result.error for result in results):

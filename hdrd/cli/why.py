@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import typer
 
 from hdrd.advice.adviser import Advice
-from hdrd.checks import kind_of
 from hdrd.cli import common
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say
 from hdrd.decisions.model import Rule
@@ -112,5 +111,5 @@ def _as_json(verdict: Verdict) -> dict[str, Any]:
 
 
 def _describe(rule: Rule) -> str:
-    summary = kind_of(rule.check).summary(rule.check)
+    summary = rule.check.summary()
     return f"{messages.named(rule)}: {summary}\nWhy: {rule.rationale}"

@@ -1,11 +1,11 @@
-"""A work tree's state as commands see it, without the daemon."""
+"""How commands open a work tree and change its state, without the daemon."""
 
 import contextlib
 import os
 import time
 from collections.abc import Iterable, Iterator
 
-from hdrd.guard.attribution import settle
+from hdrd.guard.settling import settle
 from hdrd.guard.work_tree import WorkTree
 from hdrd.places import Places
 from hdrd.store.audit import LogEntry, Outcome
@@ -30,8 +30,6 @@ def vouch(tree: WorkTree, paths: Iterable[str]) -> None:
     paths = set(paths)
     settle(tree, vouched=paths)
     tree.taints().forgive(map(tree.name, paths))
-    for path in paths:
-        tree.ledger.drafts.put(path, None)
 
 
 def confirm(tree: WorkTree, paths: list[str]) -> None:
@@ -53,15 +51,9 @@ def accept_everywhere(paths: Iterable[str]) -> None:
             vouch(tree, [path for path in real if tree.tracker.scopes.at(path)])
 
 
-def open_breaches(tree: WorkTree) -> dict[str, dict[str, str]]:
-    """Agents' violations and people's uncommitted rewrites, by path and then by rule id."""
-    rewrites = {path: found.breaches for path, found in tree.ledger.rewrites.items()}
-    return rewrites | {path: found.breaches for path, found in tree.ledger.violations.items()}
-
-
 def log_command(tree: WorkTree, outcome: Outcome, paths: list[str]) -> None:
-    breaches = open_breaches(tree)
-    decisions = sorted({rule for path in paths for rule in breaches.get(path, ())})
+    chosen = set(paths)
+    decisions = sorted({breach.rule for breach in tree.states.open_breaches() if breach.path in chosen})
     if paths:
         names = tuple(map(tree.name, paths[:20]))
         tree.ledger.log(

@@ -5,11 +5,12 @@ import hashlib
 import os
 from collections.abc import Iterable
 
-from hdrd.checks import FILE_KINDS
-from hdrd.checks.base import Files
-from hdrd.decisions.model import AgentReadOnly, AppendOnly, Decision, Rule, TextAbsent
+from hdrd.blame.breach import Breach
+from hdrd.checks.base import AtBase, Files
+from hdrd.decisions.model import Decision, Rule
 from hdrd.errors import HdrError
 from hdrd.files.view import Kind
+from hdrd.guard.rulebook import file_check, traits
 from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.git import blob, commit_id, git_line, git_paths
 from hdrd.workspace.scope_map import ScopeMap
@@ -17,12 +18,12 @@ from hdrd.workspace.scope_map import ScopeMap
 _KINDS = {"120000": Kind.LINK, "160000": Kind.FOLDER}
 
 
-def breaches_since(tree: WorkTree, base: str) -> dict[str, dict[str, str]]:
-    """By path, then by rule id. What only the base gained after the fork is not this branch's doing."""
+def breaches_since(tree: WorkTree, base: str) -> list[Breach]:
+    """What only the base gained after the fork is not this branch's doing."""
     tip = commit_id(tree.root, base)
     if tip is None:
         if base == "HEAD" and tree.reflog.git_folder:
-            return {}  # The first commit has nothing to differ from.
+            return []  # The first commit has nothing to differ from.
         raise HdrError(
             f"--base {base}: no such commit.\nFetch it first; a CI checkout needs the full history."
         )
@@ -40,19 +41,19 @@ def breaches_since(tree: WorkTree, base: str) -> dict[str, dict[str, str]]:
     before, after = Files(tree.root, old, tree.places), tree.files()
     # A symlink that took a folder's place leads today's scopes away from the files that were there.
     old_scopes = ScopeMap(tree.root, tree.book.by_scope, old, tree.tracker.scopes.ignores)
-    found: dict[str, dict[str, str]] = {}
+    found: list[Breach] = []
     for path, origin in changed.items():
         for rule in _rules_for(tree, path, old_scopes):
             # A moved file is compared with what it was, so its old occurrences stay old.
-            old.renamed = {path: origin} if isinstance(rule.check, TextAbsent) and origin else {}
-            if breach := FILE_KINDS[type(rule.check)].breach(rule.check, path, before, after):
-                found.setdefault(path, {})[rule.id] = breach
+            old.renamed = {path: origin} if traits(rule).follows_moves and origin else {}
+            if breach := file_check(rule).breach(path, before, after):
+                found.append(Breach(rule.id, path, breach))
     at_fork = old.decisions(tree)
     for path, fault in _log_faults(
         tree, at_fork, at_fork if tip == fork else _Commit(tree.root, tip).decisions(tree)
     ):
-        found.setdefault(path, {})[tree.book.log_rule.id] = fault
-    return {path: breaches for path, breaches in found.items() if path not in merged_in}
+        found.append(Breach(tree.book.log_rule.id, path, fault))
+    return [breach for breach in dict.fromkeys(found) if breach.path not in merged_in]
 
 
 def _rules_for(tree: WorkTree, path: str, old_scopes: ScopeMap) -> list[Rule]:
@@ -64,8 +65,7 @@ def _rules_for(tree: WorkTree, path: str, old_scopes: ScopeMap) -> list[Rule]:
         rule
         for scope in scopes
         for rule in tree.book.by_scope.get(scope, ())
-        if isinstance(rule.check, AppendOnly | AgentReadOnly)
-        or (isinstance(rule.check, TextAbsent) and not is_ignored(path))
+        if traits(rule).at_base is not AtBase.STATE and not (traits(rule).skips_ignored and is_ignored(path))
     ]
 
 
@@ -118,7 +118,7 @@ class _Commit:
         paths = list(filter(tree.is_decision, self._kinds))
         differing = _changes(self._root, self._commit)
         parsed = [
-            tree.parse(path, self.read(path)) if path in differing else tree.decisions.get(path)
+            tree.decisions.parse(path, self.read(path)) if path in differing else tree.decisions.get(path)
             for path in paths
         ]
         return [found for found in parsed if isinstance(found, Decision)]

@@ -1,6 +1,7 @@
 """What an agent is told when a session starts."""
 
-from hdrd.checks import kind_of
+from hdrd.advice.adviser import Advice
+from hdrd.guard import messages
 from hdrd.guard.work_tree import WorkTree
 from hdrd.text import counted, one_line
 
@@ -15,11 +16,21 @@ _GUIDANCE = (
 )
 
 
-def brief(tree: WorkTree) -> str:
+def opening(tree: WorkTree, advice: Advice) -> list[str]:
+    problems = tree.problems()
+    texts = [
+        f"hdr denies changes meanwhile, because {messages.invalid_log(problems)}" if problems else "",
+        _brief(tree) if tree.decisions else "",
+        advice.due(DUE_BUDGET),
+    ]
+    return [text for text in texts if text]
+
+
+def _brief(tree: WorkTree) -> str:
     rules = tree.book.log.rules
     lines, room = list[str](), RULES_BUDGET
     for rule in rules:
-        summary = one_line(kind_of(rule.check).summary(rule.check), 160)
+        summary = one_line(rule.check.summary(), 160)
         line = f"- {rule.id} {one_line(rule.title, 120)} ({summary})"
         room -= len(line) + 1
         if room < 0:

@@ -12,12 +12,14 @@ from hdrd.events import Event, Moment, Verdict
 from hdrd.files.folders import state_folder
 from hdrd.files.view import DISK, Touched, is_within
 from hdrd.guard import messages
-from hdrd.guard.pool import Pool
+from hdrd.guard.pool import Pool, Slot
 from hdrd.guard.recent import Recent
 from hdrd.guard.routing import Router
 from hdrd.guard.turn import AFTER, Turn
+from hdrd.guard.wording import word
 from hdrd.store import visits
 from hdrd.store.audit import LogEntry, Outcome
+from hdrd.workspace.git_process import GitError
 
 _FOR_PEOPLE = PatternSet(f"hdr {name}" for name in ("revise", "retire", "confirm", "uninstall"))
 _OBJECTING: dict[Moment, Outcome] = {
@@ -44,25 +46,23 @@ class Guard:
         slots = [self._pool.slot(root) for root in sorted(roots)]
         # Slow work comes first and one tree at a time, so that no lock is held while waiting for another's.
         for slot in slots if len(slots) > 1 else ():
-            with slot.turn(event.places) as (tree, _):
+            with contextlib.suppress(GitError), slot.turn(event.places) as (tree, _):
                 tree.tracker.sync()
         with contextlib.ExitStack() as stack:
-            turns = []
-            for slot in slots:
-                tree, advice = stack.enter_context(slot.turn(event.places))
-                turns.append(Turn(tree, advice, event, effects, governs=roots[slot.root]))
-            for turn in turns:
-                turn.play()
-            is_denied = bool(verdict.objections) or any(turn.verdict.objections for turn in turns)
-            for turn in turns:
-                if event.moment is Moment.BEFORE_TOOL and not is_denied:
+            turns = [_played(stack, slot, event, effects, roots[slot.root]) for slot in slots]
+            if event.moment is Moment.BEFORE_TOOL and not (
+                verdict.objections or any(turn.judgement.refuses(event) for turn in turns)
+            ):
+                for turn in turns:
                     turn.keep_call_open()
-                _collect(verdict, turn)
+            parts = [_conclude(turn) for turn in turns]
+            for part in parts:
+                _add(verdict, part)
             is_repeat = self._note_call(event, effects)
             respond(verdict)
-            for turn in turns:
-                if not is_repeat and (turn.governs or turn.verdict.decisions):
-                    turn.ledger.log(_log_entry(event, turn.verdict, bool(verdict.objections)))
+            for turn, part in zip(turns, parts, strict=True):
+                if not is_repeat and (turn.governs or part.decisions):
+                    turn.ledger.log(_log_entry(event, part, bool(verdict.objections)))
 
     def roots(self) -> list[str]:
         return [slot.root for slot in self._pool.loaded()]
@@ -74,7 +74,7 @@ class Guard:
                 with slot.lock, contextlib.suppress(OSError):
                     if slot.loaded:
                         slot.loaded[0].tracker.sync()
-                        slot.loaded[0].parse_changed()
+                        slot.loaded[0].decisions.parse_changed()
                         slot.loaded[1].governing(())
 
     def maintain(self) -> None:
@@ -124,16 +124,30 @@ class Guard:
         return self._was_opaque.put(key, effects.opaque) is not None
 
 
-def _collect(verdict: Verdict, turn: Turn) -> None:
+def _played(stack: contextlib.ExitStack, slot: Slot, event: Event, effects: Effects, governs: bool) -> Turn:
+    tree, advice = stack.enter_context(slot.turn(event.places))
+    turn = Turn(tree, advice, event, effects, governs=governs)
+    try:
+        turn.settle()
+    except GitError as error:
+        turn = Turn(slot.start_over(event.places), advice, event, effects, governs=governs)
+        turn.wait_for_git(str(error))
+    turn.play()
+    return turn
+
+
+def _conclude(turn: Turn) -> Verdict:
     if turn.ledger.has_unsaved_violations:
         # A crash after the reply must not forget what the reply said.
         turn.ledger.save()
-    turn.verdict.notices += turn.ledger.take_troubles()
-    verdict.objections += turn.verdict.objections
-    verdict.context += turn.verdict.context
-    verdict.notices += turn.verdict.notices
-    verdict.decisions += turn.verdict.decisions
-    verdict.paths += turn.verdict.paths
+    verdict = word(turn.judgement, turn.event, turn.tree, turn.advice)
+    verdict.notices += [*turn.ledger.take_troubles(), *turn.advice.take_troubles()]
+    return verdict
+
+
+def _add(verdict: Verdict, part: Verdict) -> None:
+    for name in Verdict.__struct_fields__:
+        getattr(verdict, name).extend(getattr(part, name))
 
 
 def _log_entry(event: Event, own: Verdict, is_objected_to: bool) -> LogEntry:

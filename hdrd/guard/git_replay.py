@@ -7,10 +7,13 @@ the disk holds beyond that is an edit, and is judged like any other.
 import itertools
 from collections.abc import Collection
 
+from hdrd.blame.breach import Breach, texts_of
+from hdrd.blame.calls import Suspects
+from hdrd.blame.observations import Conflicted, ConflictEnded
+from hdrd.guard.baseline import version_on_disk
 from hdrd.guard.innocent_versions import InnocentVersions
 from hdrd.guard.judge import breaches_between
 from hdrd.guard.rulebook import SQUASH, STASH
-from hdrd.guard.suspects import Suspects
 from hdrd.guard.work_tree import WorkTree
 from hdrd.store.taints import Taint
 from hdrd.workspace.merging import Conflict, Version, merge
@@ -44,23 +47,23 @@ class GitReplay:
                 self.brought |= history.left_by(side, {*breaching} - tainted - self.brought)
         doubtful = tainted | unmerged | (self._recorded_breaches(breaching) - self.brought)
         # Where nothing is broken, git's part matters only to tell a draft from a file that git added.
-        added = {path for path in differing if history.git_acted and path not in tree.ledger.accepted}
+        added = {path for path in differing if history.git_acted and path not in tree.baseline}
         self._take_exact({*breaching, *added} - doubtful)
         for path in itertools.islice(
             (*sorted(doubtful), *sorted({*breaching} - doubtful - self.brought)), _MAX_REPLAYED
         ):
             if all(
                 state == ABSENT or is_digest(state)
-                for state in (tree.accepted_state(path), tree.tracker.state(path))
+                for state in (tree.baseline.state(path), tree.tracker.state(path))
             ):
                 _PathReplay(self, path).run()
 
     def pin_to_branch(self) -> None:
         """Remember the open violations that HEAD holds although no commit is known to have made them."""
         tree = self.tree
-        for path in itertools.islice(self.history.matching("HEAD", tree.ledger.violations), _MAX_REPLAYED):
-            violation, good = tree.ledger.violations[path], tree.baseline_version(path)
-            is_known = good is not None or tree.accepted_state(path) == ABSENT
+        for path in itertools.islice(self.history.matching("HEAD", tree.states.violations), _MAX_REPLAYED):
+            violation, good = tree.states.violations[path], tree.baseline.version(path)
+            is_known = good is not None or tree.baseline.state(path) == ABSENT
             if is_known and violation.by != "person" and not self.versions.of("HEAD", path)[1]:
                 taint = Taint(self.history.moves[-1].new, good, violation.breaches, self.history.now.head)
                 self.versions.taints.add(tree.name(path), taint)
@@ -78,7 +81,7 @@ class GitReplay:
         """The paths that a new commit or stash may hold a violation of, even if the disk does not."""
         tree, history, found = self.tree, self.history, set[str]()
         for move in (
-            (*history.commits, *self.new_stashes) if self.suspects.has_call or tree.ledger.violations else ()
+            (*history.commits, *self.new_stashes) if self.suspects.has_call or tree.states.violations else ()
         ):
             paths = [path for path in self.edited_by(move) if self.is_watched(path)]
             on_disk = history.matching(move.new, paths)
@@ -87,7 +90,7 @@ class GitReplay:
                 path
                 for path in itertools.islice(set(paths) - on_disk, _MAX_REPLAYED)
                 if breaches_between(
-                    tree, path, tree.baseline_version(path), self.versions.raw(move.new, path)
+                    tree, path, tree.baseline.version(path), self.versions.raw(move.new, path)
                 )
             )
         return found
@@ -100,7 +103,7 @@ class GitReplay:
 
     def is_watched(self, path: str) -> bool:
         """Whether an agent may be behind what is committed for the path."""
-        held = self.tree.ledger.violations.find(path)
+        held = self.tree.states.violations.get(path)
         return (held is not None and held.by != "person") or (
             self.suspects.has_call and bool(self.tree.tracker.scopes.at(path))
         )
@@ -114,7 +117,7 @@ class _PathReplay:
         self._tree = replay.tree
         self._history = replay.history
         self._path = path
-        self._baseline = self._expected = self._tree.baseline_version(path)
+        self._baseline = self._expected = self._tree.baseline.version(path)
         self._also_right: list[Version] = []
 
     def run(self) -> None:
@@ -143,7 +146,7 @@ class _PathReplay:
             self._expected = merge(self._innocent(move.old, arrives=False), self._expected, theirs)
         except Conflict:
             if self._path in self._history.unmerged:
-                self._tree.ledger.conflicts.put(self._path, (self._expected, theirs))
+                self._tree.observe(self._path, Conflicted((self._expected, theirs)))
             self._expected = theirs
 
     def _merge_in(self, side: Side) -> None:
@@ -152,15 +155,14 @@ class _PathReplay:
             try:
                 self._expected = merge(self._innocent(side.fork, arrives=False), self._expected, theirs)
             except Conflict:
-                self._tree.ledger.conflicts.put(self._path, (self._expected, theirs))
+                self._tree.observe(self._path, Conflicted((self._expected, theirs)))
 
     def _apply_stash(self, side: Side) -> None:
         """The stash may also have been dropped, or left alone."""
-        conflicts, without = self._tree.ledger.conflicts, self._expected
-        earlier = conflicts.find(self._path)
+        earlier, without = self._tree.states.conflicts.get(self._path), self._expected
         self._merge_in(side)
         if self._path not in self._history.unmerged:
-            conflicts.put(self._path, earlier)
+            self._tree.observe(self._path, Conflicted(earlier) if earlier else ConflictEnded())
         if self._path not in self._replay.returned:
             self._also_right.append(self._expected)
             self._expected = without
@@ -173,11 +175,13 @@ class _PathReplay:
         content = replay.versions.raw(move.new, path)
         found = [self._breaches(version, content) for version in (self._expected, *self._also_right)]
         if all(found):
-            replay.versions.taints.add(self._tree.name(path), Taint(move.new, self._expected, found[0]))
+            replay.versions.taints.add(
+                self._tree.name(path), Taint(move.new, self._expected, texts_of(found[0]))
+            )
 
     def _conclude(self) -> None:
         tree, path = self._tree, self._path
-        on_disk, versions = tree.version_on_disk(path), [self._expected, *self._also_right]
+        on_disk, versions = version_on_disk(path), [self._expected, *self._also_right]
         is_converted = (
             self._history.git_acted
             and self._expected is not None
@@ -188,7 +192,7 @@ class _PathReplay:
             return
         fitting = (version for version in versions if not self._breaches(version, on_disk))
         if (version := next(fitting, self._expected)) != self._baseline:
-            tree.set_baseline_version(path, version)
+            tree.baseline.set_version(path, version)
 
     def _innocent(self, revision: str, *, arrives: bool = True) -> Version:
         version, taint = self._replay.versions.of(revision, self._path)
@@ -196,5 +200,5 @@ class _PathReplay:
             self._replay.returned[self._path] = taint
         return version
 
-    def _breaches(self, old: Version, new: Version) -> dict[str, str]:
+    def _breaches(self, old: Version, new: Version) -> list[Breach]:
         return breaches_between(self._tree, self._path, old, new, self._replay.suspects.commands)

@@ -4,13 +4,14 @@ import contextlib
 import functools
 from collections.abc import Collection
 
-from hdrd.checks import FILE_KINDS
+from hdrd.blame.breach import Breach, breaches_at
 from hdrd.checks.base import Files
-from hdrd.checks.text_absent import text_at
-from hdrd.decisions.model import AgentReadOnly, AppendOnly, Decision, Rule, TextAbsent
+from hdrd.checks.text import text_at
+from hdrd.decisions.model import Decision, Rule
 from hdrd.files.view import Kind, Overlay, Removed, UnknownContent, Written
+from hdrd.guard.baseline import version_on_disk
 from hdrd.guard.log_changes import LogChanges
-from hdrd.guard.rulebook import CONFIG_HOOKS
+from hdrd.guard.rulebook import CONFIG_HOOKS, file_check, traits
 from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.merging import Version, has_conflict_markers
 
@@ -25,8 +26,8 @@ class Judge:
         self._changed = changed
         self._log = LogChanges(tree, after, changed)
 
-    def breaches(self, path: str, commands: Collection[str] = ()) -> dict[str, str]:
-        """What is wrong, by rule id. `commands` are the patterns that match what made the change."""
+    def breaches(self, path: str, commands: Collection[str] = ()) -> list[Breach]:
+        """At most one for each rule. `commands` are the patterns that match what made the change."""
         tree, found = self._tree, {}
         if tree.is_decision(path) and (objection := self._log.objection(path)):
             found[tree.book.log_rule.id] = objection
@@ -39,11 +40,11 @@ class Judge:
                 found[rule.id] = breach
         if len(found) > 1:
             found.pop(CONFIG_HOOKS.id, None)
-        return {} if found and self._is_half_resolved(path) else found
+        return [] if found and self._is_half_resolved(path) else breaches_at(path, found)
 
     def _rules_at_stake(self, path: str, is_folder: bool) -> list[Rule]:
         rules = self._tree.rules_at(path, is_folder)
-        others = [rule for rule in rules if not isinstance(rule.check, TextAbsent)]
+        others = [rule for rule in rules if not file_check(rule).searched_pattern]
         # One search for all patterns at once clears nearly every file.
         is_clear = len(rules) > len(others) + 1 and not self._tree.book.has_occurrences(
             text_at(path, self._after)
@@ -51,40 +52,39 @@ class Judge:
         return others if is_clear else rules
 
     def _breach(self, rule: Rule, path: str, before: Files) -> str | None:
-        return FILE_KINDS[type(rule.check)].breach(rule.check, path, before, self._after)
+        return file_check(rule).breach(path, before, self._after)
 
     def _is_spared(self, rule: Rule, path: str, commands: Collection[str]) -> bool:
-        tree, check = self._tree, rule.check
+        tree, check = self._tree, file_check(rule)
         if tree.is_decision(path):
             # The log has finer rules of its own, and an agent's rule must not bar its own correction.
-            return isinstance(check, AppendOnly) or tree.is_draft(f"{tree.root}/{rule.source}")
-        if isinstance(check, AppendOnly):
-            return tree.is_draft(path) or (
-                path in tree.ledger.conflicts and self._after.view.kind(path) is Kind.FILE
-            )
-        if isinstance(check, AgentReadOnly):
-            return any(pattern in commands for pattern in check.written_by)
-        return False
+            return check.traits.is_history or tree.states.is_draft(f"{tree.root}/{rule.source}")
+        is_resolution = path in tree.states.conflicts and self._after.view.kind(path) is Kind.FILE
+        return (
+            (check.traits.exempts_drafts and tree.states.is_draft(path))
+            or (check.traits.is_history and is_resolution)
+            or any(pattern in commands for pattern in check.generators)
+        )
 
     def _is_excused(self, rule: Rule, path: str) -> bool:
-        """The questions that cost too much to ask before a breach is found."""
+        """Like `_is_spared`, for the reasons that cost too much to look for before a breach is found."""
+        if traits(rule).skips_ignored and self._tree.tracker.scopes.ignores.skips_file(path):
+            return True
         # A resolved conflict need only keep what both sides kept.
-        origins = list(self._tree.ledger.conflicts.find(path) or ())
-        if isinstance(rule.check, TextAbsent):
-            if self._tree.tracker.scopes.ignores.skips_file(path):
-                return True
+        origins = list(self._tree.states.conflicts.get(path, ()))
+        if traits(rule).follows_moves:
             origins += self._moved_here(rule, path)
         return any(not self._breach(rule, path, _with(self._before, path, origin)) for origin in origins)
 
     def _moved_here(self, rule: Rule, path: str) -> list[Version]:
-        """A file that was moved brings no new occurrences."""
+        """The versions of removed files that this new file may be, moved. Their matches are not new."""
         if self._before.view.kind(path) is not None:
             return []
         with contextlib.suppress(OSError, UnknownContent):
             same = self._removed_by_digest.get(self._after.view.digest(path))
             removed = [same] if same else list(self._removed_by_digest.values())[:_MAX_ORIGINS]
             return [
-                self._tree.ledger.content(self._tree.ledger.accepted.find(origin))
+                self._tree.baseline.kept_version(origin)
                 for origin in removed
                 if rule in self._tree.rules_at(origin)
             ]
@@ -92,27 +92,33 @@ class Judge:
 
     def _is_half_resolved(self, path: str) -> bool:
         with contextlib.suppress(OSError, UnknownContent):
-            return path in self._tree.ledger.conflicts and has_conflict_markers(self._after.view.read(path))
+            return path in self._tree.states.conflicts and has_conflict_markers(self._after.view.read(path))
         return False
 
     @functools.cached_property
     def _removed_by_digest(self) -> dict[str, str]:
         view = self._after.view
-        return {self._tree.accepted_state(path): path for path in self._changed if view.kind(path) is None}
+        return {self._tree.baseline.state(path): path for path in self._changed if view.kind(path) is None}
 
 
 def breaches_between(
     tree: WorkTree, path: str, old: Version, new: Version, commands: Collection[str] = ()
-) -> dict[str, str]:
+) -> list[Breach]:
     """What an agent would break by turning one version of the path into another."""
     if old == new:
-        return {}
-    if tree.is_decision(path) and old != tree.baseline_version(path):
-        one, other = tree.parse(path, old), tree.parse(path, new)
+        return []
+    if tree.is_decision(path) and old != tree.baseline.version(path):
+        one, other = tree.decisions.parse(path, old), tree.decisions.parse(path, new)
         is_same = isinstance(one, Decision) and isinstance(other, Decision) and one.says_the_same(other)
-        return {} if is_same else {tree.book.log_rule.id: f"{tree.name(path)} is changed"}
-    files = tree.files(tree.held_back())
+        return [] if is_same else [Breach(tree.book.log_rule.id, path, f"{tree.name(path)} is changed")]
+    files = tree.files(tree.states.held_back())
     return Judge(tree, _with(files, path, old), _with(files, path, new), [path]).breaches(path, commands)
+
+
+def awaits_resolution(tree: WorkTree, path: str) -> bool:
+    """Whether the file holds a merge's conflict markers, which are neither a violation nor a baseline."""
+    is_conflict = path in tree.states.conflicts and not tree.is_decision(path)
+    return is_conflict and has_conflict_markers(version_on_disk(path) or b"")
 
 
 def _with(files: Files, path: str, version: Version) -> Files:

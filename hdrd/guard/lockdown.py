@@ -1,4 +1,4 @@
-"""What may still run while the decision log is invalid: reading, and every way out."""
+"""What may still run while the decision log is invalid or git fails: reading, and every way out."""
 
 import os
 import shlex
@@ -23,6 +23,7 @@ _WAYS_OUT = PatternSet(
         ),
         *(
             "git add",
+            "git config",
             "git switch",
             "git fetch",
             "git pull",

@@ -7,12 +7,11 @@ from collections.abc import Collection
 
 from hdrd.checks.base import Files
 from hdrd.decisions.log import escapes
-from hdrd.decisions.model import Decision, Entry, InvalidDecision, Ruling, ToolDenied
+from hdrd.decisions.model import Decision, Entry, InvalidDecision, Ruling
 from hdrd.files.view import UnknownContent
-from hdrd.guard.work_tree import Parsed, WorkTree
+from hdrd.guard.decision_files import Parsed
+from hdrd.guard.work_tree import WorkTree
 from hdrd.text import some
-
-_EDITING_TOOLS = frozenset({"Bash", "Edit", "Read", "Write", "apply_patch", "bash", "edit", "read", "write"})
 
 
 class LogChanges:
@@ -25,8 +24,8 @@ class LogChanges:
 
     def objection(self, path: str) -> str | None:
         name, old = self._tree.name(path), self._tree.decisions.get(path)
-        is_broken = path in self._tree.ledger.broken
-        is_free = old is None or (self._tree.is_draft(path) and len(old.history) == 1)
+        is_broken = path in self._tree.states.broken
+        is_free = old is None or (self._tree.states.is_draft(path) and len(old.history) == 1)
         if path not in self._results:
             return None if is_free or is_broken else f"{name} is changed"
         new = self._results[path]
@@ -59,8 +58,8 @@ class LogChanges:
     def _may_remove(self, path: str, old: Decision | None, is_free: bool) -> bool:
         if old is None:
             # An invalid file is someone's intended rule, unless it holds nothing at all.
-            return not self._tree.ledger.broken.find(path)
-        if is_free or None in (self._tree.ledger.conflicts.find(path) or ()):
+            return not self._tree.states.broken.get(path)
+        if is_free or None in (self._tree.states.conflicts.get(path) or ()):
             return True
         return any(
             found.says_the_same(old)
@@ -72,7 +71,7 @@ class LogChanges:
         """Whether the file takes a history that exists already: a move, a free id, or one side of a merge."""
         if old and new.says_the_same(old) and self._collides(old):
             return True
-        if old and path not in self._tree.ledger.conflicts:
+        if old and path not in self._tree.states.conflicts:
             return False
         movable = [
             found
@@ -85,7 +84,7 @@ class LogChanges:
         """It keeps the last valid history, and adds only what the invalid file was trying to say."""
         if old and not (new.id == old.id and new.extends(old)):
             return False
-        text = self._tree.ledger.broken[path]
+        text = self._tree.states.broken[path]
         added = new.history[len(old.history) if old else 1 :]
         return all(_is_spelled_in(entry, text) for entry in added) and all(
             retired in text for retired in new.supersedes
@@ -112,23 +111,23 @@ class LogChanges:
                 if self._after.view.kind(path) is None:
                     results[path] = None
                     continue
-                results[path] = self._tree.parse(path, self._after.view.read(path))
+                results[path] = self._tree.decisions.parse(path, self._after.view.read(path))
             except OSError:
-                results[path] = self._tree.parse(path, None)
+                results[path] = self._tree.decisions.parse(path, None)
             except UnknownContent:
                 pass
         return results
 
     @functools.cached_property
     def _decisions_after(self) -> dict[str, Decision]:
-        merged = self._tree.decisions | self._results
+        merged = {**self._tree.decisions, **self._results}
         return {path: found for path, found in merged.items() if isinstance(found, Decision)}
 
     @functools.cached_property
     def _sides(self) -> list[Decision]:
-        conflicts = self._tree.ledger.conflicts.items()
+        conflicts = self._tree.states.conflicts.items()
         versions = [
-            self._tree.parse(path, side)
+            self._tree.decisions.parse(path, side)
             for path, sides in conflicts
             if self._tree.is_decision(path)
             for side in sides
@@ -138,9 +137,8 @@ class LogChanges:
 
 def lockout(decision: Decision) -> str | None:
     """Why an agent that added this decision could not take it back."""
-    check = decision.last_ruling.check
-    if isinstance(check, ToolDenied) and (needed := sorted(_EDITING_TOOLS.intersection(check.tools))):
-        return f"{decision.id} denies {some(needed)}, which you need to correct it; only a person may add it"
+    if needed := decision.last_ruling.check.lockout():
+        return f"{decision.id} denies {needed}, which you need to correct it; only a person may add it"
     return None
 
 

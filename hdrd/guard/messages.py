@@ -1,17 +1,15 @@
 """What hdr says. An objection names the decision, why it was made, and what to do instead."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from hdrd.blame.rows import Blamed
-from hdrd.checks import kind_of
-from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Problem, Rule, TextAbsent
-from hdrd.guard.rulebook import Rulebook
+from hdrd.blame.breach import Breach, by_rule
+from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Problem, Rule
+from hdrd.guard.judgement import Cause
+from hdrd.guard.rulebook import Rulebook, traits
 from hdrd.text import counted, one_line, some
 
-Breaches = Mapping[str, Mapping[str, str]]
-"""By path, then by rule id."""
 MAX_RULES_NAMED = 5
 LOG_EMPTIED = (
     "hdr: every decision file is gone, but the rules stay in force. Run `hdr restore` to bring them back; "
@@ -28,19 +26,15 @@ _LOG_REMEDY = (
     "Agents may add a valid decision with one entry and a free id (`hdr add` writes one). "
     "Only a person may revise or retire one: tell them what should change."
 )
-_HOW_IT_CAME: dict[Blamed, str] = {
-    "call": "This changed while an agent's call ran. If your call did it, {repair}",
-    "job": "This changed while an agent's background job may have been running. If your job did it, {repair}",
-    "git": "Git brought back a change that an agent made earlier. Unless the person wants it, {repair}",
+_OTHERWISE = "; otherwise tell the person, who can accept it with `hdr confirm`."
+_WHAT_TO_DO: dict[Cause, str] = {
+    "call": "This changed while an agent's call ran. If your call did it, {repair}" + _OTHERWISE,
+    "git": "Git brought back a change that an agent made earlier. Unless the person wants it, {repair}"
+    + _OTHERWISE,
+    "job": "This changed while an agent's background job was running, so it may be the person's work. "
+    "Leave it as it is, unless you know that your job did it: then run `hdr restore {rule}`.",
+    "other": "Another session or the person made this change. Leave it as it is; hdr tells them.",
 }
-
-
-def by_rule(breaches: Breaches) -> dict[str, list[str]]:
-    grouped: dict[str, dict[str, None]] = {}
-    for _, found in sorted(breaches.items()):
-        for rule_id, text in found.items():
-            grouped.setdefault(rule_id, {})[text] = None
-    return {rule_id: list(texts) for rule_id, texts in grouped.items()}
 
 
 def named(rule: Rule) -> str:
@@ -48,32 +42,24 @@ def named(rule: Rule) -> str:
 
 
 def remedy(rule: Rule, is_about_log: bool = False) -> str:
-    return _LOG_REMEDY if is_about_log else one_line(kind_of(rule.check).remedy(rule.check), 400)
+    return _LOG_REMEDY if is_about_log else one_line(rule.check.remedy(), 400)
 
 
-def denial(rule: Rule, whats: list[str], records: Sequence[str], is_about_log: bool) -> str:
-    lines = [
-        f"hdr denied this call. It would break {named(rule)}: {_listed(whats)}.",
-        *_why(rule, records),
-        f"Instead: {remedy(rule, is_about_log)}",
-    ]
-    if rule.source and not is_about_log:
-        lines.append(f"If the decision is wrong, say so: a person can run `hdr revise {rule.id}`.")
-    return "\n".join(lines)
-
-
-def report(rule: Rule, whats: list[str], by: Blamed, records: Sequence[str], is_about_log: bool) -> str:
-    restore = "run `hdr restore` to put the files back (it keeps what it displaces)"
-    repair = f"remove the text, or {restore}" if isinstance(rule.check, TextAbsent) else restore
-    return "\n".join(
-        [
-            f"hdr: {named(rule)} is broken: {_listed(whats)}.",
-            *_why(rule, records),
-            _HOW_IT_CAME[by].format(repair=repair)
-            + "; otherwise tell the person, who can accept it with `hdr confirm`.",
-            f"Instead: {remedy(rule, is_about_log)}",
-        ]
-    )
+def charge(
+    rule: Rule, breaches: list[Breach], cause: Cause, records: Sequence[str], is_about_log: bool
+) -> str:
+    """A denial, or a report of what has happened."""
+    instead = f"Instead: {remedy(rule, is_about_log)}"
+    if cause == "foreseen":
+        heading, steps = f"hdr denied this call. It would break {named(rule)}", [instead]
+        if rule.source and not is_about_log:
+            steps.append(f"If the decision is wrong, say so: a person can run `hdr revise {rule.id}`.")
+    else:
+        restore = "run `hdr restore` to put the files back (it keeps what it displaces)"
+        repair = ", or ".join(filter(None, (traits(rule).undo_hint, restore)))
+        heading = f"hdr: {named(rule)} is broken"
+        steps = [_WHAT_TO_DO[cause].format(repair=repair, rule=rule.id), instead]
+    return "\n".join([f"{heading}: {listed(breaches)}.", *_why(rule, records), *steps])
 
 
 def for_people_only(command: str) -> str:
@@ -88,15 +74,32 @@ def invalid_log(problems: list[Problem]) -> str:
 
 
 def lockdown(problems: list[Problem]) -> str:
+    instead = (
+        "tell the person to upgrade hdr; leave the file as it is"
+        if any(problem.needs_upgrade for problem in problems)
+        else f"repair the file in {DECISIONS_FOLDER}, keeping its history, or run `hdr restore` for its "
+        "last valid content"
+    )
     return (
         f"hdr denied this call (LOG-INTEGRITY), because {invalid_log(problems)}\n"
         "Why: a rule that cannot be read cannot be enforced, so changes wait until it is valid.\n"
-        f"Instead: repair the file in {DECISIONS_FOLDER}, keeping its history, or run `hdr restore` for its "
-        "last valid content. Reading, `hdr validate`, and aborting or continuing a merge still work."
+        f"Instead: {instead}. Reading, `hdr validate`, and aborting or continuing a merge still work."
     )
 
 
-def left_open(book: Rulebook, breaches: Breaches) -> str:
+def waiting_for_git(trouble: str) -> str:
+    return f"hdr cannot judge the latest changes, and denies further ones until git works: {trouble}"
+
+
+def denied_without_git(trouble: str) -> str:
+    return (
+        f"hdr denied this call, because git fails: {trouble}\n"
+        "Why: without git, hdr cannot tell an edit from a switch or a commit.\n"
+        "Instead: tell the person. Reading, `git config` and `hdr doctor` still work."
+    )
+
+
+def left_open(book: Rulebook, breaches: list[Breach]) -> str:
     return (
         f"hdr: an agent may have broken these decisions, and the change is still there:\n"
         f"{_summary(book, breaches)}\n"
@@ -104,15 +107,15 @@ def left_open(book: Rulebook, breaches: Breaches) -> str:
     )
 
 
-def persons_changes(book: Rulebook, rewritten: Breaches, failing: Breaches) -> list[str]:
+def persons_changes(book: Rulebook, rewritten: list[Breach], failing: list[Breach]) -> list[str]:
     notices = []
-    if any(rewritten.values()):
+    if rewritten:
         notices.append(
             f"hdr: something append-only was rewritten outside any agent's call:\n"
             f"{_summary(book, rewritten)}\n"
             "Commit it if that is meant, or run `hdr restore PATH`."
         )
-    if any(failing.values()):
+    if failing:
         notices.append(
             f"hdr: after a change outside any agent's call, these fail:\n{_summary(book, failing)}"
         )
@@ -148,15 +151,16 @@ def _why(rule: Rule, records: Sequence[str]) -> list[str]:
     return [f"Why: {one_line(rule.rationale, 600)}", *([f"Record: {some(list(records))}"] if records else [])]
 
 
-def _listed(whats: list[str]) -> str:
+def listed(breaches: Iterable[Breach]) -> str:
+    whats = list(dict.fromkeys(breach.text for breach in breaches))
     return some([one_line(what, 500) for what in whats[:5]] + whats[5:])
 
 
-def _summary(book: Rulebook, breaches: Breaches) -> str:
+def _summary(book: Rulebook, breaches: list[Breach]) -> str:
     return _lines(
         [
-            f"{named(book.by_id[rule_id]) if rule_id in book.by_id else rule_id}: {_listed(whats)}"
-            for rule_id, whats in by_rule(breaches).items()
+            f"{named(book.by_id[rule_id]) if rule_id in book.by_id else rule_id}: {listed(found)}"
+            for rule_id, found in by_rule(breaches).items()
         ]
     )
 

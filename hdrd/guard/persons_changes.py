@@ -1,8 +1,11 @@
-"""A person's changes: they are adopted, and the person is told what follows from them."""
+"""What a person is told about their own changes, which hdr accepts."""
 
-from hdrd.blame.rows import Rewrite
-from hdrd.decisions.model import AgentReadOnly, AppendOnly
+from hdrd.blame.breach import Breach, breaches_at
+from hdrd.blame.observations import RewriteEnded
+from hdrd.blame.states import Emptied, PathState, Rewritten
+from hdrd.decisions.model import Decision, InvalidDecision
 from hdrd.guard import messages
+from hdrd.guard.rulebook import traits
 from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.provenance import Provenance
 
@@ -11,50 +14,48 @@ class PersonsChanges:
     def __init__(self, tree: WorkTree, history: Provenance) -> None:
         self._tree = tree
         self._history = history
-        self._rewritten: dict[str, dict[str, str]] = {}
-        self._failing: dict[str, dict[str, str]] = {}
+        self._rewritten: list[Breach] = []
+        self._failing: list[Breach] = []
+        self._has_emptied_log = False
 
-    def note(self, path: str, breaches: dict[str, str]) -> None:
-        """Call it before the baseline follows. `breaches` are those that an agent would be held to."""
-        tree = self._tree
-        if tree.is_decision(path):
-            rewrites = breaches if self._loses_history(path) else {}
-        else:
-            rewrites = self._of_kind(breaches, AppendOnly)
-            allowed = rewrites | self._of_kind(breaches, AgentReadOnly)
-            self._failing[path] = {rule: text for rule, text in breaches.items() if rule not in allowed}
-        original = tree.ledger.accepted.find(path)
-        if rewrites and original and path not in tree.ledger.rewrites:
-            tree.ledger.rewrites.put(path, Rewrite(rewrites, original))
-            self._rewritten[path] = rewrites
+    def rewrites_among(self, path: str, breaches: list[Breach]) -> list[Breach]:
+        """The breaches that lose history."""
+        if self._tree.is_decision(path):
+            return breaches if self._loses_entries(path) else []
+        return [breach for breach in breaches if traits(self._tree.book.by_id[breach.rule]).is_history]
+
+    def note(self, path: str, breaches: list[Breach], before: PathState, after: PathState) -> None:
+        """A change with these breaches took the path from one state to the other."""
+        self._has_emptied_log |= isinstance(after, Emptied) and not isinstance(before, Emptied)
+        if isinstance(after, Rewritten) and not isinstance(before, Rewritten):
+            self._rewritten += breaches_at(path, after.rewrite.breaches)
+        if path not in self._tree.states.violations and not self._tree.is_decision(path):
+            kinds = ((breach, traits(self._tree.book.by_id[breach.rule])) for breach in breaches)
+            self._failing += [breach for breach, kind in kinds if kind.binds_people and not kind.is_history]
 
     def notices(self) -> list[str]:
-        return messages.persons_changes(self._tree.book, self._still_rewritten(), self._failing)
+        emptied = [messages.LOG_EMPTIED] if self._has_emptied_log else []
+        return emptied + messages.persons_changes(self._tree.book, self._still_rewritten(), self._failing)
 
-    def _loses_history(self, path: str) -> bool:
-        tree, old = self._tree, self._tree.decisions.get(path)
-        if old is None:
+    def _loses_entries(self, path: str) -> bool:
+        decisions = self._tree.decisions
+        old, here = decisions.get(path), decisions.on_disk(path)
+        if old is None or isinstance(here, InvalidDecision):
             return False
-        on_disk = tree.decisions_on_disk([path] if path in tree.tracker.seen else None)
-        is_invalid = path in tree.tracker.seen and not on_disk
-        return not is_invalid and not any(new.id == old.id and new.extends(old) for new in on_disk)
+        # A file that is gone may only have been renamed.
+        candidates = [here] if here else map(decisions.on_disk, decisions.paths_on_disk())
+        return not any(
+            isinstance(new, Decision) and new.id == old.id and new.extends(old) for new in candidates
+        )
 
-    def _of_kind(self, breaches: dict[str, str], kind: type) -> dict[str, str]:
-        rules = self._tree.book.by_id
-        return {rule: text for rule, text in breaches.items() if isinstance(rules[rule].check, kind)}
-
-    def _still_rewritten(self) -> dict[str, dict[str, str]]:
+    def _still_rewritten(self) -> list[Breach]:
         """End the rewrites that are committed, and return the new ones that are not."""
-        rewrites, history = self._tree.ledger.rewrites, self._history
-        doubtful = set(rewrites if history.git_acted else self._rewritten)
-        if not (doubtful and history.git_folder):
+        tree, history = self._tree, self._history
+        paths = set(tree.states.rewrites) if history.git_acted else {each.path for each in self._rewritten}
+        if not (paths and history.git_folder):
             return self._rewritten
-        committed = history.matching("HEAD", doubtful)
+        committed = history.matching("HEAD", paths)
         # A file that was never committed is its author's to change: that is said once, not held open.
-        for path in committed | (doubtful - history.committed(doubtful).keys()):
-            rewrites.put(path, None)
-        return {
-            path: found
-            for path, found in self._rewritten.items()
-            if path not in committed or not history.moves
-        }
+        for path in committed | (paths - history.committed(paths).keys()):
+            tree.observe(path, RewriteEnded())
+        return [each for each in self._rewritten if each.path not in committed or not history.moves]

@@ -47,6 +47,14 @@ class Slot:
                 self.unload()
                 raise
 
+    def start_over(self, places: Places) -> WorkTree:
+        """Within a turn, drop what it has done so far and load the last whole state."""
+        assert self.loaded
+        self.loaded[0].close()
+        self.loaded = (WorkTree(self.root, read_only=self._read_only), self.loaded[1])
+        self.loaded[0].begin(places)
+        return self.loaded[0]
+
     def prune(self) -> None:
         if self.loaded:
             ledger = self.loaded[0].ledger

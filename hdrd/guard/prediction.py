@@ -3,60 +3,58 @@
 import os
 from collections.abc import Iterable
 
+from hdrd.blame.breach import Breach
 from hdrd.checks.base import Files
-from hdrd.decisions.model import AgentReadOnly
 from hdrd.effects.model import Effects
 from hdrd.files.view import DISK, Change, Folder, Overlay, Removed, Touched, Written, is_within
 from hdrd.guard.judge import Judge
+from hdrd.guard.rulebook import file_check
 from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.roots import git_top
 
-_ENOUGH_PATHS = 20
+_ENOUGH_BREACHES = 20
 
 
-def predicted_breaches(
-    tree: WorkTree, effects: Effects, generators: tuple[str, ...]
-) -> dict[str, dict[str, str]]:
-    """By path, then by rule id."""
-    return _edits_of_generated_files(tree, effects, generators) | _changes(tree, effects, generators)
+def predicted_breaches(tree: WorkTree, effects: Effects, generators: tuple[str, ...]) -> list[Breach]:
+    """`generators` are the `written_by` patterns that the call matches."""
+    found = _changes(tree, effects, generators)
+    paths = {breach.path for breach in found}
+    return found + [each for each in _edits_of_generated(tree, effects, generators) if each.path not in paths]
 
 
-def _edits_of_generated_files(
-    tree: WorkTree, effects: Effects, generators: tuple[str, ...]
-) -> dict[str, dict[str, str]]:
+def _edits_of_generated(tree: WorkTree, effects: Effects, generators: tuple[str, ...]) -> list[Breach]:
     """Afterwards, such an edit could not be told from the generator's work."""
-    return {
-        path: {rule.id: f"{tree.name(path)} is edited in the call that regenerates it"}
+    return [
+        Breach(rule.id, path, f"{tree.name(path)} is edited in the call that regenerates it")
         for path in (effects.late_edits if generators else ())
         for rule in tree.rules_at(path)
-        if isinstance(rule.check, AgentReadOnly) and set(rule.check.written_by) & set(generators)
-    }
+        if set(file_check(rule).generators) & set(generators)
+    ]
 
 
-def _changes(tree: WorkTree, effects: Effects, generators: tuple[str, ...]) -> dict[str, dict[str, str]]:
+def _changes(tree: WorkTree, effects: Effects, generators: tuple[str, ...]) -> list[Breach]:
     if not effects.changes:
-        return {}
-    ledger = tree.ledger
-    before = tree.files(tree.held_back())
+        return []
+    before = tree.files(tree.states.held_back())
     after = Overlay(before.view, _with_new_folders(effects.changes))
     paths = [
         path for path in _concerned(tree, after.changes) if not isinstance(after.change_at(path), Touched)
     ]
     if not paths:
-        return {}
+        return []
     judge = Judge(tree, before, Files(tree.root, after, tree.places), paths)
-    found: dict[str, dict[str, str]] = {}
+    found: list[Breach] = []
     for path in paths:
         change = after.change_at(path)
         # Text that the command itself spells out did not come from a generator.
         breaches = judge.breaches(path, () if isinstance(change, Written) else generators)
-        if violation := ledger.violations.find(path):
-            breaches = {rule: text for rule, text in breaches.items() if rule not in violation.breaches}
-        rewrite = ledger.rewrites.find(path)
+        if violation := tree.states.violations.get(path):
+            breaches = [breach for breach in breaches if breach.rule not in violation.breaches]
+        rewrite = tree.states.rewrites.get(path)
         is_undo = rewrite and isinstance(change, Written) and after.digest(path) == rewrite.original.state
         if breaches and not is_undo:
-            found[path] = breaches
-            if len(found) == _ENOUGH_PATHS:
+            found += breaches
+            if len(found) >= _ENOUGH_BREACHES:
                 break
     return found
 

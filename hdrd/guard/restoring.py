@@ -23,37 +23,36 @@ class Restored(Struct):
     error: str | None = None
 
 
-def restorable(tree: WorkTree, *, rewrites: bool) -> dict[str, Accepted | None]:
+def restorable(tree: WorkTree, *, rewrites: bool, in_doubt: bool) -> dict[str, Accepted | None]:
     """What each path would go back to; none means that it should not exist."""
-    ledger = tree.ledger
-    targets = {path: ledger.accepted.find(path) for path in ledger.violations}
-    targets |= {path: ledger.accepted[path] for path in ledger.broken if path in ledger.accepted}
-    if rewrites:
-        targets |= {path: rewrite.original for path, rewrite in ledger.rewrites.items()}
-    return targets
+    states = tree.states
+    paths = [path for path, found in states.violations.items() if in_doubt or not found.is_in_doubt]
+    paths += [path for path in states.broken if path in tree.baseline and path not in states.violations]
+    originals = {path: rewrite.original for path, rewrite in states.rewrites.items() if rewrites}
+    return {path: tree.baseline.find(path) for path in paths} | originals
 
 
 def restore(tree: WorkTree, targets: dict[str, Accepted | None]) -> list[Restored]:
-    shelf = f"displaced/{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+    folder = f"displaced/{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
     results = []
     for path, accepted in sorted(targets.items()):
         result = Restored(tree.name(path), was_removed=accepted is None)
         try:
-            _put_back(tree, path, accepted, shelf, result)
+            _put_back(tree, path, accepted, folder, result)
         except OSError as error:
             result.error = reason(error)
         results.append(result)
     return results
 
 
-def _put_back(tree: WorkTree, path: str, accepted: Accepted | None, shelf: str, result: Restored) -> None:
+def _put_back(tree: WorkTree, path: str, accepted: Accepted | None, folder: str, result: Restored) -> None:
     is_link = accepted is not None and accepted.state.startswith(LINK)
     content = _content(tree, path, accepted) if accepted and not is_link else None
     if accepted and not is_link and content is None:
         result.error = "hdr has no copy (a folder, or past the size limit); take it from git or a backup"
         return
     for obstacle in _obstacles(tree, path):
-        kept = f"{runs_folder(tree.root)}/{shelf}/{tree.name(obstacle).lstrip('/')}"
+        kept = f"{runs_folder(tree.root)}/{folder}/{tree.name(obstacle).lstrip('/')}"
         os.makedirs(os.path.dirname(kept), exist_ok=True)
         if obstacle == path and content is not None and DISK.kind(path) is Kind.FILE:
             # Copied, not moved: the harness must never find its settings missing.
@@ -80,7 +79,5 @@ def _obstacles(tree: WorkTree, path: str) -> list[str]:
 
 def _content(tree: WorkTree, path: str, accepted: Accepted) -> bytes | None:
     return (
-        tree.baseline_version(path)
-        if accepted == tree.ledger.accepted.find(path)
-        else tree.ledger.content(accepted)
+        tree.baseline.version(path) if accepted == tree.baseline.find(path) else tree.ledger.content(accepted)
     )

@@ -1,23 +1,26 @@
-"""One event in one work tree."""
+"""One event in one work tree, whose changes so far are settled."""
 
 import functools
 import time
-
-from msgspec.structs import replace
+from collections.abc import Iterable
 
 from hdrd.advice.adviser import Advice
+from hdrd.blame import observations as seen
+from hdrd.blame.breach import breaches_at
 from hdrd.blame.calls import Call, Session
 from hdrd.blame.rows import Violation
-from hdrd.checks.hdr_hooks import required_harnesses
-from hdrd.decisions.log import strays
+from hdrd.decisions.log import load_log, strays
 from hdrd.effects.model import Effects
 from hdrd.effects.predict import predict
-from hdrd.events import Event, Moment, Verdict
+from hdrd.events import Event, Moment
 from hdrd.files.view import DISK, is_within
 from hdrd.guard import brief, lockdown, messages
-from hdrd.guard.attribution import settle
+from hdrd.guard.judge import awaits_resolution
+from hdrd.guard.judgement import Charge, Judgement, Note, Response
+from hdrd.guard.path_states import breaches_in
 from hdrd.guard.prediction import has_other_names, is_discarded, predicted_breaches, reaches_a_rule
-from hdrd.guard.suspects import open_call
+from hdrd.guard.rulebook import LOG_INTEGRITY, Rulebook, traits
+from hdrd.guard.settling import settle
 from hdrd.guard.work_tree import WorkTree
 
 AFTER = (Moment.AFTER_TOOL, Moment.AFTER_FAILED_TOOL)
@@ -36,15 +39,28 @@ class Turn:
         self.event = event
         self.effects = effects
         self.governs = governs
-        self.verdict = Verdict()
+        self.judgement = Judgement()
         self.session = tree.ledger.sessions.find(event.session) or Session(0.0)
-        self.call_key = event.call and (event.call.id or event.call.name)
+        self.call_key = (event.call.id or event.call.name) if event.call else ""
+        self._git_trouble = ""
 
-    def play(self) -> Verdict:
+    def settle(self) -> None:
+        """Raises GitError, after which the tree must be dropped."""
+        event, tree = self.event, self.tree
+        for path in list(tree.states.violations):
+            tree.observe(path, seen.SessionSpoke(event.session))
+        is_boundary = event.moment in (Moment.SESSION_START, Moment.STOP)
+        notices = settle(tree, asking=event.session, ending=self._ending_call(), thorough=is_boundary)
+        self._note(Response.TELL_PERSON, notices)
+
+    def wait_for_git(self, trouble: str) -> None:
+        """In place of `settle`: changes wait until git works, and calls that make more are denied."""
+        self._git_trouble = trouble
+        if self.ledger.is_new:
+            self.tree.book = Rulebook(load_log(self.tree.root), self.tree.files())
+
+    def play(self) -> None:
         moment = self.event.moment
-        is_boundary = moment in (Moment.SESSION_START, Moment.STOP)
-        ending = self._ending_call() if moment in AFTER else None
-        self.verdict.notices += settle(self.tree, ending=ending, thorough=is_boundary)
         if moment is Moment.BEFORE_TOOL:
             self._before_call()
         elif moment in AFTER:
@@ -55,14 +71,16 @@ class Turn:
             self._stop()
         elif moment is Moment.CONFIG_CHANGE:
             self._config_change()
-        self.session.seen = time.time()
+        if not self._git_trouble:
+            self.session.note_all_judged(time.time())
+        elif moment is not Moment.BEFORE_TOOL:
+            self._note(Response.TELL_PERSON, [messages.waiting_for_git(self._git_trouble)])
         self.ledger.sessions.put(self.event.session, self.session)
-        return self.verdict
 
     def keep_call_open(self) -> None:
         """The call is going to run: no tree objected."""
         effects = self.effects
-        open_call(self.session, self.call_key or "", self._call(), is_background=effects.background)
+        self.session.open(self.call_key, self._call(), is_background=effects.background)
         self._advise([*effects.reads, *effects.changes])
 
     def _before_call(self) -> None:
@@ -70,125 +88,106 @@ class Turn:
         if self.effects.is_rough and (self.tree.problems() or reaches_a_rule(self.tree, self.effects)):
             self.effects = predict(self.event.call.action, self.event.cwd, DISK, self.event.places.home)
         tree, effects = self.tree, self.effects
-        if self.governs and (problems := tree.problems()) and not lockdown.is_way_out(tree, effects):
-            self.verdict.objections.append(messages.lockdown(problems))
-            self.verdict.decisions.append("LOG-INTEGRITY")
-            self.verdict.paths += [problem.source for problem in problems]
+        if self.governs and (refusal := self._lockdown()):
+            self.judgement.notes.append(refusal)
             return
         breaches = predicted_breaches(tree, effects, self._notable_commands)
         if breaches and is_discarded(tree, effects, (self.event.cwd, self.event.project)):
-            breaches = {}
-        grouped = messages.by_rule(breaches)
-        for rule, what in tree.book.forbidding(self.event.call.name, effects) if self.governs else ():
-            if what not in grouped.setdefault(rule.id, []):
-                grouped[rule.id].append(what)
-        for rule_id, whats in list(grouped.items())[: messages.MAX_RULES_NAMED]:
-            rule, records = tree.book.by_id[rule_id], self.advice.records_behind(rule_id)
-            self.verdict.objections.append(
-                messages.denial(rule, whats, records, self._is_about_log(rule_id, breaches))
-            )
-        self.verdict.objections += messages.more_rules(len(grouped))
-        self.verdict.decisions += grouped
-        self.verdict.paths += map(tree.name, breaches)
-        self.verdict.context += self._tell(self._untold())
+            breaches = []
+        if self.governs:
+            breaches += tree.book.forbidding(self.event.call.name, effects)
+        self.judgement.charges += (Charge(breach, "foreseen") for breach in breaches)
+        self._tell(self._untold())
+
+    def _lockdown(self) -> Note | None:
+        """While hdr cannot judge changes, only reading and the ways out may run."""
+        problems = self.tree.problems()
+        if not (problems or self._git_trouble) or lockdown.is_way_out(self.tree, self.effects):
+            return None
+        if not problems:
+            return Note(Response.REFUSE, messages.denied_without_git(self._git_trouble))
+        sources = tuple(problem.source for problem in problems)
+        return Note(Response.REFUSE, messages.lockdown(problems), (LOG_INTEGRITY.id,), sources)
 
     def _after_call(self) -> None:
         assert self.event.call
-        self.session.calls.pop(self.call_key or "", None)
-        self.session.calls.pop(self.event.call.parent_id, None)
-        self.verdict.objections += self._tell(self._untold())
+        self.session.end_calls((self.call_key, self.event.call.parent_id), time.time())
+        self._tell(self._untold())
 
     def _start(self) -> None:
-        ledger, name = self.ledger, self.event.session
-        if self.event.source != "compact":
-            self.session.calls.clear()
-        if self.event.source != "resume":
-            ledger.shown.put(self._reader, None)
-        if self.event.source == "startup" and not self.tree.reflog.git_folder:
+        tree, event = self.tree, self.event
+        if event.source != "resume":
+            self.ledger.shown.put(self._reader, None)
+        if event.source == "startup" and not tree.reflog.git_folder:
             # Without git nothing is ever committed, so a draft lasts until the next session.
-            for path in list(ledger.drafts):
-                ledger.drafts.put(path, None)
-        violations = self._agents_violations()
-        if self.event.source != "compact":
-            for path, violation in violations.items():
-                ledger.violations.put(path, replace(violation, sessions=tuple({*violation.sessions, name})))
-        self.verdict.context += self._tell(self._agents_violations())
+            for path in list(tree.states.drafts):
+                tree.observe(path, seen.Committed())
+        if event.source != "compact":
+            self.session.end_calls(self.session.calls, time.time())
+            for path in list(tree.states.violations):
+                tree.observe(path, seen.SessionStarted(event.session))
+        self._tell(tree.states.against_agents())
         if self.governs:
-            if problems := self.tree.problems():
-                self.verdict.context.append(
-                    f"hdr denies changes until repaired: {messages.invalid_log(problems)}"
-                )
-            if self.tree.decisions:
-                self.verdict.context.append(brief.brief(self.tree))
-            self.verdict.context += filter(None, [self.advice.due(brief.DUE_BUDGET)])
-        self.verdict.notices += strays(self.tree.root)[: messages.MAX_RULES_NAMED]
-        self._remind_person(violations)
+            self._note(Response.TELL_AGENT, brief.opening(tree, self.advice))
+        self._note(Response.TELL_PERSON, strays(tree.root)[: messages.MAX_RULES_NAMED])
+        self._remind_person()
 
     def _stop(self) -> None:
         name = self.event.session
-        self.session.calls.clear()
-        violations = self._agents_violations()
-        # Where the block cannot be remembered, a second one would loop.
-        may_block = not (self.event.stop_was_blocked and self.ledger.database.is_failing)
+        self.session.end_calls(self.session.calls, time.time())
+        # If the refusal cannot be saved, the next Stop would be refused again, and so on for ever.
+        may_refuse = not (self.event.stop_was_blocked and self.ledger.database.is_failing)
         blocking = {
-            path: replace(violation, stopped=(*violation.stopped, name))
-            for path, violation in violations.items()
-            if may_block and self._is_answerable(violation) and name not in violation.stopped
+            path: violation
+            for path, violation in self.tree.states.violations.items()
+            if may_refuse and violation.is_answered_by(name) and name not in violation.stopped
         }
-        self.verdict.objections += self._tell(blocking)
+        self._tell(blocking, at_stop=True)
         if not blocking:
-            self._remind_person(violations)
+            self._remind_person()
 
     def _config_change(self) -> None:
         tree = self.tree
-        unhooking = {
-            path: violation
-            for path, violation in self._agents_violations().items()
-            if self._holds_hooks(path)
-        }
+        unhooking = breaches_in(
+            {path: found for path, found in tree.states.against_agents().items() if self._holds_hooks(path)}
+        )
         # The agent does not hear this answer, so the violation stays untold.
         if unhooking:
-            breaches = _breaches(unhooking)
-            self.verdict.objections.append(messages.left_open(tree.book, breaches))
-            self.verdict.decisions += messages.by_rule(breaches)
-        elif any(self._holds_hooks(path) and tree.awaits_resolution(path) for path in self.ledger.conflicts):
-            self.verdict.objections.append(messages.SETTINGS_IN_CONFLICT)
+            rules = tuple(dict.fromkeys(breach.rule for breach in unhooking))
+            self.judgement.notes.append(
+                Note(Response.REFUSE, messages.left_open(tree.book, unhooking), rules)
+            )
+        elif any(self._holds_hooks(path) and awaits_resolution(tree, path) for path in tree.states.conflicts):
+            self._note(Response.REFUSE, [messages.SETTINGS_IN_CONFLICT])
 
     def _holds_hooks(self, path: str) -> bool:
-        return any(required_harnesses(rule.check) for rule in self.tree.rules_at(path))
+        return any(traits(rule).holds_hooks for rule in self.tree.rules_at(path))
 
-    def _remind_person(self, violations: dict[str, Violation]) -> None:
-        book, notices = self.tree.book, self.verdict.notices
-        reminders = [messages.left_open(book, _breaches(violations))] if violations else []
-        if len(violations) < len(self.ledger.violations):
+    def _remind_person(self) -> None:
+        book, states = self.tree.book, self.tree.states
+        violations = states.against_agents()
+        reminders = [messages.left_open(book, breaches_in(violations))] if violations else []
+        if len(violations) < len(states.violations):
             reminders.append(messages.LOG_EMPTIED)
-        rewrites = {path: rewrite.breaches for path, rewrite in self.ledger.rewrites.items()}
-        reminders += messages.persons_changes(book, rewrites, {})
+        reminders += messages.persons_changes(book, breaches_in(states.rewrites), [])
         if problems := self.tree.problems():
             reminders.append(f"hdr: agents cannot change anything, because {messages.invalid_log(problems)}")
-        notices += [reminder for reminder in reminders if reminder not in notices]
+        said = {note.text for note in self.judgement.notes}
+        self._note(Response.TELL_PERSON, [reminder for reminder in reminders if reminder not in said])
 
-    def _tell(self, violations: dict[str, Violation]) -> list[str]:
-        if not violations:
-            return []
+    def _untold(self) -> dict[str, Violation]:
+        violations = self.tree.states.against_agents()
+        return {path: found for path, found in violations.items() if self.event.session not in found.told}
+
+    def _tell(self, violations: dict[str, Violation], *, at_stop: bool = False) -> None:
+        name = self.event.session
         for path, violation in violations.items():
-            self.ledger.violations.put(
-                path, replace(violation, told=tuple({*violation.told, self.event.session}))
-            )
-        breaches, rules = _breaches(violations), self.tree.book.by_id
-        grouped = {rule: whats for rule, whats in messages.by_rule(breaches).items() if rule in rules}
-        self.verdict.decisions += grouped
-        self.verdict.paths += map(self.tree.name, violations)
-        return [
-            messages.report(
-                rules[rule_id],
-                whats,
-                next(violation.by for violation in violations.values() if rule_id in violation.breaches),
-                self.advice.records_behind(rule_id),
-                self._is_about_log(rule_id, breaches),
-            )
-            for rule_id, whats in list(grouped.items())[: messages.MAX_RULES_NAMED]
-        ] + messages.more_rules(len(grouped))
+            self.tree.observe(path, seen.Told(name, at_stop))
+            cause = violation.by if violation.is_in_doubt or violation.is_answered_by(name) else "other"
+            self.judgement.charges += (Charge(each, cause) for each in breaches_at(path, violation.breaches))
+
+    def _note(self, response: Response, texts: Iterable[str]) -> None:
+        self.judgement.notes += (Note(response, text) for text in texts)
 
     def _advise(self, paths: list[str]) -> None:
         names = [self.tree.name(path) for path in paths[:_MAX_CALL_PATHS] if is_within(path, self.tree.root)]
@@ -199,15 +198,15 @@ class Turn:
             if key not in shown and len(text) <= room:
                 room -= len(text)
                 shown |= {key}
-                self.verdict.context.append(text)
+                self._note(Response.TELL_AGENT, [text])
                 self.ledger.shown.put(self._reader, shown)
 
-    def _ending_call(self) -> tuple[str, Call] | None:
-        assert self.event.call
-        call = self.session.calls.get(self.call_key or "")
-        if call is None and (self.effects.opaque or self.effects.changes):
-            call = self._call()
-        return (self.event.session, call) if call else None
+    def _ending_call(self) -> Call | None:
+        if self.event.moment not in AFTER:
+            return None
+        # hdr may have missed the call's start, as when it was installed by that very call.
+        call = self.session.calls.get(self.call_key)
+        return call or (self._call() if self.effects.opaque or self.effects.changes else None)
 
     def _call(self) -> Call:
         effects = self.effects
@@ -224,30 +223,7 @@ class Turn:
     def _notable_commands(self) -> tuple[str, ...]:
         return self.tree.book.notable_commands(self.effects)
 
-    def _agents_violations(self) -> dict[str, Violation]:
-        return {path: found for path, found in self.ledger.violations.items() if found.by != "person"}
-
-    def _untold(self) -> dict[str, Violation]:
-        return {
-            path: violation
-            for path, violation in self._agents_violations().items()
-            if self._is_answerable(violation) and self.event.session not in violation.told
-        }
-
-    def _is_answerable(self, violation: Violation) -> bool:
-        return not violation.sessions or self.event.session in violation.sessions
-
-    def _is_about_log(self, rule_id: str, breaches: messages.Breaches) -> bool:
-        is_log_rule = rule_id == self.tree.book.log_rule.id
-        return is_log_rule and any(
-            rule_id in found and self.tree.is_decision(path) for path, found in breaches.items()
-        )
-
     @property
     def _reader(self) -> str:
         """Whose context the records go into."""
         return f"{self.event.session}\0{self.event.subagent}"
-
-
-def _breaches(violations: dict[str, Violation]) -> messages.Breaches:
-    return {path: violation.breaches for path, violation in violations.items()}

@@ -5,9 +5,9 @@ import time
 
 import pytest
 
+from hdrd.blame.calls import CALL_SECONDS
 from hdrd.effects.model import Opaque, Shell
 from hdrd.events import Moment
-from hdrd.guard.suspects import CALL_SECONDS
 from tests.guard.agent import RETIRE, SILENT, is_calm
 
 RULE = ".hdr/decisions/HDR-005.json"

@@ -1,0 +1,89 @@
+"""The baseline: the last accepted state of each path under a rule."""
+
+import hashlib
+
+from hdrd.blame.rows import Accepted
+from hdrd.decisions.model import Decision
+from hdrd.files.view import DISK, relative_to
+from hdrd.guard.decision_files import DecisionFiles
+from hdrd.store.ledger import Ledger
+from hdrd.workspace import git
+from hdrd.workspace.merging import Version
+from hdrd.workspace.stamps import UNTRUSTED
+from hdrd.workspace.tracker import ABSENT, LINK, Seen, Tracker
+
+
+class Baseline:
+    def __init__(self, ledger: Ledger, tracker: Tracker, decisions: DecisionFiles) -> None:
+        self._ledger = ledger
+        self._tracker = tracker
+        self._decisions = decisions
+        self.has_moved_rules = True
+        """A decision changed, or a symlink on the way to a rule's files did. The reader resets it."""
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._ledger.accepted
+
+    def find(self, path: str) -> Accepted | None:
+        return self._ledger.accepted.find(path)
+
+    def state(self, path: str) -> str:
+        accepted = self._ledger.accepted.find(path)
+        return accepted.state if accepted else ABSENT
+
+    def kept_version(self, path: str) -> Version:
+        return self._ledger.content(self.find(path))
+
+    def version(self, path: str) -> Version:
+        """None also if the content is neither kept nor in git."""
+        kept = self.kept_version(path)
+        if path not in self or kept is not None:
+            return kept
+        root = self._ledger.root
+        for revision in ("HEAD", "", "HEAD@{1}"):
+            found = git.blob(root, revision, relative_to(path, root))
+            if found is not None and hashlib.sha256(found).hexdigest() == self.state(path):
+                return found
+        return None
+
+    def follow_disk(self, path: str) -> None:
+        seen = self._tracker.seen.get(path)
+        content = self._decisions.text_on_disk(path) if self._is_decision(path) else None
+        self.set(path, seen and Accepted(*seen, content))
+
+    def set(self, path: str, accepted: Accepted | None) -> None:
+        old = self.find(path)
+        if accepted != old:
+            self._ledger.accepted.put(path, accepted)
+            if (old and old.state) != (accepted and accepted.state):
+                self.note_change(path, old)
+
+    def set_version(self, path: str, content: Version) -> None:
+        """An invalid decision file leaves the last valid one in force."""
+        is_decision = self._is_decision(path)
+        if content is None:
+            self.set(path, None)
+        elif not is_decision or isinstance(self._decisions.parse(path, content), Decision):
+            digest = hashlib.sha256(content).hexdigest()
+            self._ledger.kept.add(digest, content)
+            mode = (self._tracker.seen.get(path) or self.find(path) or Seen(ABSENT)).mode
+            self.set(path, Accepted(digest, UNTRUSTED, mode, content if is_decision else None))
+
+    def note_change(self, path: str, old: Accepted | None = None) -> None:
+        """The path's baseline changed, here or in another process."""
+        accepted = self.find(path)
+        if self._is_decision(path):
+            self._decisions.put_in_force(path, accepted)
+            self.has_moved_rules = True
+        elif any(each and each.state.startswith(LINK) for each in (old, accepted)):
+            self.has_moved_rules |= self._tracker.scopes.is_on_the_way(path)
+
+    def _is_decision(self, path: str) -> bool:
+        return self._tracker.scopes.is_decision(path)
+
+
+def version_on_disk(path: str) -> Version:
+    try:
+        return DISK.read(path)
+    except OSError:
+        return None

@@ -1,0 +1,30 @@
+"""The first baseline of a work tree that hdr has no state for."""
+
+from hdrd.blame.observations import Harmless
+from hdrd.guard.work_tree import WorkTree
+from hdrd.store.moves import identity
+from hdrd.workspace import git
+from hdrd.workspace.tracker import LINK
+
+
+def take_first_baseline(tree: WorkTree) -> None:
+    """Start from the disk, but from HEAD where they differ, so that lost state forgives nothing."""
+    history = tree.provenance()
+    uncommitted = history.uncommitted() if history.git_folder else set()
+    tree.tracker.sync()
+    while tree.tracker.changed:
+        path = tree.tracker.changed.pop()
+        tree.observe(path, Harmless(tree.look(path)))
+    _roll_back_to_head(tree, set(filter(tree.is_decision, uncommitted)))
+    tree.refresh_rules()
+    _roll_back_to_head(tree, {path for path in uncommitted if tree.rules_at(path)})
+    tree.ledger.amend_header(git=history.now, identity=identity(tree.root), places=tree.places)
+
+
+def _roll_back_to_head(tree: WorkTree, paths: set[str]) -> None:
+    for path in paths:
+        is_link = tree.tracker.state(path).startswith(LINK)
+        content = None if is_link else git.blob(tree.root, "HEAD", tree.name(path))
+        if content is not None:
+            tree.baseline.set_version(path, content)
+            tree.pending.add(path)

@@ -1,0 +1,221 @@
+"""Settling: finding out what changed since the last event and who could have done it.
+
+This module only observes the disk and git. What follows from an observation is in `blame/states.py`.
+"""
+
+import os
+import time
+from collections.abc import Collection
+
+from hdrd.blame import observations as seen
+from hdrd.blame.breach import Breach, texts_of
+from hdrd.blame.calls import Call, Suspects, Suspicion
+from hdrd.decisions.model import Decision
+from hdrd.errors import HdrError
+from hdrd.guard import messages
+from hdrd.guard.first_sight import take_first_baseline
+from hdrd.guard.git_replay import GitReplay
+from hdrd.guard.judge import Judge, awaits_resolution
+from hdrd.guard.persons_changes import PersonsChanges
+from hdrd.guard.rule_changes import follow_rules, reopen_tainted
+from hdrd.guard.rulebook import STASH, traits
+from hdrd.guard.work_tree import WorkTree
+from hdrd.workspace.provenance import Provenance
+
+# A round can change the rules, which can bring up more paths to judge. Ordinary days need up to four.
+_MAX_ROUNDS = 16
+
+
+def settle(
+    tree: WorkTree,
+    *,
+    asking: str | None = None,
+    ending: Call | None = None,
+    thorough: bool = False,
+    vouched: Collection[str] = (),
+) -> list[str]:
+    """Accept or hold open every change so far. Returns what the person should be told.
+
+    `asking` is the session whose event this is, and `ending` its call that just finished. `vouched` are
+    paths that a person claims. If this raises, the tree is half settled and must be dropped unsaved.
+    """
+    if is_first_sight := tree.ledger.is_new:
+        take_first_baseline(tree)
+    # Git writes the files before its log, so in this order no move is seen without its files.
+    history = tree.provenance()
+    tree.tracker.sync(thorough)
+    tree.pending.update(vouched)
+    notices: list[str] = []
+    for _ in range(_MAX_ROUNDS):
+        tree.baseline.has_moved_rules |= tree.tracker.ignores_changed
+        has_work = tree.tracker.changed or tree.pending or tree.baseline.has_moved_rules
+        if not (has_work or history.git_acted or is_first_sight):
+            return notices
+        suspects = Suspects(tree.ledger.sessions, time.time(), asking, ending)
+        notices += _Round(tree, history, suspects, vouched).run(is_first_sight)
+        # What git does from here on is the next event's, which will also see the files that it wrote.
+        history = Provenance(tree.root, history.git_folder, history.now, history.now, [])
+        is_first_sight = False
+    raise HdrError(f"{tree.root}: the rules keep changing while hdr reads them.\nRun `hdr doctor`.")
+
+
+class _Round:
+    def __init__(
+        self, tree: WorkTree, history: Provenance, suspects: Suspects, vouched: Collection[str]
+    ) -> None:
+        self.tree = tree
+        self.states = tree.states
+        self.history = history
+        self.suspects = suspects
+        self.vouched = vouched
+        self.persons = PersonsChanges(tree, history)
+
+    def run(self, is_first_sight: bool) -> list[str]:
+        tree, history, notices = self.tree, self.history, []
+        draft_sources = {tree.name(path) for path in self.states.drafts if tree.is_decision(path)}
+        differing = self._take_changes()
+        if history.git_acted:
+            self._end_drafts(spare=differing)
+        self._attribute(differing)
+        if history.git_acted:
+            self._end_drafts()
+            notices += self._end_conflicts()
+            tree.ledger.amend_header(git=history.now)
+        notices += self.persons.notices()
+        if is_first_sight:
+            reopen_tainted(tree, history, None)
+        if tree.baseline.has_moved_rules:
+            notices += follow_rules(tree, history, draft_sources)
+        return notices
+
+    def _take_changes(self) -> set[str]:
+        """The paths that differ from the baseline. The others are settled here."""
+        tree = self.tree
+        paths = tree.tracker.changed | tree.pending
+        if self.history.git_acted or any(map(tree.is_decision, paths)):
+            paths.update(self.states.violations)
+        tree.tracker.changed, tree.pending = set(), set()
+        differing = {path for path in paths if tree.tracker.state(path) != tree.baseline.state(path)}
+        for path in paths - differing:
+            self._accept(path)
+        return differing
+
+    def _attribute(self, differing: set[str]) -> None:
+        tree, history = self.tree, self.history
+        blame = {path: self._suspicion(path) for path in differing}
+        found = self._judge(blame)
+        breaching = {path for path in differing if found[path]}
+        brought = history.left_by_submodules(breaching - self.states.violations.keys())
+        replay = None
+        if history.git_acted or (breaching and history.now.stashes and STASH in self.suspects.commands):
+            replay = GitReplay(tree, history, self.suspects)
+            replay.follow(differing, breaching - brought)
+            brought |= replay.brought
+            if history.is_new_checkout:
+                # A new clone does not know which commits are tainted.
+                held = self.states.violations.items()
+                brought -= {path for path, earlier in held if earlier.state == tree.tracker.state(path)}
+            for path in differing.intersection(replay.returned):
+                breaches = replay.returned[path].breaches
+                tree.observe(
+                    path, seen.Returned(tree.tracker.state(path), breaches, blame[path], time.time())
+                )
+            found |= self._judge({path: by for path, by in blame.items() if path not in brought})
+        found |= {path: [] for path in self._with_old_matches_only(found)}
+        emptying = self._emptying_the_log(differing)
+        for path in sorted(differing):
+            if path in self.vouched or path in brought:
+                self._accept(path)
+            elif awaits_resolution(tree, path):
+                tree.observe(path, seen.MarkersSeen())
+            elif found[path]:
+                self._note_breaches(path, found[path], blame[path], path in emptying)
+            else:
+                self._accept(path, blame[path])
+        if replay and history.moves and self.states.violations:
+            replay.pin_to_branch()
+
+    def _suspicion(self, path: str) -> Suspicion | None:
+        if not self.suspects:
+            return None
+        try:
+            changed_at = os.lstat(path).st_ctime
+        except OSError:
+            changed_at = 0.0
+        return self.suspects.of(path, changed_at, is_rule=self.tree.is_decision(path))
+
+    def _judge(self, blame: dict[str, Suspicion | None]) -> dict[str, list[Breach]]:
+        held = self.states.held_back()
+        judge = Judge(self.tree, self.tree.files({*held, *blame}), self.tree.files({*held} - {*blame}), blame)
+        found = {path: judge.breaches(path, by.commands if by else ()) for path, by in blame.items()}
+        _blame_detours(found)
+        return found
+
+    def _accept(self, path: str, suspicion: Suspicion | None = None) -> None:
+        look = self._look(path)
+        # A rule file that appears while a job may be running counts as the person's, so that the agent
+        # cannot edit it as a draft.
+        by_agent = suspicion is not None and not (suspicion.by == "job" and self.tree.is_decision(path))
+        self.tree.observe(path, seen.Vouched(look) if path in self.vouched else seen.Harmless(look, by_agent))
+
+    def _note_breaches(
+        self, path: str, breaches: list[Breach], suspicion: Suspicion | None, empties_log: bool
+    ) -> None:
+        rewrites = texts_of(self.persons.rewrites_among(path, breaches))
+        change = seen.Breaking(
+            self._look(path), texts_of(breaches), suspicion, time.time(), rewrites, empties_log
+        )
+        before = self.states.of(path)
+        self.persons.note(path, breaches, before, self.tree.observe(path, change))
+
+    def _look(self, path: str) -> seen.Look:
+        return self.tree.look(path, may_be_stashed=bool(self.history.new_stashes))
+
+    def _with_old_matches_only(self, found: dict[str, list[Breach]]) -> set[str]:
+        """Files put back to HEAD. Matches that HEAD had all along are old, also when a cleanup is undone."""
+        rules = self.tree.book.by_id
+        candidates = [
+            path
+            for path, breaches in found.items()
+            if breaches and path not in self.states.violations
+            if all(traits(rules[breach.rule]).follows_moves for breach in breaches)
+        ]
+        return (
+            self.history.matching("HEAD", candidates) if candidates and not self.history.git_acted else set()
+        )
+
+    def _emptying_the_log(self, differing: set[str]) -> set[str]:
+        removed = set(filter(self.tree.is_decision, differing))
+        if not removed or self.tree.decisions.paths_on_disk():
+            return set()
+        return removed - self.history.matching("HEAD", removed) if self.history.moves else removed
+
+    def _end_drafts(self, spare: Collection[str] = ()) -> None:
+        """A draft that one call corrected and committed is `spare`d until that correction is judged."""
+        committed = self.history.committed(self.states.drafts).keys()
+        for path in committed - self.history.matching("HEAD", committed & set(spare)):
+            self.tree.observe(path, seen.Committed())
+
+    def _end_conflicts(self) -> list[str]:
+        tree, history, notices = self.tree, self.history, []
+        for path, sides in list(self.states.conflicts.items()):
+            if path in history.unmerged or (history.now.in_operation and not history.commits):
+                continue
+            tree.observe(path, seen.ConflictEnded())
+            tree.pending.add(path)
+            is_merged_rule = history.commits and tree.is_decision(path)
+            notices += [
+                messages.side_dropped(side)
+                for side in (tree.decisions.parse(path, side) for side in sides if is_merged_rule)
+                if isinstance(side, Decision)
+                and not any(kept.has_entries_of(side) for kept in tree.decisions.values())
+            ]
+        return notices
+
+
+def _blame_detours(found: dict[str, list[Breach]]) -> None:
+    """Where a symlink replaced a folder, the link is held for the breaches of the files that were in it."""
+    for path, breaches in list(found.items()):
+        while breaches and (path := path.rpartition("/")[0]):
+            if path in found and not found[path]:
+                found[path] = [breach._replace(path=path) for breach in breaches]
