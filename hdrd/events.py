@@ -15,6 +15,9 @@ class Moment(enum.StrEnum):
     AFTER_FAILED_TOOL = "PostToolUseFailure"
     CONFIG_CHANGE = "ConfigChange"
     STOP = "Stop"
+    INTERRUPT = "Interrupt"
+    """The person stopped the turn or refused a prompt, so the open calls get no after-event."""
+    SUBAGENT_START = "SubagentStart"
     OTHER = "Other"
 
 
@@ -25,6 +28,8 @@ class ToolCall(Struct):
     action: Action
     parent_id: str = ""
     """The call that this one runs inside, which will get no after-event of its own."""
+    job: str = ""
+    """In an after-event: the harness's id for the call, which goes on in the background."""
 
 
 class Event(Struct):
@@ -44,6 +49,12 @@ class Event(Struct):
     """Which subagent acts, if any: it has a context of its own."""
     can_ask: bool = False
     """The program that sent this is known to prompt the person when a hook asks it to."""
+    running_jobs: tuple[str, ...] | None = None
+    """At a Stop: the ids of the jobs that still run, if the harness lists them."""
+    open_calls_go_on: bool = False
+    """At a Stop or an interrupt: a shell call that has had no after-event may still be running."""
+    process_marker: str = ""
+    """NAME=value, as found in the environment of every process that this session's calls start."""
 
 
 class Verdict(Struct):

@@ -15,6 +15,7 @@ from hdrd.guard import messages
 from hdrd.guard.pool import Pool, Slot
 from hdrd.guard.recent import Recent
 from hdrd.guard.routing import Router
+from hdrd.guard.settling import read_ahead
 from hdrd.guard.turn import AFTER, Turn
 from hdrd.guard.wording import word
 from hdrd.store import visits
@@ -47,7 +48,7 @@ class Guard:
         # Slow work comes first and one tree at a time, so that no lock is held while waiting for another's.
         for slot in slots if len(slots) > 1 else ():
             with contextlib.suppress(GitError), slot.turn(event.places) as (tree, _):
-                tree.tracker.sync()
+                read_ahead(tree)
         with contextlib.ExitStack() as stack:
             turns = [_played(stack, slot, event, effects, roots[slot.root]) for slot in slots]
             if event.moment is Moment.BEFORE_TOOL and not (

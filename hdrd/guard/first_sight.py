@@ -19,6 +19,7 @@ def take_first_baseline(tree: WorkTree) -> None:
     tree.refresh_rules()
     _roll_back_to_head(tree, {path for path in uncommitted if tree.rules_at(path)})
     tree.ledger.amend_header(git=history.now, identity=identity(tree.root), places=tree.places)
+    tree.is_first_sight = True
 
 
 def _roll_back_to_head(tree: WorkTree, paths: set[str]) -> None:

@@ -26,6 +26,13 @@ from hdrd.workspace.provenance import Provenance
 _MAX_ROUNDS = 16
 
 
+def read_ahead(tree: WorkTree) -> None:
+    """The slow part of settling, which does not depend on who asks."""
+    if tree.ledger.is_new:
+        take_first_baseline(tree)
+    tree.tracker.sync()
+
+
 def settle(
     tree: WorkTree,
     *,
@@ -39,7 +46,7 @@ def settle(
     `asking` is the session whose event this is, and `ending` its call that just finished. `vouched` are
     paths that a person claims. If this raises, the tree is half settled and must be dropped unsaved.
     """
-    if is_first_sight := tree.ledger.is_new:
+    if tree.ledger.is_new:
         take_first_baseline(tree)
     # Git writes the files before its log, so in this order no move is seen without its files.
     history = tree.provenance()
@@ -49,13 +56,12 @@ def settle(
     for _ in range(_MAX_ROUNDS):
         tree.baseline.has_moved_rules |= tree.tracker.ignores_changed
         has_work = tree.tracker.changed or tree.pending or tree.baseline.has_moved_rules
-        if not (has_work or history.git_acted or is_first_sight):
+        if not (has_work or history.git_acted or tree.is_first_sight):
             return notices
         suspects = Suspects(tree.ledger.sessions, time.time(), asking, ending)
-        notices += _Round(tree, history, suspects, vouched).run(is_first_sight)
+        notices += _Round(tree, history, suspects, vouched).run()
         # What git does from here on is the next event's, which will also see the files that it wrote.
         history = Provenance(tree.root, history.git_folder, history.now, history.now, [])
-        is_first_sight = False
     raise HdrError(f"{tree.root}: the rules keep changing while hdr reads them.\nRun `hdr doctor`.")
 
 
@@ -70,7 +76,7 @@ class _Round:
         self.vouched = vouched
         self.persons = PersonsChanges(tree, history)
 
-    def run(self, is_first_sight: bool) -> list[str]:
+    def run(self) -> list[str]:
         tree, history, notices = self.tree, self.history, []
         draft_sources = {tree.name(path) for path in self.states.drafts if tree.is_decision(path)}
         differing = self._take_changes()
@@ -82,7 +88,8 @@ class _Round:
             notices += self._end_conflicts()
             tree.ledger.amend_header(git=history.now)
         notices += self.persons.notices()
-        if is_first_sight:
+        if tree.is_first_sight:
+            tree.is_first_sight = False
             reopen_tainted(tree, history, None)
         if tree.baseline.has_moved_rules:
             notices += follow_rules(tree, history, draft_sources)

@@ -42,6 +42,8 @@ class WorkTree:
         self.book = Rulebook(assemble(()), self.files())
         self.pending: set[str] = set()
         """Paths to judge again although the disk has not changed."""
+        self.is_first_sight = False
+        """The first baseline is taken, but not yet compared with the commits known to hold violations."""
         self._escapes: list[Problem] = []
         self._is_scanning = False
         self._not_in_git: set[str] | None = None
