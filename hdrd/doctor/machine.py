@@ -16,16 +16,18 @@ from hdrd.daemon.address import log_path, socket_path
 from hdrd.decisions.model import DECISIONS_FOLDER, Ruling, ToolDenied
 from hdrd.decisions.parse import render_decision
 from hdrd.doctor.diagnosis import Fault, findings
-from hdrd.errors import reason
+from hdrd.errors import HdrError, reason
 from hdrd.files import atomic
 from hdrd.files.folders import state_folder
 from hdrd.guard.findings import Finding
 from hdrd.registration.commands import CLIENT, HOW_TO_INSTALL
 from hdrd.registration.hook_table import TIMEOUT_SECONDS
 from hdrd.store.folders import is_known, tree_folder
-from hdrd.store.ledger import open_state
+from hdrd.store.kept import MAX_KEPT_BYTES
+from hdrd.store.ledger import Ledger
 from hdrd.text import one_line
 from hdrd.workspace.barrier import open_barrier
+from hdrd.workspace.git_process import git_trouble
 
 _PROBE_RULE = Ruling(title="A trial rule", rationale="hdr doctor made it.", check=ToolDenied(("WebFetch",)))
 
@@ -47,7 +49,19 @@ def examine_machine(root: str) -> list[Finding]:
             "ROUND-TRIP", faults, "The daemon passed an allowed call and denied a forbidden one."
         )
     found += findings("STATE", list(_state_faults(root)), f"{state_folder()} is sound and writable.")
+    found += findings("GIT", list(_git_faults(root)), "git can read this folder, or it is in no repository.")
     return found + _examine_watches(root)
+
+
+def _git_faults(root: str) -> Iterator[Fault]:
+    if trouble := git_trouble(root):
+        yield _fault(trouble, "Make `git status` work here.")
+
+
+def _fault(trouble: str, repair: str) -> Fault:
+    """An error's last line is its next step, if it has several."""
+    cause, _, step = trouble.replace("Run `hdr doctor`.", "").strip().rpartition("\n")
+    return Fault(one_line(cause or step, 1000), step if cause else repair)
 
 
 def _client_faults(on_path: str, client: control.ClientInfo) -> Iterator[Fault]:
@@ -117,17 +131,37 @@ def _state_faults(root: str) -> Iterator[Fault]:
     except OSError as error:
         yield Fault(
             f"{folder} cannot be written: {reason(error)}. Violations are forgotten when the daemon stops.",
-            "Free some space, correct the permissions, or set XDG_STATE_HOME; then run `hdr daemon restart`. "
+            "Free some space, correct the permissions, or set XDG_STATE_HOME. "
             "An agent's sandbox may be the cause: try from your own terminal.",
         )
         return
     if is_known(root):
-        with contextlib.closing(open_state(root, read_only=False)) as database:
-            database.verify()
-            for trouble in database.troubles:
-                yield Fault(
-                    trouble, f"Close any program that holds {database.path}; then run `hdr daemon restart`."
-                )
+        with contextlib.closing(Ledger(root, read_only=False)) as ledger:
+            yield from _ledger_faults(ledger)
+
+
+def _ledger_faults(ledger: Ledger) -> list[Fault]:
+    """Damaged files and rows are set aside on the way, so each is reported once."""
+    stopped = []
+    try:
+        for database in ledger.databases():
+            if os.path.lexists(database.path):
+                database.verify()
+        ledger.claim()
+        ledger.begin()
+        ledger.end()
+        if ledger.kept.is_full:
+            limit = f"{ledger.kept.database.path} is past {MAX_KEPT_BYTES >> 20} MB and takes no more copies."
+            stopped.append(f"{limit}\nNarrow the rules that cover large files, and commit what matters.")
+    except HdrError as error:
+        stopped.append(str(error))
+    repair = (
+        "Correct the permissions, free some space, or close the program that holds the file. "
+        "What was set aside needs no repair."
+    )
+    troubles = ledger.take_troubles()
+    stopped = [text for text in stopped if not any(text.partition("\n")[0] in it for it in troubles)]
+    return [_fault(trouble, repair) for trouble in (*stopped, *troubles)]
 
 
 def _examine_watches(root: str) -> list[Finding]:

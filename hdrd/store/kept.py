@@ -75,12 +75,17 @@ class Kept:
             return
         with contextlib.suppress(StoreError):
             with self.database.transaction() as connection:
-                if connection.execute(_USED_BYTES).fetchone()[0] > MAX_KEPT_BYTES:
+                if self.is_full:
                     self._refuse(f"the limit of {MAX_KEPT_BYTES >> 20} MB is reached in")
                 else:
                     connection.executemany("INSERT OR IGNORE INTO kept VALUES (?, ?)", self._unsaved.items())
                     self._has_refused = False
             self._unsaved, self._unsaved_bytes = {}, 0
+
+    @property
+    def is_full(self) -> bool:
+        """Raises StoreError."""
+        return any(used > MAX_KEPT_BYTES for (used,) in self.database.rows(_USED_BYTES))
 
     def prune(self, wanted: Collection[str]) -> None:
         with contextlib.suppress(StoreError):

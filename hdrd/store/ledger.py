@@ -147,14 +147,14 @@ class Ledger:
     def withheld(self) -> str:
         """Says so if another process knows more than the database does."""
         if self._locks.has_unsaved_elsewhere():
-            cause = f"it could not save them in {self.folder}. Run `hdr doctor` for the cause"
+            cause = f"it could not save them in {self.folder}"
         elif self._locks.is_in_use_elsewhere() and not self._has_rows():
             cause = f"{self.database.path} was removed or damaged"
         else:
             return ""
         return (
-            f"hdr's daemon may hold violations that cannot be seen from here: {cause}. "
-            "It saves them at the next hook event or within a minute, once it can."
+            f"hdr's daemon may hold violations that cannot be seen from here: {cause}.\n"
+            "Free some space or correct the permissions; it tries again at each hook event, and every minute."
         )
 
     def claim(self) -> None:
@@ -198,9 +198,12 @@ class Ledger:
             self._facts.undecodable = []
             self.troubles.append(
                 f"{self.database.path}: what hdr remembered of {some(damaged)} is damaged. "
-                "Review recent changes there with git, and run `hdr doctor`."
+                "Review recent changes there with git. Run `hdr doctor`."
             )
         return _drained(self.troubles, self.database.troubles, self.taints.database.troubles)
+
+    def databases(self) -> list[Database]:
+        return [self.database, self.kept.database, self.taints.database]
 
     def take_over(self, old: "Ledger") -> None:
         """Before the first `begin`: carry on with what another ledger's finished turns left unsaved."""

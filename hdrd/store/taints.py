@@ -38,10 +38,6 @@ class Taint(Struct, frozen=True):
     """Set where the commit is innocent, and only this branch's standing on it is not, as after a reset."""
 
 
-def open_taints(*, read_only: bool) -> Database:
-    return Database(f"{state_folder()}/taints.db", STEPS, read_only=read_only)
-
-
 class Taints:
     """A repository's taints as they are now, by path from the root."""
 
@@ -76,7 +72,7 @@ class TaintStore:
     )
 
     def __init__(self, *, read_only: bool) -> None:
-        self.database = open_taints(read_only=read_only)
+        self.database = Database(f"{state_folder()}/taints.db", STEPS, read_only=read_only)
         self.forgiven: set[tuple[str, str]] = set()
         self._stored: dict[str, list[_Row]] = {}
         self._unsaved: list[_Row] = []
@@ -163,7 +159,7 @@ class TaintStore:
     def _set_row_aside(self, name: bytes, stored: bytes) -> None:
         self.database.troubles.append(
             f"{self.database.path}: the note of a committed violation in {os.fsdecode(name)} is damaged. "
-            "Review that file's history with git, and run `hdr doctor`."
+            "Review that file's history with git. Run `hdr doctor`."
         )
         query = (
             "UPDATE OR REPLACE taints SET repository = CAST('damaged ' || repository AS BLOB)"
@@ -172,6 +168,7 @@ class TaintStore:
         self._write((query, [(name, stored)]))
 
     def _write(self, *statements: Statement) -> bool:
+        self._stamp = None
         with contextlib.closing(self.database):
             return self.database.write(*statements)
 

@@ -1,12 +1,16 @@
+import contextlib
+import fcntl
 import json
 import os
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
 
 from hdrd.daemon.address import private_folder
-from hdrd.store.folders import tree_folder
+from hdrd.doctor.machine import examine_machine
+from hdrd.store.folders import ROOT_FILE, tree_folder
 from tests.daemon.support import allowed, ask
 from tests.support import BIN
 
@@ -107,12 +111,46 @@ def test_an_invalid_decision_does_not_hide_the_rest(project):
     assert "ROUND-TRIP" in {finding["id"] for finding in findings}
 
 
-def test_a_damaged_database_is_set_aside(project):
+@pytest.fixture
+def state(project):
+    """The folder of a work tree whose daemon has saved and stopped."""
     assert ask(allowed(project)) == "passed"
     project.hdr("daemon", "stop")
-    Path(tree_folder(project.root), "state.db").write_text("not a database" * 100)
-    assert "set aside" in faults(project)["STATE"]
+    return Path(tree_folder(project.root))
+
+
+@pytest.mark.parametrize("name", ["state.db", "kept.db", "../../taints.db"])
+def test_a_damaged_database_is_set_aside(project, state, name):
+    (state / name).write_text("not a database" * 100)
+    assert f"set aside as {(state / name).resolve()}" in faults(project)["STATE"]
     project.hdr("doctor")
+
+
+def test_a_removed_database(project, state):
+    (state / "state.db").unlink()
+    assert "state.db was removed" in faults(project)["STATE"]
+    project.hdr("doctor")
+
+
+def test_a_damaged_row(project, state):
+    with contextlib.closing(sqlite3.connect(state / "state.db", isolation_level=None)) as connection:
+        connection.execute("UPDATE facts SET value = 'junk' WHERE kind = 'session'")
+    assert "session is damaged" in faults(project)["STATE"]
+    project.hdr("doctor")
+
+
+def test_a_lock_that_is_never_given_back(project, state):
+    with open(state / ROOT_FILE) as holder:
+        fcntl.flock(holder, fcntl.LOCK_EX)
+        assert "End or resume that process" in faults(project)["STATE"]
+
+
+def test_a_repository_that_git_cannot_read(project):
+    project.write(".git/config", "[broken")
+    done = project.hdr("doctor", code=None)
+    assert done.returncode and "bad config line" in done.stdout + done.stderr
+    (git,) = [finding for finding in examine_machine(project.root) if finding.id == "GIT"]
+    assert git.status == "FAIL" and "bad config line" in git.message and "git status" in git.repair
 
 
 def test_an_unwritable_state_folder(project):
