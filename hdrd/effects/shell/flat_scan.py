@@ -222,11 +222,11 @@ class _Scan:
         return None
 
     def _open_parenthesis(self, level: _Level) -> None:
-        word = "".join(level.parts)
-        is_negation = word == "!" and not level.command.words
-        if word.endswith(("?", "*", "+", "@", "!")) and not is_negation:
+        is_negation = level.parts == ["!"] and not level.command.words
+        if level.parts and level.parts[-1].endswith(("?", "*", "+", "@", "!")) and not is_negation:
             self._levels.append(_Level("parentheses"))  # An extended glob.
             return
+        word = "".join(level.parts)
         self._end_word(level)
         if level.header in ("[[", "patterns"):
             return
