@@ -54,8 +54,13 @@ class Files:
     def document(self, relative: str, parse: Callable[[bytes], Any]) -> Any:
         """Raises OSError, ValueError or UnknownContent."""
         if (key := (relative, parse)) not in self._documents:
-            self._documents[key] = parse(self.view.read(self.real(relative)))
-        return self._documents[key]
+            try:
+                self._documents[key] = parse(self.view.read(self.real(relative)))
+            except ValueError as error:
+                self._documents[key] = ValueError(str(error))
+        if isinstance(document := self._documents[key], ValueError):
+            raise document
+        return document
 
 
 class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, tag_field="kind"):

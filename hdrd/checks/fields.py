@@ -44,6 +44,7 @@ class Field(NamedTuple):
     help: str
     is_required: bool
     is_list: bool
+    is_switch: bool
     names_paths: bool
     choices: tuple[str, ...]
     hint: Any
@@ -67,6 +68,7 @@ def _describe(field: msgspec.structs.FieldInfo) -> Field:
         helps[-1] if helps else "",
         field.required,
         any(get_origin(part) is tuple for part in parts),
+        any(part is bool for part in parts),
         any(part is NamesPath for part in parts),
         next((get_args(part) for part in parts if get_origin(part) is Literal), ()),
         field.type,

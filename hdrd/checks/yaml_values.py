@@ -1,7 +1,7 @@
 """YAML by the 1.2 core schema: `on` and `no` are text, keys are text, and a duplicate key is an error.
 
 Built on the parser's events, so tags construct nothing, aliases are shared rather than expanded, and
-depth is checked before the stack can run out.
+depth is checked before the stack can run out. A merge (`<<`) has to copy keys, so those are counted.
 """
 
 import re
@@ -12,6 +12,7 @@ import yaml
 
 from hdrd.files.strict_json import MAX_DEPTH
 
+MAX_MERGED_KEYS = 500_000
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = {
     spelling: value
@@ -26,13 +27,8 @@ _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]++(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 
 def loads(text: str) -> Any:
     """The document; a file of several reads as a list of them. Raises ValueError."""
-    events = iter(yaml.parse(text, Loader=_LOADER))
     try:
-        documents = [
-            _value(next(events), events, {}, 0)
-            for event in events
-            if isinstance(event, yaml.DocumentStartEvent)
-        ]
+        documents = list(_Reader(text).documents())
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise ValueError(f"invalid YAML{line}: {error.problem}") from None
@@ -42,42 +38,64 @@ def loads(text: str) -> Any:
     return documents if len(documents) > 1 else next(iter(documents), None)
 
 
-def _value(event: Any, events: Iterator[Any], anchors: dict[str, Any], depth: int) -> Any:
-    if depth > MAX_DEPTH:
-        raise ValueError(f"nested deeper than {MAX_DEPTH} levels")
-    if isinstance(event, yaml.AliasEvent):
-        if event.anchor not in anchors:
-            raise ValueError(f"invalid YAML: unknown alias *{event.anchor}")
-        return anchors[event.anchor]
-    if isinstance(event, yaml.ScalarEvent):
-        value = _scalar(event.value) if event.implicit[0] or event.tag in _TYPED else event.value
-    elif isinstance(event, yaml.SequenceStartEvent):
-        value = [_value(item, events, anchors, depth + 1) for item in _until_end(events)]
-    else:
-        value = _mapping(events, anchors, depth + 1)
-    if event.anchor:
-        anchors[event.anchor] = value
-    return value
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self._events: Iterator[Any] = iter(yaml.parse(text, Loader=_LOADER))
+        self._anchors: dict[str, Any] = {}
+        self._merged_keys = 0
 
+    def documents(self) -> Iterator[Any]:
+        for event in self._events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                self._anchors.clear()
+                yield self._value(next(self._events), 0)
 
-def _mapping(events: Iterator[Any], anchors: dict[str, Any], depth: int) -> dict[str, Any]:
-    own: dict[str, Any] = {}
-    for event in _until_end(events):
-        _value(event, events, anchors, depth)
-        key = event.value if isinstance(event, yaml.ScalarEvent) else f"?{len(own)}"
-        if key in own:
-            raise ValueError(f"duplicate key {key!r} at line {event.start_mark.line + 1}")
-        own[key] = _value(next(events), events, anchors, depth)
-    merged = own.pop("<<", [])
-    for source in merged if isinstance(merged, list) else [merged]:
-        if isinstance(source, dict):
-            own = source | own
-    return own
+    def _value(self, event: Any, depth: int) -> Any:
+        if depth > MAX_DEPTH:
+            raise ValueError(f"nested deeper than {MAX_DEPTH} levels")
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise ValueError(f"invalid YAML: unknown alias *{event.anchor}")
+            return self._anchors[event.anchor]
+        if isinstance(event, yaml.ScalarEvent):
+            value = _scalar(event.value) if event.implicit[0] or event.tag in _TYPED else event.value
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self._value(item, depth + 1) for item in self._until_end()]
+        else:
+            value = self._merge(self._mapping(depth + 1), event.start_mark.line + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = value
+        return value
 
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        for event in self._until_end():
+            self._value(event, depth)
+            key = event.value if isinstance(event, yaml.ScalarEvent) else f"?{len(own)}"
+            if key in own:
+                raise ValueError(f"duplicate key {key[:80]!r} at line {event.start_mark.line + 1}")
+            own[key] = self._value(next(self._events), depth)
+        return own
 
-def _until_end(events: Iterator[Any]) -> Iterator[Any]:
-    while not isinstance(event := next(events), yaml.CollectionEndEvent):
-        yield event
+    def _merge(self, own: dict[str, Any], line: int) -> dict[str, Any]:
+        """The mapping's own keys win, then those of the earlier source."""
+        if (sources := own.pop("<<", None)) is None:
+            return own
+        merged: dict[str, Any] = {}
+        for source in reversed(sources) if isinstance(sources, list) else [sources]:
+            keys = source if isinstance(source, dict) else {}
+            # An empty source counts too: an alias can stand for a long list of them.
+            self._merged_keys += max(len(keys), 1)
+            if self._merged_keys > MAX_MERGED_KEYS:
+                raise ValueError(
+                    f"its YAML merges (<<) copy more than {MAX_MERGED_KEYS:,} keys by line {line}"
+                )
+            merged |= keys
+        return merged | own
+
+    def _until_end(self) -> Iterator[Any]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            yield event
 
 
 def _scalar(text: str) -> Any:

@@ -13,26 +13,28 @@ import msgspec
 import typer
 
 from hdr_client.hook import is_own_folder
+from hdrd.checks import history_check
 from hdrd.cli.common import JsonOption, RootOption, print_json, say
 from hdrd.daemon import control
 from hdrd.daemon.address import socket_path
+from hdrd.decisions.model import Ruling
+from hdrd.decisions.parse import render_decision
 from hdrd.errors import HdrError
 
 _MIGRATION = "migrations/001_orders.sql"
-_RULE = {
-    "schema_version": 2,
-    "id": "HDR-001",
-    "history": [
-        {
-            "title": "Migrations are never edited",
-            "rationale": "They have already run in production. Add a new one instead.",
-            "check": {"kind": "append_only", "path": "migrations"},
-        }
-    ],
-}
+_RULE = Ruling(
+    title="Migrations are never edited",
+    rationale="They have already run in production. Add a new one instead.",
+    check=history_check("migrations"),
+)
 
 
-class Step(msgspec.Struct):
+class ClientJson(msgspec.Struct):
+    path: str
+    kind: str
+
+
+class StepJson(msgspec.Struct):
     action: str
     outcome: str
     expected: str
@@ -40,11 +42,16 @@ class Step(msgspec.Struct):
     message: str
 
 
+class DemoJson(msgspec.Struct):
+    client: ClientJson
+    steps: list[StepJson]
+
+
 class _Session:
     """Sends what Claude Code would send."""
 
     def __init__(self, client: str, root: Path) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[StepJson] = []
         self._client = client
         self._root = root
 
@@ -72,7 +79,7 @@ class _Session:
             outcome, message = "detected", report
         else:
             outcome, message = "briefed" if event == "SessionStart" and specific else "passed", ""
-        self.steps.append(Step(action, outcome, expected, round(elapsed, 2), message))
+        self.steps.append(StepJson(action, outcome, expected, round(elapsed, 2), message))
 
 
 def command(json_output: JsonOption = False, root: RootOption = None) -> None:
@@ -82,7 +89,7 @@ def command(json_output: JsonOption = False, root: RootOption = None) -> None:
     with _throwaway_repository() as repository:
         steps = _play(_Session(client.path, repository), repository)
     if json_output:
-        print_json({"client": client, "steps": steps})
+        print_json(DemoJson(ClientJson(client.path, client.kind), steps))
     else:
         say(f"Using the {client.kind} client, {client.path}, in a throwaway repository with one decision:")
         say("HDR-001, migrations are never edited. Times are whole hook processes.\n")
@@ -95,7 +102,7 @@ def command(json_output: JsonOption = False, root: RootOption = None) -> None:
         raise typer.Exit(1)
 
 
-def _play(session: _Session, root: Path) -> list[Step]:
+def _play(session: _Session, root: Path) -> list[StepJson]:
     def call(name: str, number: int, **given: str) -> dict[str, Any]:
         return {"tool_name": name, "tool_use_id": f"call-{number}", "tool_input": given}
 
@@ -127,7 +134,7 @@ def _throwaway_repository() -> Iterator[Path]:
         os.environ.update(dict.fromkeys(("HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR"), str(home)), PATH=path)
         root = home / "shop"
         files = {
-            ".hdr/decisions/HDR-001.json": json.dumps(_RULE),
+            ".hdr/decisions/HDR-001.json": render_decision("HDR-001", (_RULE,)).decode(),
             _MIGRATION: "create table orders (id int);\n",
         }
         for name, content in files.items():

@@ -3,7 +3,8 @@ from typing import Annotated
 import typer
 
 from hdrd.cli.common import RootOption, hdr_root, require_person, say
-from hdrd.cli.rules import append_entry, find_decision, standing, today, valid_log
+from hdrd.cli.rules import append_entry, valid_log
+from hdrd.decisions import authoring
 from hdrd.errors import HdrError
 
 
@@ -15,8 +16,8 @@ def command(
     require_person("retire")
     top = hdr_root(root)
     log = valid_log(top)
-    decision = find_decision(log, decision_id)
+    decision = log.find(decision_id)
     if decision.history[-1] is not decision.last_ruling:
-        raise HdrError(f"{decision.source}: {decision.id} is {standing(log, decision)} already.")
-    append_entry(top, decision, {"date": today(), "status": "retired", "rationale": rationale})
+        raise HdrError(f"{decision.source}: {decision.id} is {log.standing(decision)} already.")
+    append_entry(top, log, decision, authoring.retirement(rationale))
     say(f"Retired {decision.id}: {decision.last_ruling.title}")

@@ -1,11 +1,27 @@
 import sys
 
+import msgspec
 import typer
 
 from hdrd.cli.common import JsonOption, RootOption, hdr_root, print_json, say, warn
 from hdrd.cli.rules import empty_log_error, tampering
-from hdrd.decisions.log import load_log
+from hdrd.decisions.log import Log, load_log
 from hdrd.text import counted, printable
+
+
+class ProblemJson(msgspec.Struct):
+    source: str
+    place: str
+    cause: str
+    needs_upgrade: bool
+
+
+class ValidationJson(msgspec.Struct):
+    status: str
+    current: int
+    files: int
+    problems: list[ProblemJson]
+    warnings: list[str]
 
 
 def command(root: RootOption = None, as_json: JsonOption = False) -> None:
@@ -17,17 +33,22 @@ def command(root: RootOption = None, as_json: JsonOption = False) -> None:
     if not (log.decisions or log.problems):
         raise empty_log_error(top)
     if as_json:
-        counts = {"current": len(log.rules), "files": len(log.decisions)}
-        status = "ERROR" if log.problems else "PASS"
-        print_json({"status": status, **counts, "problems": log.problems, "warnings": log.warnings})
+        problems = [
+            ProblemJson(each.source, each.place, each.cause, each.needs_upgrade) for each in log.problems
+        ]
+        status = "ERROR" if problems else "PASS"
+        print_json(ValidationJson(status, len(log.rules), len(log.decisions), problems, log.warnings))
     elif not log.problems:
         say(f"PASS: {len(log.rules)} current decisions ({len(log.decisions)} decision files)")
     else:
-        files = counted(len({problem.source for problem in log.problems}), "decision file")
-        for line in (
-            *(f"error: {found}" for found in log.problems),
-            f"No check runs until you repair {files}.",
-        ):
+        for line in (*(f"error: {found}" for found in log.problems), _way_out(log)):
             print(printable(line), file=sys.stderr)
     if log.problems:
         raise typer.Exit(2)
+
+
+def _way_out(log: Log) -> str:
+    steps = ["upgrade hdr"] if log.needs_upgrade else []
+    if broken := {problem.source for problem in log.problems if not problem.needs_upgrade}:
+        steps.append(f"repair {counted(len(broken), 'decision file')}")
+    return f"No check runs until you {' and '.join(steps)}."

@@ -6,9 +6,18 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, field
 
-from hdrd.decisions.model import DECISIONS_FOLDER, Decision, InvalidDecision, Problem, Rule, Ruling, id_number
-from hdrd.decisions.parse import MAX_FILE_BYTES, named_paths, parse_decision
-from hdrd.errors import reason
+from hdrd.decisions.model import (
+    DECISIONS_FOLDER,
+    Decision,
+    InvalidDecision,
+    Problem,
+    Retirement,
+    Rule,
+    Ruling,
+    id_number,
+)
+from hdrd.decisions.parse import MAX_FILE_BYTES, parse_decision
+from hdrd.errors import HdrError, reason
 from hdrd.files.view import DISK, View, is_within, read_regular, resolve
 
 MAX_DECISIONS = 20_000
@@ -25,10 +34,36 @@ class Log(Struct):
     problems: list[Problem]
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def needs_upgrade(self) -> bool:
+        """Whether a newer hdr may have written one of the files that do not load."""
+        return any(problem.needs_upgrade for problem in self.problems)
+
+    def find(self, wanted: str) -> Decision:
+        """The decision whose id a person typed. Raises HdrError."""
+        found = [decision for decision in self.decisions if decision.id == wanted]
+        found = found or [decision for decision in self.decisions if is_meant(decision.id, wanted)]
+        if len(found) != 1:
+            raise HdrError(f"{DECISIONS_FOLDER}: no decision {wanted}.\n`hdr list` shows the ids.")
+        return found[0]
+
+    def standing(self, decision: Decision) -> str:
+        if decision.id in self.superseded_by:
+            return "superseded"
+        return "retired" if isinstance(decision.history[-1], Retirement) else "active"
+
     def free_id(self, also_taken: Iterable[str] = ()) -> str:
         named = (found for problem in self.problems for found in re.findall("HDR-[0-9]+", problem.source))
         taken = [*(decision.id for decision in self.decisions), *named, *also_taken]
         return f"HDR-{max(map(id_number, taken), default=0) + 1:03}"
+
+
+def is_meant(rule_id: str, wanted: str) -> bool:
+    """An id may be given as a bare number, or in lower case."""
+    number = re.fullmatch(r"(?i)(?:HDR-?)?([0-9]{1,100})", wanted)
+    if number and rule_id.startswith("HDR-"):
+        return id_number(rule_id) == int(number[1])
+    return rule_id == wanted.upper()
 
 
 def is_decision_name(name: str) -> bool:
@@ -63,7 +98,7 @@ def assemble(decisions: Iterable[Decision], problems: Iterable[Problem] = ()) ->
 def escapes(decision: Decision, root: str, view: View = DISK) -> Iterator[Problem]:
     """The paths, in any entry, that symlinks lead out of the repository."""
     for number, entry in enumerate(decision.history):
-        for path in named_paths(entry.check) if isinstance(entry, Ruling) else ():
+        for path in entry.check.named_paths if isinstance(entry, Ruling) else ():
             try:
                 real = resolve(view, path, start=root)
             except OSError:

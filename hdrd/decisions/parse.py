@@ -1,9 +1,10 @@
 """One decision file's bytes to a Decision, and back."""
 
 import datetime
+import difflib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 import msgspec
@@ -15,10 +16,12 @@ from hdrd.decisions.model import Check, Decision, Entry, InvalidDecision, Proble
 from hdrd.files import strict_json
 
 MAX_FILE_BYTES = 1 << 20
+NEWEST_SCHEMA = 2
 KIND_NAMES = list(KINDS)
 _ID = re.compile("HDR-[0-9]{3,100}")
 _DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_T = TypeVar("_T")
+_LOCATED = re.compile(r"(?s)(.*) - at `\$([.\w\[\]]*)`")
+_T = TypeVar("_T", bound=Struct)
 
 
 class _Schema2(Struct, forbid_unknown_fields=True):
@@ -36,6 +39,12 @@ class _Schema1(Struct, forbid_unknown_fields=True):
     supersedes: Texts | msgspec.UnsetType = UNSET
 
 
+# One of these in the wrong place is a mistake, and no sign of a newer hdr.
+_OUTER_FIELDS = {
+    name for shape in (_Schema1, _Schema2, Ruling, Retirement) for name in shape.__struct_fields__
+}
+
+
 def parse_decision(content: bytes, source: str) -> Decision:
     """Raises InvalidDecision. Whether paths escape through symlinks is `escapes`' question."""
     if len(content) > MAX_FILE_BYTES:
@@ -47,6 +56,9 @@ def parse_decision(content: bytes, source: str) -> Decision:
     if not isinstance(raw, dict):
         raise InvalidDecision(Problem(source, "", "a decision file holds one JSON object"))
     version = raw.get("schema_version")
+    if type(version) is int and version > NEWEST_SCHEMA:
+        cause = f"is {str(version)[:40]}, and this hdr reads up to {NEWEST_SCHEMA}; upgrade hdr"
+        raise InvalidDecision(Problem(source, "schema_version", cause, needs_upgrade=True))
     if type(version) is not int or version not in (1, 2):
         found = json.dumps(version)[:40] if "schema_version" in raw else "missing"
         raise InvalidDecision(Problem(source, "schema_version", f"is {found}; it must be the integer 2"))
@@ -104,27 +116,51 @@ def _read_entry(raw: Any, source: str, place: str) -> Entry:
 
 def _convert(raw: Any, shape: type[_T], source: str, place: str) -> _T:
     try:
+        if isinstance(raw, dict) and raw.keys() - set(shape.__struct_fields__):
+            raise InvalidDecision(Problem(source, place, *_explain_unknown_field(raw, shape)))
         return msgspec.convert(raw, shape)
     except UnicodeError:
         raise InvalidDecision(Problem(source, place, "a name holds half of a surrogate pair")) from None
     except msgspec.ValidationError as error:
-        cause, _, inner = str(error).partition(" - at `$")
-        place = (place + inner.rstrip("`")).lstrip(".")
-        raise InvalidDecision(Problem(source, place, _reword(cause, place, raw))) from None
+        found = _LOCATED.fullmatch(str(error))
+        cause, inner = found.groups() if found else (str(error), "")
+        explained = _explain(cause, inner, raw, shape)
+        raise InvalidDecision(Problem(source, (place + inner).lstrip("."), *explained)) from None
 
 
-def _reword(cause: str, place: str, raw: Any) -> str:
-    if place.endswith(".kind") and cause.startswith("Invalid value"):
-        return f"unknown check kind {cause[14:60]}; the kinds are {', '.join(KIND_NAMES)}"
-    if cause.endswith("of length >= 1"):
-        return "must not be empty"
+def _explain(cause: str, inner: str, raw: Any, shape: type[Struct]) -> tuple[str, bool]:
+    """msgspec's error at `inner` in plain words, and whether a newer hdr might accept the file."""
+    if inner == ".check.kind" and cause.startswith("Invalid value"):
+        kind = raw["check"]["kind"]
+        return (
+            f"unknown check kind {kind[:44]!r}; the kinds are {', '.join(KINDS)}{_advice(kind, KINDS)}",
+            True,
+        )
+    if cause.startswith("Object contains unknown field"):
+        return _explain_unknown_field(raw["check"], KINDS[raw["check"]["kind"]])
     if cause.startswith("Invalid enum value"):
-        owner = Retirement if "status" in raw else KINDS[raw["check"]["kind"]]
-        name = place.rpartition(".")[2].partition("[")[0]
-        choices = next(field.choices for field in fields_of(owner) if field.name == name)
-        return f"{cause[19:60]} is not one of: {', '.join(choices)}"
-    cause = cause.removeprefix("Object contains ").removeprefix("Object ")
-    return cause[0].lower() + cause[1:200]
+        fields = fields_of(KINDS[raw["check"]["kind"]] if inner.startswith(".check.") else shape)
+        name = inner.rpartition(".")[2].partition("[")[0]
+        choices = next(field.choices for field in fields if field.name == name)
+        return f"{cause[19:60]} is not one of: {', '.join(choices)}", False
+    if cause.endswith("of length >= 1"):
+        return "must not be empty", False
+    cause = cause.removeprefix("Object ")
+    return cause[0].lower() + cause[1:200], False
+
+
+def _explain_unknown_field(raw: dict[str, Any], shape: type[Struct]) -> tuple[str, bool]:
+    known = (*shape.__struct_fields__, shape.__struct_config__.tag_field)
+    key = next(key for key in raw if key not in known)
+    if key in _OUTER_FIELDS:
+        return f"unknown field `{key}`", False
+    return f"unknown field `{key[:80]}`{_advice(key, shape.__struct_fields__)}", True
+
+
+def _advice(name: str, known: Iterable[str]) -> str:
+    """An unknown name is a typo or comes from a newer hdr. Nothing in the file tells which."""
+    near = difflib.get_close_matches(name[:80].lower(), list(known), n=1, cutoff=0.7)
+    return f"{f'. Did you mean `{near[0]}`?' if near else '.'} If a newer hdr wrote this file, upgrade hdr"
 
 
 def _faults(entry: Entry) -> Iterator[tuple[str, str]]:

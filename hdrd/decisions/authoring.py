@@ -1,0 +1,107 @@
+"""Writing decision files: new rules, appended entries and the starter rules.
+
+What is written is held to the same rules as a file written by hand. Who may write is the caller's question.
+"""
+
+import datetime
+import os
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from hdrd.checks import history_check, hooks_check
+from hdrd.checks.base import Check
+from hdrd.decisions.log import Log, escapes
+from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Entry, InvalidDecision, Retirement, Ruling
+from hdrd.decisions.parse import parse_decision, render_decision
+from hdrd.errors import HdrError
+from hdrd.files import atomic
+
+RawEntry = dict[str, Any]
+"""A history entry that has not been validated yet."""
+
+
+class DecisionFile(NamedTuple):
+    decision: Decision
+    content: bytes
+
+
+def ruling(title: str, rationale: str, check: Check | dict[str, Any]) -> RawEntry:
+    return {"date": _today(), "title": title, "rationale": rationale, "check": check}
+
+
+def retirement(rationale: str) -> RawEntry:
+    return {"date": _today(), "status": "retired", "rationale": rationale}
+
+
+def create(
+    root: str,
+    log: Log,
+    entry: RawEntry,
+    taken: Iterable[str] = (),
+    objection: Callable[[Decision], str | None] = lambda _: None,
+) -> Decision:
+    """Write a new decision under an id that is neither in the log nor `taken`. No file is replaced."""
+    taken = list(taken)
+    while True:
+        decision_id = log.free_id(taken)
+        decision, content = _validated(root, decision_id, f"{DECISIONS_FOLDER}/{decision_id}.json", (entry,))
+        if fault := objection(decision):
+            raise HdrError(f"{fault}.")
+        try:
+            atomic.create(f"{root}/{decision.source}", content)
+        except FileExistsError:
+            taken.append(decision_id)
+        else:
+            return decision
+
+
+def appended(root: str, log: Log, decision: Decision, entry: RawEntry) -> DecisionFile:
+    """The decision's file with one more entry. It is not written yet."""
+    for old in log.decisions:
+        if old.id in decision.supersedes and not isinstance(old.history[-1], Retirement):
+            raise HdrError(
+                f"{decision.source}: this schema 1 record supersedes {old.id}, which schema 2 cannot say.\n"
+                f"Run `hdr retire {old.id}` first."
+            )
+    return _validated(root, decision.id, decision.source, (*decision.history, entry))
+
+
+def write_starters(root: str, log: Log, harnesses: list[str]) -> list[Decision]:
+    """Give a log the rules that protect it and hdr's hooks, and return those that were written."""
+    if not os.path.lexists(ignore := f"{root}/.hdr/.gitignore"):
+        atomic.create(ignore, b"runs/\n")
+    return [create(root, log, entry) for entry in _missing_starters(log, harnesses)]
+
+
+def _missing_starters(log: Log, harnesses: list[str]) -> Iterator[RawEntry]:
+    """A starter that was ever decided, even if since retired, is not brought back."""
+    decided = [entry.check for known in log.decisions for entry in known.history if isinstance(entry, Ruling)]
+    if history_check(DECISIONS_FOLDER) not in decided:
+        yield ruling(
+            "Decisions are added, never rewritten",
+            "The log shows what was decided and why only if nobody can quietly change it.",
+            history_check(DECISIONS_FOLDER),
+        )
+    if not any(check.required_harnesses for check in decided):
+        yield ruling(
+            "hdr runs in every harness we use",
+            "A decision binds an agent only while its harness asks hdr.",
+            hooks_check(harnesses),
+        )
+
+
+def _validated(
+    root: str, decision_id: str, source: str, history: tuple[Entry | RawEntry, ...]
+) -> DecisionFile:
+    try:
+        decision = parse_decision(render_decision(decision_id, history), source)
+        if problems := list(escapes(decision, root)):
+            raise InvalidDecision(*problems)
+    except InvalidDecision as error:
+        causes = [f"{found.place.rpartition('.')[2]}: {found.cause}" for found in error.problems]
+        raise HdrError("\n".join([*causes, "Nothing was written."])) from None
+    return DecisionFile(decision, render_decision(decision_id, decision.history))
+
+
+def _today() -> str:
+    return datetime.date.today().isoformat()

@@ -1,0 +1,71 @@
+"""A check spelled as command-line flags. The flags are those of the registered kinds' fields."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import msgspec
+
+from hdrd.checks import KINDS
+from hdrd.checks.base import Check, Files
+from hdrd.checks.fields import Field, fields_of
+from hdrd.errors import HdrError
+
+
+class CheckFlag(NamedTuple):
+    """One flag, which several kinds may share."""
+
+    names: tuple[str, ...]
+    """Its usual spelling first."""
+    help: str
+    is_list: bool
+    is_switch: bool
+
+
+def check_flags() -> list[CheckFlag]:
+    uses: dict[str, list[tuple[str, Field]]] = {}
+    for name, kind in KINDS.items():
+        for flag, field in _fields_by_flag(kind).items():
+            uses.setdefault(flag, []).append((name, field))
+    return [_shared_flag(flag, kinds) for flag, kinds in uses.items()]
+
+
+def build_check(
+    name: str | None, flags: Mapping[str, Any], files: Files, earlier: Check | None = None
+) -> dict[str, Any]:
+    """The check to write, not yet validated. What the flags leave out comes from `earlier`."""
+    name = (name or (earlier.kind if earlier else "")).replace("-", "_")
+    if name not in KINDS:
+        fault = f"{name!r} is not a check kind" if name else "a check kind is needed"
+        raise HdrError(f"{fault}.\nThe kinds are {', '.join(KINDS)}.")
+    fields = _fields_by_flag(KINDS[name])
+    given = {}
+    for flag, value in flags.items():
+        if flag not in fields:
+            raise HdrError(f"{name} takes no {flag}.\nIt takes {', '.join(fields)}.")
+        if isinstance(value, list) and not fields[flag].is_list:
+            if len(value) > 1:
+                raise HdrError(f"{name} takes one {flag}.\nAdd a rule for each.")
+            value = value[0]
+        given[fields[flag].name] = value
+    kept = msgspec.to_builtins(earlier) if earlier and earlier.kind == name else {}
+    check = KINDS[name].from_flags(given, kept, files)
+    if missing := [flag for flag, field in fields.items() if field.is_required and field.name not in check]:
+        raise HdrError(f"{name} needs {' and '.join(missing)}.")
+    return {"kind": name} | check
+
+
+def _fields_by_flag(kind: type[Check]) -> dict[str, Field]:
+    return {field.flag: field for field in fields_of(kind) if field.flag}
+
+
+def _shared_flag(flag: str, uses: list[tuple[str, Field]]) -> CheckFlag:
+    kinds_by_help: dict[str, list[str]] = {}
+    for kind, field in uses:
+        kinds_by_help.setdefault(field.help + " Repeatable." * field.is_list, []).append(kind)
+    fields = [field for _, field in uses]
+    return CheckFlag(
+        tuple(dict.fromkeys([flag, *("--" + field.name.replace("_", "-") for field in fields)])),
+        "\n\n".join(f"{', '.join(kinds)}: {text}" for text, kinds in kinds_by_help.items()),
+        any(field.is_list for field in fields),
+        all(field.is_switch for field in fields),
+    )
