@@ -20,10 +20,8 @@ EXCUSED = {
 }
 # These still name a harness. The list may only shrink.
 STILL_TO_MOVE = {
-    "checks/hdr_hooks.py",
     "cli/demo.py",
     "cli/init.py",
-    "decisions/model.py",
     "doctor/machine.py",
     "guard/rulebook.py",
 }

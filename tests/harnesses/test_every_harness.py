@@ -73,6 +73,13 @@ def test_from_install_to_uninstall(harness, sample, repo, tmp_path, monkeypatch)
     assert not harness.registration(DISK, root, Places.of()).events
 
 
+def test_init_writes_a_rule_that_keeps_it_registered(harness, sample, repo):
+    repo.hdr("init", "--harness", harness.name)
+    repo.hdr("check")
+    (repo / sample.project_file).unlink()
+    assert f"hdr install {harness.name} --project" in str(repo.hdr_json("check", code=1))
+
+
 def test_user_settings_are_where_the_harness_looks(harness, sample, isolated):
     assert harness.user(Places.of()).settings == f"{isolated}/{sample.user_file}"
 
