@@ -10,16 +10,7 @@ from hdrd.harnesses.base import Harness
 from hdrd.harnesses.settings.model import EVENTS, Registration
 from hdrd.places import Places
 
-__all__ = [
-    "AGENT_MARKERS",
-    "EVENTS",
-    "HARNESSES",
-    "HOOK_DEFAULT",
-    "INIT_DEFAULTS",
-    "Harness",
-    "Registration",
-    "places_from_array",
-]
+__all__ = ["EVENTS", "HARNESSES", "Harness", "Registration"]
 HARNESSES: dict[str, Harness] = {
     harness.name: harness
     for harness in (

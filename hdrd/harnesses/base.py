@@ -6,7 +6,6 @@ what differs. `HookTableHarness` and `PluginHarness`, in settings/, fill in the 
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 from hdrd.effects.model import Opaque
@@ -37,6 +36,10 @@ class Harness(ABC):
     title: str
     set_up_by_default = False
     """Whether `hdr init` registers it when no harness is named."""
+
+    def __init__(self) -> None:
+        self.moments = {self.event_name(moment.value): moment for moment in Moment}
+        """By the harness's names for its events."""
 
     # Environment variables.
 
@@ -105,11 +108,6 @@ class Harness(ABC):
         action = translate(given) if translate else Opaque()
         call = ToolCall(sent.tool_name, sent.tool_use_id or "", action, sent.parent_tool_use_id or "")
         return call, text(given, self.workdir_field) if translate else ""
-
-    @cached_property
-    def moments(self) -> Mapping[str, Moment]:
-        """By the harness's names for its events."""
-        return {self.event_name(moment.value): moment for moment in Moment}
 
     def event_name(self, event: str) -> str:
         return self.event_names.get(event, event)

@@ -16,7 +16,7 @@ from hdrd.harnesses.settings.model import EVENTS, InstallPaths, Registration
 from hdrd.harnesses.settings.reader import Document, Reader, parse_json
 from hdrd.places import Places
 
-__all__ = ["HARNESS", "parse", "reply"]
+__all__ = ["parse", "reply"]
 _FAILS_CLOSED_SINCE = (2, 1, 295)
 
 

@@ -13,7 +13,7 @@ from hdrd.harnesses.settings.model import Registration
 from hdrd.harnesses.settings.reader import Document, Reader, parse_json, table
 from hdrd.places import Places
 
-__all__ = ["HARNESS", "parse", "reply"]
+__all__ = ["parse", "reply"]
 
 
 class Codex(HookTableHarness):

@@ -4,7 +4,7 @@ from hdrd.harnesses import tools
 from hdrd.harnesses.settings.plugins import PluginHarness
 from hdrd.places import Places
 
-__all__ = ["HARNESS", "parse", "reply"]
+__all__ = ["parse", "reply"]
 _HARMLESS = (
     "task skill question todoread todowrite plan_exit webfetch websearch codesearch glob list lsp invalid"
 )

@@ -9,7 +9,7 @@ from hdrd.harnesses.payload import Payload
 from hdrd.harnesses.settings.plugins import PluginHarness
 from hdrd.places import Places
 
-__all__ = ["HARNESS", "parse", "reply"]
+__all__ = ["parse", "reply"]
 _TOOLS: tools.Tools = {
     "find": tools.harmless,
     "ls": tools.harmless,
