@@ -3,6 +3,7 @@ import os
 import pytest
 
 from hdrd.workspace.git import GitError
+from hdrd.workspace.lineage import Lineage
 from hdrd.workspace.provenance import Provenance
 from hdrd.workspace.reflog import GitMark, Reflog
 from tests.support import Repo
@@ -139,3 +140,19 @@ def test_uncommitted_files_are_the_changed_and_removed_ones(repo, observer):
     repo.write("new", "")
     os.utime(repo / "c", (1, 1))
     assert observer.look().uncommitted() == paths(repo, "ab")
+
+
+def test_lineage_follows_copies_and_not_discarded_sides(repo, observer):
+    original = repo.git("rev-parse", "side")
+    repo.git("merge", "-q", "--no-ff", "-s", "ours", "side")
+    assert Lineage(repo.root, {"a"}).changes_since(original, "HEAD", "a") == []
+    repo.git("cherry-pick", "side")
+    copy = repo.git("rev-parse", "HEAD")
+    repo.write("c", "unrelated")
+    repo.commit("Unrelated")
+    repo.write("a", "later")
+    later = repo.commit("Later")
+    lineage = Lineage(repo.root, {"a", "c"})
+    assert lineage.changes_since(original, "HEAD", "a") == [later, copy]
+    assert lineage.changes_since(original, "HEAD", "c") == []
+    assert lineage.changes_since("1" * 40, "HEAD", "a") == []

@@ -1,0 +1,68 @@
+"""Whether a revision's version of a file goes back to a given commit, however long ago that was."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from hdrd.workspace.git import changed_between, git, git_line
+
+
+class _Commit(NamedTuple):
+    id: str
+    is_copy: bool
+    changes: dict[str, set[str]]
+    """By parent, the names that differ from it."""
+
+
+class Lineage:
+    """Asks git once for each pair of commit and revision, for all of `names` together."""
+
+    def __init__(self, root: str, names: Collection[str]) -> None:
+        self._root = root
+        self._names = names
+        self._descendants: dict[tuple[str, str], list[_Commit]] = {}
+        self._is_ancestor: dict[tuple[str, str], bool] = {}
+
+    def is_ancestor(self, commit: str, revision: str) -> bool:
+        if (key := (commit, revision)) not in self._is_ancestor:
+            self._is_ancestor[key] = git(self._root, "merge-base", "--is-ancestor", *key) is not None
+        return self._is_ancestor[key]
+
+    def changes_since(self, commit: str, revision: str, name: str) -> list[str]:
+        """The commits that changed the file, from `revision` back to `commit` or a rebased copy of it.
+
+        Empty if the revision's version owes nothing to that commit. Like `git log -- name`, this does not
+        follow a side of a merge whose version was thrown away.
+        """
+        if (key := (commit, revision)) not in self._descendants:
+            self._descendants[key] = self._find_descendants(commit, revision)
+        descendants = self._descendants[key]
+        found, reached = [], {each.id for each in descendants[:1]}
+        for each in (each for each in descendants if each.id in reached):
+            same = [parent for parent, names in each.changes.items() if name not in names]
+            reached.update(same[:1] or each.changes)
+            if not same:
+                found.append(each.id)
+                if each.is_copy:
+                    return found
+        return []
+
+    def _find_descendants(self, commit: str, revision: str) -> list[_Commit]:
+        """The commit's copies and what descends from them in the revision's history, children first."""
+        # A rebase or a cherry-pick keeps the author's date and the subject.
+        authorship = git_line(self._root, "log", "-1", "--format=%at %s", commit, "--")
+        # A stash's untracked files have no parent at which the search could end, and are never rebased.
+        if not authorship or authorship.partition(" ")[2].startswith("untracked files on "):
+            return []
+        options = ("--topo-order", "--reverse", "-z", "--format=%H %P%n%at %s")
+        log = git_line(self._root, "log", *options, revision, "--not", f"{commit}^@", "--")
+        family: dict[str, tuple[bool, list[str]]] = {}
+        for ids, _, written in (entry.partition("\n") for entry in log.split("\0") if entry):
+            own, *parents = ids.split()
+            if written == authorship or any(parent in family for parent in parents):
+                family[own] = (written == authorship, parents)
+        pairs = [(parent, own) for own, (_, parents) in family.items() for parent in parents]
+        changed = changed_between(self._root, pairs, self._names)
+        return [
+            _Commit(own, is_copy, {parent: changed[parent, own] for parent in parents})
+            for own, (is_copy, parents) in reversed(family.items())
+        ]
