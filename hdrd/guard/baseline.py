@@ -1,16 +1,19 @@
 """The baseline: the last accepted state of each path under a rule."""
 
 import hashlib
+import itertools
+from collections.abc import Iterable
 
 from hdrd.blame.rows import Accepted
 from hdrd.decisions.model import Decision
 from hdrd.files.view import DISK, relative_to
 from hdrd.guard.decision_files import DecisionFiles
 from hdrd.store.ledger import Ledger
-from hdrd.workspace import git
-from hdrd.workspace.merging import Version
+from hdrd.workspace.git import INDEX
+from hdrd.workspace.merging import Unsmudged, Version
 from hdrd.workspace.stamps import UNTRUSTED
-from hdrd.workspace.tracker import ABSENT, LINK, Seen, Tracker
+from hdrd.workspace.tracker import ABSENT, LINK, Seen, Tracker, is_digest
+from hdrd.workspace.versions import Versions
 
 
 class Baseline:
@@ -34,16 +37,20 @@ class Baseline:
     def kept_version(self, path: str) -> Version:
         return self._ledger.content(self.find(path))
 
-    def version(self, path: str) -> Version:
-        """None also if the content is neither kept nor in git."""
+    def version(self, path: str, in_git: Versions | None = None, revisions: Iterable[str] = ()) -> Version:
+        """None also if the content is neither kept nor in git.
+
+        A caller with many paths passes `in_git`, which fetches them in batches. `revisions` are further
+        commits that may hold the content.
+        """
         kept = self.kept_version(path)
-        if path not in self or kept is not None:
+        if kept is not None or not is_digest(self.state(path)):
             return kept
-        root = self._ledger.root
-        for revision in ("HEAD", "", "HEAD@{1}"):
-            found = git.blob(root, revision, relative_to(path, root))
+        in_git, name = in_git or Versions(self._ledger.root), relative_to(path, self._ledger.root)
+        for revision in itertools.chain(revisions, ("HEAD", INDEX, "HEAD@{1}")):
+            found = in_git.content(revision, name)
             if found is not None and hashlib.sha256(found).hexdigest() == self.state(path):
-                return found
+                return bytes(found)
         return None
 
     def follow_disk(self, path: str) -> None:
@@ -59,7 +66,9 @@ class Baseline:
                 self.note_change(path, old)
 
     def set_version(self, path: str, content: Version) -> None:
-        """An invalid decision file leaves the last valid one in force."""
+        """The baseline stays if `content` is an invalid decision, or a form that must not be restored."""
+        if isinstance(content, Unsmudged):
+            return
         is_decision = self._is_decision(path)
         if content is None:
             self.set(path, None)

@@ -12,14 +12,15 @@ from hdrd.errors import HdrError
 from hdrd.files.view import Kind
 from hdrd.guard.rulebook import file_check, traits
 from hdrd.guard.work_tree import WorkTree
-from hdrd.workspace.git import blob, commit_id, git_line, git_paths
+from hdrd.workspace.git import commit_id, git_line, git_paths
 from hdrd.workspace.scope_map import ScopeMap
+from hdrd.workspace.versions import Versions
 
 _KINDS = {"120000": Kind.LINK, "160000": Kind.FOLDER}
 
 
 def breaches_since(tree: WorkTree, base: str) -> list[Breach]:
-    """What only the base gained after the fork is not this branch's doing."""
+    """The breaches since the branch left `base`. Later commits on the base do not count."""
     tip = commit_id(tree.root, base)
     if tip is None:
         if base == "HEAD" and tree.reflog.git_folder:
@@ -42,7 +43,8 @@ def breaches_since(tree: WorkTree, base: str) -> list[Breach]:
     # A symlink that took a folder's place leads today's scopes away from the files that were there.
     old_scopes = ScopeMap(tree.root, tree.book.by_scope, old, tree.tracker.scopes.ignores)
     found: list[Breach] = []
-    for path, origin in changed.items():
+    for name in old.versions.each(tree.name(path) for path in changed if _rules_for(tree, path, old_scopes)):
+        origin = changed[path := f"{tree.root}/{name}"]
         for rule in _rules_for(tree, path, old_scopes):
             # A moved file is compared with what it was, so its old occurrences stay old.
             old.renamed = {path: origin} if traits(rule).follows_moves and origin else {}
@@ -87,7 +89,7 @@ def _log_faults(tree: WorkTree, at_fork: list[Decision], at_tip: list[Decision])
 
 
 def _is_renumbered(old: Decision, at_fork: list[Decision], ours: Iterable[Decision]) -> bool:
-    """It gave way in a collision: its history goes on under a new id."""
+    """Whether the decision's history goes on under a new id, as after two branches took the same one."""
     taken = {decision.id for decision in at_fork}
     return any(decision.id not in taken and decision.extends(old) for decision in ours)
 
@@ -101,7 +103,9 @@ def _changes(root: str, commit: str) -> dict[str, str]:
         changed.setdefault(path, "")
         if status.startswith("R"):
             changed[f"{root}/{next(fields)}"] = path
-    return changed
+    names = {path.removeprefix(f"{root}/"): path for path in changed}
+    real = Versions(root).really_changed(commit, names)
+    return {path: changed[path] for name, path in names.items() if name in real}
 
 
 class _Commit:
@@ -109,6 +113,7 @@ class _Commit:
 
     def __init__(self, root: str, commit: str) -> None:
         self.renamed: dict[str, str] = {}
+        self.versions = Versions(root)
         self._root = root
         self._commit = commit
         entries = (entry.partition("\t") for entry in git_paths(root, "ls-tree", "-r", "-z", commit))
@@ -127,7 +132,9 @@ class _Commit:
         return self._kinds.get(self.renamed.get(path, path))
 
     def read(self, path: str) -> bytes:
-        content = blob(self._root, self._commit, os.path.relpath(self.renamed.get(path, path), self._root))
+        content = self.versions.content(
+            self._commit, os.path.relpath(self.renamed.get(path, path), self._root)
+        )
         if content is None:
             raise OSError(errno.ENOENT, f"Not in {self._commit}", path)
         return content

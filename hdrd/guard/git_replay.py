@@ -1,10 +1,11 @@
-"""Letting the baseline follow git.
+"""Moving the baseline along with git.
 
-What a switch, pull, merge, rebase or stash would have made of the baseline becomes the baseline. Whatever
-the disk holds beyond that is an edit, and is judged like any other.
+A switch, pull, merge, rebase or stash is played on a path's baseline, and the result is the new baseline.
+If the file on disk differs from that, the difference is an edit, and is judged like any other. There is no
+limit on the number of paths: git is asked about them in batches.
 """
 
-import itertools
+import os
 from collections.abc import Collection
 
 from hdrd.blame.breach import Breach, texts_of
@@ -16,13 +17,10 @@ from hdrd.guard.judge import breaches_between
 from hdrd.guard.rulebook import SQUASH, STASH
 from hdrd.guard.work_tree import WorkTree
 from hdrd.store.taints import Taint
-from hdrd.workspace.merging import Conflict, Version, merge
+from hdrd.workspace.merging import Conflict, Unsmudged, Version, merge
 from hdrd.workspace.provenance import Provenance, Side
 from hdrd.workspace.reflog import Move
-from hdrd.workspace.tracker import ABSENT, is_digest
-
-# Each costs several git processes. Past this many, only exact matches count as git's.
-_MAX_REPLAYED = 200
+from hdrd.workspace.tracker import ABSENT, LINK, is_digest
 
 
 class GitReplay:
@@ -36,46 +34,46 @@ class GitReplay:
         self.returned: dict[str, Taint] = {}
         """Paths into which git brought a violation back."""
         self.stashes = history.stashes(applied=STASH in suspects.commands)
-        self.new_stashes = [Move(f"{stash}^", stash, "stash") for stash in history.new_stashes]
+        self.new_stashes = [Move(*side, "stash") for side in history.stashed(history.new_stashes)]
+        self._earlier_heads = [move.old for move in history.moves[:1] if move.old.strip("0")]
 
     def follow(self, differing: Collection[str], breaching: Collection[str]) -> None:
+        """`differing` paths are not as their baseline; `breaching` are those of them that break a rule."""
         tree, history = self.tree, self.history
         tainted = {path for path in differing if tree.name(path) in self.versions.taints.by_name}
         unmerged = set(filter(tree.tracker.scopes.at, history.unmerged)) if history.unfinished else set()
         if breaching and history.commits and SQUASH in self.suspects.commands:
             for side in history.squashable():
                 self.brought |= history.left_by(side, {*breaching} - tainted - self.brought)
+                if self.brought >= {*breaching} - tainted:
+                    break
         doubtful = tainted | unmerged | (self._recorded_breaches(breaching) - self.brought)
-        # Where nothing is broken, git's part matters only to tell a draft from a file that git added.
+        # A new file that git added breaks no rule, but must not become the agent's draft.
         added = {path for path in differing if history.git_acted and path not in tree.baseline}
         self._take_exact({*breaching, *added} - doubtful)
-        for path in itertools.islice(
-            (*sorted(doubtful), *sorted({*breaching} - doubtful - self.brought)), _MAX_REPLAYED
-        ):
-            if all(
-                state == ABSENT or is_digest(state)
-                for state in (tree.baseline.state(path), tree.tracker.state(path))
-            ):
+        for path in history.each(sorted(doubtful | ({*breaching} - self.brought))):
+            if _is_file_or_absent(tree.baseline.state(path)):
                 _PathReplay(self, path).run()
 
     def pin_to_branch(self) -> None:
-        """Remember the open violations that HEAD holds although no commit is known to have made them."""
-        tree = self.tree
-        for path in itertools.islice(self.history.matching("HEAD", tree.states.violations), _MAX_REPLAYED):
-            violation, good = tree.states.violations[path], tree.baseline.version(path)
+        """Taint the open violations that HEAD holds although no known commit made them, as after a reset."""
+        tree, history = self.tree, self.history
+        for path in history.each(history.matching("HEAD", tree.states.violations)):
+            violation, good = tree.states.violations[path], self.baseline_of(path)
             is_known = good is not None or tree.baseline.state(path) == ABSENT
             if is_known and violation.by != "person" and not self.versions.of("HEAD", path)[1]:
-                taint = Taint(self.history.moves[-1].new, good, violation.breaches, self.history.now.head)
-                self.versions.taints.add(tree.name(path), taint)
+                taint = Taint(history.moves[-1].new, good, violation.breaches, history.now.head)
+                self.versions.add_taint(path, taint)
+
+    def baseline_of(self, path: str) -> Version:
+        return self.tree.baseline.version(path, self.history.versions, self._earlier_heads)
 
     def _take_exact(self, paths: set[str]) -> None:
+        """Count as git's the paths that are exactly as a move, a merge or a stash has them."""
         history = self.history
         self.brought |= history.left_by_moves(paths)
         for side in (*history.unfinished, *self.stashes):
             self.brought |= history.left_by(side, paths - self.brought)
-        for stash in self.stashes:
-            untracked = f"{stash.tip}^3"
-            self.brought |= history.matching(untracked, history.committed(paths - self.brought, untracked))
 
     def _recorded_breaches(self, breaching: Collection[str]) -> set[str]:
         """The paths that a new commit or stash may hold a violation of, even if the disk does not."""
@@ -88,10 +86,8 @@ class GitReplay:
             found |= on_disk.intersection(breaching)
             found.update(
                 path
-                for path in itertools.islice(set(paths) - on_disk, _MAX_REPLAYED)
-                if breaches_between(
-                    tree, path, tree.baseline.version(path), self.versions.raw(move.new, path)
-                )
+                for path in history.each(set(paths) - on_disk - found)
+                if breaches_between(tree, path, self.baseline_of(path), self.versions.raw(move.new, path))
             )
         return found
 
@@ -117,8 +113,9 @@ class _PathReplay:
         self._tree = replay.tree
         self._history = replay.history
         self._path = path
-        self._baseline = self._expected = self._tree.baseline.version(path)
+        self._baseline = self._expected = replay.baseline_of(path)
         self._also_right: list[Version] = []
+        """Other versions that git may have left, where its logs do not say which."""
 
     def run(self) -> None:
         history, path = self._history, self._path
@@ -146,7 +143,7 @@ class _PathReplay:
             self._expected = merge(self._innocent(move.old, arrives=False), self._expected, theirs)
         except Conflict:
             if self._path in self._history.unmerged:
-                self._tree.observe(self._path, Conflicted((self._expected, theirs)))
+                self._note_conflict(theirs)
             self._expected = theirs
 
     def _merge_in(self, side: Side) -> None:
@@ -155,10 +152,16 @@ class _PathReplay:
             try:
                 self._expected = merge(self._innocent(side.fork, arrives=False), self._expected, theirs)
             except Conflict:
-                self._tree.observe(self._path, Conflicted((self._expected, theirs)))
+                self._note_conflict(theirs)
+
+    def _note_conflict(self, theirs: Version) -> None:
+        ours, theirs = (None if side is None else bytes(side) for side in (self._expected, theirs))
+        self._tree.observe(self._path, Conflicted((ours, theirs)))
 
     def _apply_stash(self, side: Side) -> None:
-        """The stash may also have been dropped, or left alone."""
+        """Git does not log whether a stash was applied or only dropped, so both results are right."""
+        if self._path not in self._history.differing(*side):
+            return
         earlier, without = self._tree.states.conflicts.get(self._path), self._expected
         self._merge_in(side)
         if self._path not in self._history.unmerged:
@@ -175,13 +178,16 @@ class _PathReplay:
         content = replay.versions.raw(move.new, path)
         found = [self._breaches(version, content) for version in (self._expected, *self._also_right)]
         if all(found):
-            replay.versions.taints.add(
-                self._tree.name(path), Taint(move.new, self._expected, texts_of(found[0]))
-            )
+            good = self._baseline if isinstance(self._expected, Unsmudged) else self._expected
+            replay.versions.add_taint(path, Taint(move.new, good, texts_of(found[0])))
 
     def _conclude(self) -> None:
         tree, path = self._tree, self._path
-        on_disk, versions = version_on_disk(path), [self._expected, *self._also_right]
+        state, versions = tree.tracker.state(path), [self._expected, *self._also_right]
+        if state.startswith(LINK):
+            on_disk: Version = os.fsencode(state.removeprefix(LINK))
+        elif (on_disk := version_on_disk(path)) is None and state != ABSENT:
+            return  # A folder, or a file that cannot be read: it is judged against the baseline as it is.
         is_converted = (
             self._history.git_acted
             and self._expected is not None
@@ -202,3 +208,7 @@ class _PathReplay:
 
     def _breaches(self, old: Version, new: Version) -> list[Breach]:
         return breaches_between(self._tree, self._path, old, new, self._replay.suspects.commands)
+
+
+def _is_file_or_absent(state: str) -> bool:
+    return state == ABSENT or is_digest(state)

@@ -1,20 +1,24 @@
-"""Which work trees hear of an event."""
+"""Choosing the work trees that an event concerns."""
 
 import os
 
 from hdrd.decisions.model import DECISIONS_FOLDER
 from hdrd.effects.model import Effects
 from hdrd.events import Event, Moment
-from hdrd.files.view import DISK, resolve
+from hdrd.files.view import DISK, is_within, resolve
 from hdrd.guard.pool import Pool
 from hdrd.guard.recent import Recent
 from hdrd.store import visits
-from hdrd.workspace.git import git_paths
+from hdrd.store.folders import known_roots
+from hdrd.text import some
+from hdrd.workspace.git import GitError, git_paths
 from hdrd.workspace.roots import git_top
 
 _LOG = f"/{DECISIONS_FOLDER}"
-_MAX_VISITED = 6
-_MAX_PACKAGES = 16
+# Each watched tree costs time at every event, and two of the user's inotify instances, often 128 in all.
+# The person is told about the trees past these limits.
+MAX_VISITED = 16
+MAX_PACKAGES = 40
 
 
 class Router:
@@ -23,6 +27,8 @@ class Router:
         self._read_only = read_only
         self._visited = Recent[str, tuple[str, ...]]()
         self._packages = Recent[str, list[str]]()
+        self._unwatched = Recent[str, dict[str, bool]]()
+        """By session and root, whether the person has been told."""
 
     def of(self, event: Event, effects: Effects) -> dict[str, bool]:
         """By root, whether the tree governs the call. The others only watch their own files."""
@@ -49,15 +55,39 @@ class Router:
                 roots[folder] = False
         if event.call is None or effects.opaque:
             packages = self._packages_in(project, afresh=event.moment is Moment.SESSION_START)
-            roots |= {root: False for root in packages if root not in roots and root in above(root)}
+            others = [root for root in packages if root not in roots and root in above(root)]
+            roots |= dict.fromkeys(others[:MAX_PACKAGES], False)
+            self._note_unwatched(event.session, others[MAX_PACKAGES:])
         return roots
 
+    def take_notices(self, session: str) -> list[str]:
+        """What to tell the person, once, about trees that a limit keeps hdr from watching."""
+        known = self._unwatched.get(session)
+        if not known or not (untold := [root for root, is_told in list(known.items()) if not is_told]):
+            return []
+        known.update(dict.fromkeys(untold, True))
+        return [
+            f"hdr watches at most {MAX_PACKAGES} packages and {MAX_VISITED} visited repositories for one "
+            f"session. In {some(untold)}, it checks only the calls that run there or name a file there. "
+            "Run `hdr check` in them before you commit."
+        ]
+
+    def _note_unwatched(self, session: str, roots: list[str]) -> None:
+        if roots:
+            self._unwatched.put(session, dict.fromkeys(roots, False) | (self._unwatched.get(session) or {}))
+
     def _visit(self, session: str, folders: list[str], home: list[str]) -> tuple[str, ...]:
-        """Note the folders, and return the session's latest."""
+        """Remember that the session worked in the folders, and return all that it is remembered in."""
         known = self._visited.get(session)
         known = visits.load(session) if known is None else known
         new = [folder for folder in folders if folder not in known]
-        latest = (*known, *new)[-_MAX_VISITED:]
+        latest = (*known, *new)
+        if (excess := len(latest) - MAX_VISITED) > 0:
+            # Folders that never became a work tree go first.
+            is_root = {folder: folder in self._pool.roots_above(folder) for folder in known}
+            dropped = [*sorted(known, key=is_root.__getitem__), *new][:excess]
+            self._note_unwatched(session, [folder for folder in dropped if is_root.get(folder)])
+            latest = tuple(folder for folder in latest if folder not in dropped)
         self._visited.put(session, latest)
         if new and not self._read_only and any(folder not in home for folder in latest):
             visits.save(session, latest)
@@ -67,8 +97,12 @@ class Router:
         """The roots below a folder of a monorepo, which any script run there could change."""
         found = None if afresh else self._packages.get(folder)
         if found is None:
-            names = git_paths(folder, "ls-files", "-z", "--", f"*{_LOG}/*") if git_top(folder) else []
-            found = sorted({f"{folder}/{name.partition(_LOG)[0]}" for name in names})[:_MAX_PACKAGES]
+            try:
+                names = git_paths(folder, "ls-files", "-z", "--", f"*{_LOG}/*") if git_top(folder) else []
+            except GitError:
+                # Reading must go on. Until git works again, the roots that hdr has served stand in.
+                return sorted(root for root in known_roots() if is_within(root, folder))
+            found = sorted({f"{folder}/{name.partition(_LOG)[0]}" for name in names})
             self._packages.put(folder, found)
         return found
 
@@ -81,5 +115,5 @@ def _real(folder: str) -> str:
 
 
 def _governor(nested: list[str]) -> str:
-    """The nearest root, but an empty `.hdr` does not shadow the rules around it."""
+    """The nearest root that has decisions, or else the outermost."""
     return next((root for root in nested[:-1] if DISK.names(root + _LOG)), nested[-1])

@@ -1,6 +1,5 @@
 """Whether a revision's version of a file goes back to a given commit, however long ago that was."""
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 from hdrd.workspace.git import changed_between, git, git_line
@@ -14,11 +13,10 @@ class _Commit(NamedTuple):
 
 
 class Lineage:
-    """Asks git once for each pair of commit and revision, for all of `names` together."""
+    """Asks git once for each pair of commit and revision, however many files are asked about."""
 
-    def __init__(self, root: str, names: Collection[str]) -> None:
+    def __init__(self, root: str) -> None:
         self._root = root
-        self._names = names
         self._descendants: dict[tuple[str, str], list[_Commit]] = {}
         self._is_ancestor: dict[tuple[str, str], bool] = {}
 
@@ -61,7 +59,7 @@ class Lineage:
             if written == authorship or any(parent in family for parent in parents):
                 family[own] = (written == authorship, parents)
         pairs = [(parent, own) for own, (_, parents) in family.items() for parent in parents]
-        changed = changed_between(self._root, pairs, self._names)
+        changed = changed_between(self._root, pairs)
         return [
             _Commit(own, is_copy, {parent: changed[parent, own] for parent in parents})
             for own, (is_copy, parents) in reversed(family.items())

@@ -10,6 +10,13 @@ Version = bytes | None
 """A file's content, or none where it does not exist."""
 
 
+class Unsmudged(bytes):
+    """A file as git stores it, where only a smudge filter could tell what a checkout holds.
+
+    It can be compared, but must never be written to the work tree.
+    """
+
+
 class Conflict(Exception):
     """Both sides changed the same lines, or one changed a file that is binary or that the other removed."""
 
@@ -21,6 +28,8 @@ def merge(base: Version, ours: Version, theirs: Version) -> Version:
     if theirs == base:
         return ours
     if base is None or ours is None or theirs is None:
+        raise Conflict
+    if any(isinstance(version, Unsmudged) for version in (base, ours, theirs)):
         raise Conflict
     try:
         with tempfile.TemporaryDirectory(prefix="hdr-merge-") as folder:

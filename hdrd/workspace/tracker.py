@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from hdrd.files.view import DISK, Kind, is_within, open_regular
 from hdrd.workspace.barrier import open_barrier
-from hdrd.workspace.git import GitError
 from hdrd.workspace.scope_map import Anchor, ScopeMap
 from hdrd.workspace.stamps import UNTRUSTED, stamp, trusted_stamp
 
@@ -104,22 +103,7 @@ class Tracker:
                 self._visit([path])
 
     def rescope(self, scopes: ScopeMap) -> set[str]:
-        """Track other scopes from now on. Returns the paths that are newly or no longer tracked.
-
-        After a GitError the old scopes still hold.
-        """
-        before = (self.scopes, dict(self.seen), set(self.changed), list(self._unvisited))
-        try:
-            return self._rescope(scopes)
-        except GitError:
-            self.scopes, seen, self.changed, self._unvisited = before
-            self.seen.clear()
-            self._inside.clear()
-            for path, earlier in seen.items():
-                self.assume(path, earlier)
-            raise
-
-    def _rescope(self, scopes: ScopeMap) -> set[str]:
+        """Track other scopes from now on. Returns the paths that are newly or no longer tracked."""
         old, self.scopes = self.scopes, scopes
         kept = old.anchors & scopes.anchors if old.ignores is scopes.ignores else set[Anchor]()
         left = set()

@@ -13,19 +13,12 @@ from collections.abc import Collection, Iterable, Iterator
 from hdrd.files.view import DISK, Kind
 from hdrd.workspace import lfs
 from hdrd.workspace.git import batches, blob_contents, blob_ids, filters_of, git, git_line
-from hdrd.workspace.merging import Version
+from hdrd.workspace.merging import Unsmudged, Version
 
 _NO_FILE, _UNKNOWN = "", "?"
 _INDEX_ENTRY = re.compile(
     rb"\d+ (\w+) 0\t([^\0]*)\0\s*ctime: (\d+):(\d+)\s*mtime: (\d+):(\d+)\s[^\0]*?size: (\d+)"
 )
-
-
-class Unsmudged(bytes):
-    """A file as git stores it, where only a smudge filter could tell what a checkout holds.
-
-    It can be compared, but must never be written to the work tree.
-    """
 
 
 class Versions:

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.workspace.git_faults import CAUSES, broken_git, marking_filter
+
 EXISTS = {"kind": "path_exists", "path": "src"}
 
 
@@ -70,3 +72,22 @@ def test_a_symlink_in_a_folders_place_must_lead_to_the_same_files(repo, target, 
     repo.git("mv", "migrations", "moved")
     (repo / "migrations").symlink_to(target)
     assert list(failures(repo)) == failing
+
+
+@pytest.mark.parametrize("how", ["ownership", "exit 128", "missing"])
+def test_a_failing_git_is_not_a_missing_base(repo, how):
+    with broken_git(how):
+        error = repo.hdr("check", "--base", "main", code=2).stderr
+    assert CAUSES[how] in error
+    assert "etch" not in error
+
+
+def test_filtered_files_are_compared_without_running_the_filter(repo):
+    mark = marking_filter(repo, "*.sql")
+    repo.git("add", "--renormalize", ".")
+    repo.commit()
+    repo.git("branch", "-f", "main")
+    assert failures(repo) == {}
+    repo.write("migrations/001_init.sql", "changed")
+    assert list(failures(repo)) == ["HDR-001"]
+    assert not mark.exists()

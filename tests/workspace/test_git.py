@@ -16,8 +16,8 @@ from hdrd.workspace.git import (
     git_paths,
     git_trouble,
 )
-from hdrd.workspace.merging import Conflict, has_conflict_markers, merge
-from hdrd.workspace.versions import Unsmudged, Versions
+from hdrd.workspace.merging import Conflict, Unsmudged, has_conflict_markers, merge
+from hdrd.workspace.versions import Versions
 from tests.support import Repo
 from tests.workspace.git_faults import CAUSES, broken_git, marking_filter
 

@@ -145,14 +145,14 @@ def test_uncommitted_files_are_the_changed_and_removed_ones(repo, observer):
 def test_lineage_follows_copies_and_not_discarded_sides(repo, observer):
     original = repo.git("rev-parse", "side")
     repo.git("merge", "-q", "--no-ff", "-s", "ours", "side")
-    assert Lineage(repo.root, {"a"}).changes_since(original, "HEAD", "a") == []
+    assert Lineage(repo.root).changes_since(original, "HEAD", "a") == []
     repo.git("cherry-pick", "side")
     copy = repo.git("rev-parse", "HEAD")
     repo.write("c", "unrelated")
     repo.commit("Unrelated")
     repo.write("a", "later")
     later = repo.commit("Later")
-    lineage = Lineage(repo.root, {"a", "c"})
+    lineage = Lineage(repo.root)
     assert lineage.changes_since(original, "HEAD", "a") == [later, copy]
     assert lineage.changes_since(original, "HEAD", "c") == []
     assert lineage.changes_since("1" * 40, "HEAD", "a") == []

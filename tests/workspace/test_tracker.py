@@ -92,14 +92,13 @@ def test_a_failure_of_git_loses_no_write(repo, track):
     assert changes(tracked).items() >= dict.fromkeys(names, digest("x")).items()
 
 
-def test_a_failure_of_git_leaves_the_old_scopes(repo, track):
+def test_new_scopes_are_no_change(repo, track):
     for name in ("src/new/b.py", "data/a"):
         repo.write(name, "x")
     tracked = track(DATA)
-    with broken_git("exit 128"), pytest.raises(GitError):
-        tracked.rescope(scope_map(repo, SOURCES))
-    assert tracked.state(f"{repo.root}/data/a") == digest("x")
     assert tracked.rescope(scope_map(repo, SOURCES)) >= {f"{repo.root}/src/new/b.py", f"{repo.root}/data/a"}
+    assert set(tracked.seen) == {f"{repo.root}/src/new/b.py"}
+    assert changes(tracked) == {}
 
 
 def test_scopes_follow_symlinks_and_leave_ignored_folders_out(repo):
