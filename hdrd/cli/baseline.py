@@ -1,6 +1,7 @@
 """`hdr baseline`."""
 
-from hdrd.cli.common import JsonOption, RootOption, print_json, say, warn
+from hdrd.cli.common import JsonOption, RootOption
+from hdrd.cli.output import print_json, say, warn
 from hdrd.cli.trust_common import IdArgument, find_subject, open_repository
 from hdrd.text import counted, some
 from hdrd.trust.recording import take_baseline

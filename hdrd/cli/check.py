@@ -2,8 +2,10 @@ from typing import Annotated
 
 import typer
 
-from hdrd.cli.common import JsonOption, RootOption, hdr_root, print_json, say, warn
+from hdrd.cli.common import JsonOption, RootOption, hdr_root
+from hdrd.cli.output import print_json, say, warn
 from hdrd.cli.rules import empty_log_error
+from hdrd.cli.shapes.guard import FindingJson
 from hdrd.decisions.log import strays
 from hdrd.errors import reason
 from hdrd.guard.access import opened
@@ -39,7 +41,8 @@ def run(root: str, base: str | None, *, as_json: bool, save: bool) -> None:
     code = exit_code(findings)
     if as_json:
         status = ("PASS", "FAIL", "ERROR")[code]
-        print_json({"status": status, "run_id": run_id, "findings": findings, "warnings": warnings})
+        described = list(map(FindingJson.of, findings))
+        print_json({"status": status, "run_id": run_id, "findings": described, "warnings": warnings})
     else:
         say_findings(findings)
         passed = sum(finding.status == "PASS" for finding in findings)

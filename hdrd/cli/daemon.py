@@ -1,6 +1,7 @@
 import typer
 
-from hdrd.cli.common import RootOption, say
+from hdrd.cli.common import RootOption
+from hdrd.cli.output import say
 from hdrd.daemon import control
 
 app = typer.Typer(no_args_is_help=True, add_completion=False)

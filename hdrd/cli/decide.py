@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say, warn
+from hdrd.cli.common import JsonOption, RootOption, project_root
+from hdrd.cli.output import print_json, say, warn
+from hdrd.cli.shapes.records import CandidateJson
 from hdrd.errors import HdrError
 from hdrd.records.search import duplicates
 from hdrd.records.source import MAX_RECORD_BYTES, Source
@@ -49,7 +51,9 @@ def command(
     if not title.strip():
         raise HdrError("--title: is empty.\nState the decision in one line.")
     if check_only:
-        print_json(duplicates.check(top, folder, title, body))
+        check = duplicates.check(top, folder, title, body)
+        candidates = list(map(CandidateJson.of, check.candidates))
+        print_json({"recommendation": check.recommendation, "candidates": candidates})
         return
     if depth is not None:
         _pass_gate(depth, body)
@@ -113,9 +117,16 @@ def _report(receipt: "Receipt", as_json: bool) -> None:
     if receipt.unfilled:
         warn(f"{record.path}: fill in what the other records here all have: {', '.join(receipt.unfilled)}.")
     if as_json:
-        facts = {name: getattr(record, name) for name in ("path", "number", "title", "status", "date")}
         print_json(
-            facts | {"supersedes": [old.path for old, _ in receipt.superseded], "changed": receipt.changed}
+            {
+                "path": record.path,
+                "number": record.number,
+                "title": record.title,
+                "status": record.status,
+                "date": record.date,
+                "supersedes": [old.path for old, _ in receipt.superseded],
+                "changed": receipt.changed,
+            }
         )
         return
     replaced = ", ".join(old.label + " in part" * bool(clause) for old, clause in receipt.superseded)

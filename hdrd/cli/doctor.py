@@ -3,7 +3,9 @@
 import typer
 
 from hdrd.checks.hdr_hooks import required_harnesses
-from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say
+from hdrd.cli.common import JsonOption, RootOption, project_root
+from hdrd.cli.output import print_json, say
+from hdrd.cli.shapes.guard import FindingJson
 from hdrd.decisions.log import load_log
 from hdrd.doctor.hooks import examine_harnesses
 from hdrd.doctor.machine import examine_machine
@@ -20,7 +22,7 @@ def command(root: RootOption = None, as_json: JsonOption = False) -> None:
     findings = run_checks(folder, places) if has_hdr(folder) else []
     findings += examine_harnesses(folder, places, required) + examine_machine(folder)
     if as_json:
-        print_json({"root": folder, "findings": findings})
+        print_json({"root": folder, "findings": list(map(FindingJson.of, findings))})
     else:
         for finding in findings:
             say(f"{finding.status} {finding.id}: {finding.message}")

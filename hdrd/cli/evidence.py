@@ -6,11 +6,13 @@ from typing import Annotated
 import typer
 
 from hdrd.cli import trust_common as shared
-from hdrd.cli.common import JsonOption, RootOption, print_json, say, warn
+from hdrd.cli.common import JsonOption, RootOption
+from hdrd.cli.output import print_json, say, warn
+from hdrd.cli.shapes.trust import EvidenceJson
 from hdrd.errors import HdrError
 from hdrd.text import counted
 from hdrd.trust import recording
-from hdrd.trust.describe import evidence_json, evidence_lines, r_eff_line
+from hdrd.trust.describe import evidence_lines, r_eff_line
 from hdrd.trust.entries import Evidence
 from hdrd.trust.junit import read_results
 from hdrd.trust.overview import Repository
@@ -72,7 +74,7 @@ def list_evidence(ref: OptionalId = None, root: RootOption = None, as_json: Json
     shown = [standing for standing in standings if standing.weighed or ref]
     if as_json:
         items = [
-            {"decision": standing.subject.id, **evidence_json(item, repository.ledger)}
+            {"decision": standing.subject.id, **EvidenceJson.of(item, repository.ledger).fields()}
             for standing in shown
             for item in standing.weighed
         ]
@@ -81,7 +83,7 @@ def list_evidence(ref: OptionalId = None, root: RootOption = None, as_json: Json
     for standing in shown:
         say(f"{standing.subject.id}  {standing.subject.title}  {r_eff_line(standing)}")
         for item in standing.weighed:
-            say("\n".join(f"  {line}" for line in evidence_lines(item)))
+            say(*(f"  {line}" for line in evidence_lines(item)))
     if not shown:
         say("No evidence yet. Add some with `hdr measure` or `hdr evidence add`.")
 

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say, warn
+from hdrd.cli.common import JsonOption, RootOption, project_root
+from hdrd.cli.output import print_json, say, warn
 from hdrd.cli.report.content import gather
 from hdrd.cli.report.page import render
 from hdrd.errors import HdrError
@@ -36,7 +37,7 @@ def command(
         raise HdrError(f"{path}: is a symlink.\nRemove it; hdr writes the report there.")
     atomic.write(path, render(report).encode())
     if as_json:
-        print_json({"path": path})
+        print_json({"path": str(path)})
     else:
         say(str(path))
     if show and not webbrowser.open(path.as_uri()):

@@ -7,7 +7,9 @@ from typing import Annotated
 
 import typer
 
-from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say
+from hdrd.cli.common import JsonOption, RootOption, project_root
+from hdrd.cli.output import print_json, say
+from hdrd.cli.shapes.records import LintFindingJson
 from hdrd.records.collection import load_collection
 from hdrd.records.discovery import existing
 from hdrd.records.lint import Finding, lint
@@ -42,9 +44,8 @@ def command(
     errors = sum(finding.severity == "error" for finding in findings)
     warnings = len(findings) - errors
     if as_json:
-        print_json(
-            {"findings": findings, "errors": errors, "warnings": warnings, "records": len(collection.records)}
-        )
+        counts = {"errors": errors, "warnings": warnings, "records": len(collection.records)}
+        print_json({"findings": list(map(LintFindingJson.of, findings)), **counts})
     else:
         annotate = output is Format.GITHUB or (output is None and os.environ.get("GITHUB_ACTIONS") == "true")
         for finding in findings:

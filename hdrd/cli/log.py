@@ -1,15 +1,15 @@
 import datetime
-import json
 import re
 import sys
 import time
-from typing import Annotated, Any, get_args
+from typing import Annotated, get_args
 
-import msgspec
 import typer
 
-from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say
+from hdrd.cli.common import JsonOption, RootOption, project_root
+from hdrd.cli.output import print_json, say
 from hdrd.cli.rules import is_meant
+from hdrd.cli.shapes.guard import LogEntryJson
 from hdrd.errors import HdrError
 from hdrd.store import audit
 from hdrd.store.audit import LogEntry, Outcome
@@ -50,12 +50,15 @@ def command(
     found = read_log(top)
     entries = [entry for _, entry in found if is_wanted(entry)][-limit:]
     if as_json and not follow:
-        print_json({"entries": list(map(entry_json, entries))})
+        print_json({"entries": list(map(LogEntryJson.of, entries))})
         return
     position = 0
     while True:
         for entry in entries:
-            say(json.dumps(entry_json(entry)) if as_json else entry_line(entry))
+            if as_json:
+                print_json(LogEntryJson.of(entry), indent=None)
+            else:
+                say(entry_line(entry))
         if not follow:
             return
         sys.stdout.flush()
@@ -71,11 +74,6 @@ def read_log(root: str, *, after: int = 0, passes: bool = True) -> list[tuple[in
         return audit.read(database, after=after, passes=passes)
     finally:
         database.close()
-
-
-def entry_json(entry: LogEntry) -> dict[str, Any]:
-    when = datetime.datetime.fromtimestamp(entry.time).astimezone()
-    return msgspec.structs.asdict(entry) | {"time": when.isoformat(timespec="milliseconds")}
 
 
 def entry_line(entry: LogEntry) -> str:

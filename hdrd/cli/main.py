@@ -11,7 +11,6 @@ from typer.core import TyperCommand, TyperGroup
 
 from hdrd import __version__
 from hdrd.errors import HdrError, reason
-from hdrd.text import printable
 
 # Each name is a module of this package with a `command` function or, for a group, an `app`.
 COMMANDS = {
@@ -132,9 +131,9 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
-    print(f"error: {printable(message)}", file=sys.stderr)
-    if "--json" in sys.argv:
-        from hdrd.cli.common import print_json
+    from hdrd.cli.output import complain, print_json
 
+    complain(message)
+    if "--json" in sys.argv:
         print_json({"error": message})
     sys.exit(2)

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from hdrd.cli import trust_common as shared
-from hdrd.cli.common import JsonOption, RootOption, print_json, say
+from hdrd.cli.common import JsonOption, RootOption
+from hdrd.cli.output import print_json, say
 from hdrd.trust.recording import NO_BASELINE, measure
 
 

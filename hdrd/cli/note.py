@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
-from hdrd.cli.common import JsonOption, RootOption, print_json, say, warn
+from hdrd.cli.common import JsonOption, RootOption
+from hdrd.cli.output import print_json, say, warn
+from hdrd.cli.shapes.trust import OverlapJson
 from hdrd.cli.trust_common import open_repository
 from hdrd.errors import HdrError
 from hdrd.trust import notes
@@ -39,15 +41,16 @@ def _add(repository: Repository, text: str, as_json: bool) -> None:
     note, overlaps = notes.add(repository.ledger, repository.subjects, text)
     path = repository.ledger.paths[note.id] if note else None
     if as_json:
-        print_json({"recorded": bool(note), "id": note and note.id, "path": path, "overlaps": overlaps})
+        found = list(map(OverlapJson.of, overlaps))
+        print_json({"recorded": bool(note), "id": note.id if note else None, "path": path, "overlaps": found})
     elif note:
         for overlap in overlaps[:_SHOWN_OVERLAPS]:
             warn(f"this note may be a duplicate: {overlap}")
         say(f"Recorded note {note.id}: {path}")
     else:
         say(
-            f"Rejected as a duplicate: {overlaps[0]}.\n"
-            f"Say what is new, or change that {overlaps[0].kind} instead."
+            f"Rejected as a duplicate: {overlaps[0]}.",
+            f"Say what is new, or change that {overlaps[0].kind} instead.",
         )
     raise typer.Exit(0 if note else 1)
 
@@ -59,4 +62,4 @@ def _list(repository: Repository, as_json: bool) -> None:
             {"notes": [{"id": note.id, "recorded": note.recorded, "text": note.text} for note in active]}
         )
     else:
-        say("\n".join(f"{note.id}  {note.recorded:%Y-%m-%d}  {note.text}" for note in active) or "No notes.")
+        say(*[f"{note.id}  {note.recorded:%Y-%m-%d}  {note.text}" for note in active] or ["No notes."])

@@ -4,8 +4,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from hdrd.cli.log import entry_json, read_log
+from hdrd.cli.log import read_log
 from hdrd.cli.rules import describe
+from hdrd.cli.shapes.guard import LogEntryJson
 from hdrd.decisions.log import strays
 from hdrd.errors import HdrError
 from hdrd.guard.access import opened
@@ -31,7 +32,7 @@ class Overview(Struct):
     open: list[OpenChange]
     problems: list[str]
     warnings: list[str]
-    recent_denials: list[dict[str, Any]]
+    recent_denials: list[LogEntryJson]
 
 
 def overview(root: str) -> Overview:
@@ -51,7 +52,7 @@ def overview(root: str) -> Overview:
             _open_changes(tree),
             [str(problem) for problem in tree.problems()],
             warnings + tree.ledger.take_troubles(),
-            list(map(entry_json, denials[-_RECENT_DENIALS:])),
+            list(map(LogEntryJson.of, denials[-_RECENT_DENIALS:])),
         )
 
 

@@ -3,7 +3,9 @@ from typing import Annotated
 
 import typer
 
-from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say, warn
+from hdrd.cli.common import JsonOption, RootOption, project_root
+from hdrd.cli.output import print_json, say, warn
+from hdrd.cli.shapes.records import HitJson
 from hdrd.records.discovery import existing
 from hdrd.records.search.recall import Hit, recall
 from hdrd.text import one_line
@@ -25,14 +27,16 @@ def command(
     top = project_root(root)
     found = recall(top, existing(top, folder), text, limit)
     if as_json:
-        print_json(found)
+        results = list(map(HitJson.of, found.results))
+        print_json({"query": found.query, "results": results, "problems": found.problems})
         return
     for problem in found.problems:
         warn(f"not searched: {problem}")
-    say("\n\n".join(map(_describe, found.results)) or f"No record or rule matches: {one_line(found.query)}")
+    lines = [line for hit in found.results for line in ("", *_describe(hit))]
+    say(*lines[1:] or [f"No record or rule matches: {one_line(found.query)}"])
 
 
-def _describe(hit: Hit) -> str:
+def _describe(hit: Hit) -> list[str]:
     lines = [_named(hit.label, hit.title, hit.status), hit.path + (f" ({hit.date})" if hit.date else "")]
     if hit.summary:
         lines.append(hit.summary)
@@ -45,7 +49,7 @@ def _describe(hit: Hit) -> str:
         lines.append(f"{relation}: {_named(other.label, other.title, other.status)}")
     if len(others) > _NEIGHBOURS_SHOWN:
         lines.append(f"and {len(others) - _NEIGHBOURS_SHOWN} more, which --json lists")
-    return "\n    ".join(lines)
+    return [lines[0], *(f"    {line}" for line in lines[1:])]
 
 
 def _named(label: str, title: str, status: str | None) -> str:

@@ -1,15 +1,17 @@
 """`hdr record`: list, show and maintain records."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say, warn
+from hdrd.cli.common import JsonOption, RootOption, project_root
+from hdrd.cli.output import print_json, say, warn
+from hdrd.cli.shapes import Json
+from hdrd.cli.shapes.records import RecordJson
 from hdrd.errors import HdrError
 from hdrd.records.collection import load_collection
 from hdrd.records.discovery import existing
-from hdrd.records.model import Record
 from hdrd.records.source import Source
 from hdrd.records.writing import amend, decide, indexing, numbers
 from hdrd.records.writing.promote import find_in_vault, promote
@@ -44,7 +46,7 @@ def list_records(
         for problem in record.problems:
             warn(f"{record.path}:{problem.line}: {problem.value}")
     if as_json:
-        print_json({"folders": collection.folders, "records": [_facts(record) for record in records]})
+        print_json({"folders": collection.folders, "records": list(map(RecordJson.of, records))})
         return
     if not collection.records:
         say("No records found. Write one with `hdr decide --title T`, or name their folder with --dir.")
@@ -68,18 +70,18 @@ def show(ref: Ref, folder: DirOption = None, root: RootOption = None, as_json: J
     record = collection.find(ref)
     successors = [successor.path for successor in collection.successors(record)]
     if as_json:
-        details = {
+        details: dict[str, Json] = {
             "successors": successors,
             "links": [other.path for other in collection.linked(record)],
             "fields": {each.name: each.value if each.data is None else each.data for each in record.fields},
             "sections": [{"heading": each.heading, "line": each.line} for each in record.sections],
             "body": record.body,
         }
-        print_json(_facts(record) | details)
+        print_json(RecordJson.of(record).fields() | details)
         return
     text = Source.read(f"{collection.root}/{record.path}").text
     say(record.path + (f" is superseded; read {', '.join(successors)} instead." if successors else ""))
-    say(f"\n{text.rstrip()}")
+    say("", *text.rstrip().split("\n"))
 
 
 @app.command("status")
@@ -186,7 +188,7 @@ def renumber_record(
     if done.left_alone:
         warn(f"left with the old name, being protected or too large: {some(done.left_alone)}")
     if as_json:
-        print_json(done)
+        print_json({"path": done.path, "was": done.was, "mended": done.mended, "left_alone": done.left_alone})
     else:
         say(f"{done.was} is now {done.path}; mended {counted(len(done.mended), 'file')}")
 
@@ -215,21 +217,6 @@ def _optional(option: str, text: str) -> str:
 def _report(root: str, folder: Path | None, ref: str, as_json: bool, outcome: str = "") -> None:
     record = load_collection(root, folder).find(ref)
     if as_json:
-        print_json(_facts(record))
+        print_json(RecordJson.of(record))
     else:
         say(f"{record.path}: {outcome or record.status_raw or record.status or 'no status'}")
-
-
-def _facts(record: Record) -> dict[str, Any]:
-    plain = ("path", "number", "slug", "title", "status", "status_raw", "date", "style")
-    facts: dict[str, Any] = {name: getattr(record, name) for name in plain} | {"live": record.is_live}
-    for name in ("supersedes", "superseded_by"):
-        facts[name] = [
-            {"path": link.path or None, "ref": link.ref, "clause": link.clause or None}
-            for link in getattr(record, name)
-        ]
-    for name in ("enforced_by", "guard_tests"):
-        facts[name] = [mention.value for mention in getattr(record, name)]
-    for name in ("invalid_since", "invalidated_at"):
-        facts[name] = field.value if (field := record.field(name)) else None
-    return facts

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import typer
 
-from hdrd.cli.common import RootOption, say, warn
+from hdrd.cli.common import RootOption
+from hdrd.cli.output import say, warn
 from hdrd.daemon import control, service
 from hdrd.files import atomic
 

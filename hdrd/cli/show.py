@@ -4,13 +4,15 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
-
-from hdrd.cli.common import JsonOption, RootOption, print_json, say, warn
+from hdrd.cli.common import JsonOption, RootOption
+from hdrd.cli.output import print_json, say, warn
 from hdrd.cli.rules import tampering
+from hdrd.cli.shapes import Json, as_in_file
+from hdrd.cli.shapes.trust import ClaimJson, DriftJson, EvidenceJson
 from hdrd.cli.trust_common import IdArgument, open_repository
-from hdrd.decisions.model import Check, Entry, Ruling
-from hdrd.trust.describe import standing_json, standing_lines
+from hdrd.trust.assessment import Standing
+from hdrd.trust.describe import standing_lines
+from hdrd.trust.evidence_folder import EvidenceFolder
 from hdrd.trust.overview import Repository
 from hdrd.trust.subjects import Subject
 
@@ -29,29 +31,49 @@ def command(ref: IdArgument, root: RootOption = None, as_json: JsonOption = Fals
             "title": subject.title,
             "status": subject.status or None,
         }
-        trust = standing_json(standing, repository.ledger)
+        trust = _standing_json(standing, repository.ledger)
         print_json({**named, "path": subject.path, **facts, **trust, "warnings": repository.warnings()})
         return
-    say(f"{subject.id}  {subject.title}")
-    say(f"Status: {subject.status or 'not stated'}\nSource: {subject.path}")
-    say("\n".join([*_fact_lines(facts), "", *standing_lines(standing)]))
+    say(f"{subject.id}  {subject.title}", f"Status: {subject.status or 'not stated'}")
+    say(f"Source: {subject.path}", *_fact_lines(facts), "", *standing_lines(standing))
 
 
-def _rule_facts(repository: Repository, rule: Subject) -> dict[str, Any]:
+def _standing_json(standing: Standing, ledger: EvidenceFolder) -> dict[str, Json]:
+    baseline = standing.baseline
+    return {
+        "r_eff": standing.r_eff,
+        "state": standing.state,
+        "affected_paths": [pattern.text for pattern in standing.subject.watched],
+        "baseline": None
+        if baseline is None
+        else {
+            "path": ledger.paths[baseline.id],
+            "recorded": baseline.recorded,
+            "drift": DriftJson.of(standing.baseline_drift),
+        },
+        "claims": [
+            {"number": number, **ClaimJson.of(claim).fields(), "status": standing.claim_status(claim)}
+            for number, claim in enumerate(standing.subject.structure.claims, 1)
+        ],
+        "evidence": [EvidenceJson.of(item, ledger) for item in standing.weighed],
+    }
+
+
+def _rule_facts(repository: Repository, rule: Subject) -> dict[str, Json]:
     decision = next(each for each in repository.log.decisions if each.source == rule.path)
     return {
         "source": decision.source,
         "rationale": decision.last_ruling.rationale,
-        "check": decision.last_ruling.check,
+        "check": as_in_file(decision.last_ruling.check),
         "supersedes": decision.supersedes,
         "superseded_by": [new for old, new in repository.log.superseded_by.items() if old == rule.id],
         "records": [record.path for record in repository.subjects if rule.id in record.enforced_by],
-        "history": decision.history,
+        "history": list(map(as_in_file, decision.history)),
         "problems": [str(problem) for problem in repository.log.problems if problem.source == rule.path],
     }
 
 
-def _record_facts(repository: Repository, subject: Subject) -> dict[str, Any]:
+def _record_facts(repository: Repository, subject: Subject) -> dict[str, Json]:
     record, structure = repository.collection.by_path[subject.path], subject.structure
     return {
         "source": record.path,
@@ -81,18 +103,19 @@ def _fact_lines(facts: dict[str, Any]) -> Iterator[str]:
             for number, entry in enumerate(value, 1):
                 yield from _history_lines(number, entry)
         elif isinstance(value, list | tuple):
-            yield f"{label}: {value[0]}" if len(value) == 1 else "\n  - ".join([f"{label}:", *value])
+            items = [f"  - {item}" for item in value]
+            yield from [f"{label}: {value[0]}"] if len(value) == 1 else [f"{label}:", *items]
         else:
             yield f"{label}: {value if isinstance(value, str) else _check_text(value)}"
 
 
-def _history_lines(number: int, entry: Entry) -> Iterator[str]:
-    date = f"{entry.date}  " if entry.date else ""
-    yield f"  {number}. {date}{entry.title if isinstance(entry, Ruling) else 'Retired'}"
-    yield f"     {entry.rationale}"
-    if isinstance(entry, Ruling):
-        yield f"     {_check_text(entry.check)}"
+def _history_lines(number: int, entry: dict[str, Any]) -> Iterator[str]:
+    date = f"{entry['date']}  " if entry.get("date") else ""
+    yield f"  {number}. {date}{entry.get('title', 'Retired')}"
+    yield f"     {entry['rationale']}"
+    if "check" in entry:
+        yield f"     {_check_text(entry['check'])}"
 
 
-def _check_text(check: Check) -> str:
-    return json.dumps(msgspec.to_builtins(check), ensure_ascii=False)
+def _check_text(check: Json) -> str:
+    return json.dumps(check, ensure_ascii=False)

@@ -1,12 +1,15 @@
 import os
 from collections import Counter
+from collections.abc import Iterator
 from typing import Annotated, Any
 
-import msgspec
 import typer
 
-from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say
+from hdrd.cli.common import JsonOption, RootOption, project_root
+from hdrd.cli.output import print_json, say
 from hdrd.cli.overview import Overview, overview
+from hdrd.cli.shapes import Json
+from hdrd.cli.shapes.trust import AssessmentJson
 from hdrd.daemon.control import DaemonInfo, client_info, probe
 from hdrd.store.folders import known_roots
 from hdrd.text import counted, one_line, some
@@ -29,26 +32,59 @@ def command(
     roots = list(filter(os.path.isdir, known_roots())) if everywhere else [project_root(root)]
     overviews = [overview(found) for found in roots]
     if as_json:
-        running = {"running": daemon is not None} | (msgspec.structs.asdict(daemon) if daemon else {})
-        rest = {"repositories": overviews} if everywhere else msgspec.structs.asdict(overviews[0])
-        print_json({"daemon": running, "client": client} | rest)
+        described = list(map(_overview_json, overviews))
+        rest: dict[str, Json] = {"repositories": described} if everywhere else described[0]
+        print_json(
+            {"daemon": _daemon_json(daemon), "client": {"path": client.path, "kind": client.kind}, **rest}
+        )
         return
-    say(f"Daemon   {_daemon(daemon)}")
+    say(*_daemon_lines(daemon))
     say(f"Client   {client.kind} {client.path}".rstrip())
     for found in overviews:
-        say(f"\n{found.root}")
+        say("", found.root)
         for line in [_totals(found)] if everywhere else _details(found):
             say(f"  {line}")
 
 
-def _daemon(daemon: DaemonInfo | None) -> str:
+def _daemon_json(daemon: DaemonInfo | None) -> Json:
     if daemon is None:
-        return "not running, or out of reach from here; the next hook event starts it"
-    line = f"running, pid {daemon.pid}, version {daemon.version}, {daemon.memory_bytes >> 20} MB"
-    if daemon.latency_p50_ms is None:
-        return line
-    latency = f"p50 {daemon.latency_p50_ms:.2f} ms, p99 {daemon.latency_p99_ms:.2f} ms"
-    return f"{line}\nLatency  {latency} in the daemon, after {counted(daemon.events, 'event')}"
+        return {"running": False}
+    return {
+        "running": True,
+        "pid": daemon.pid,
+        "version": daemon.version,
+        "build": daemon.build,
+        "socket": daemon.socket,
+        "uptime_seconds": daemon.uptime_seconds,
+        "memory_bytes": daemon.memory_bytes,
+        "roots": daemon.roots,
+        "events": daemon.events,
+        "latency_p50_ms": daemon.latency_p50_ms,
+        "latency_p99_ms": daemon.latency_p99_ms,
+    }
+
+
+def _overview_json(found: Overview) -> dict[str, Json]:
+    return {
+        "root": found.root,
+        "harnesses": found.harnesses,
+        "decisions": found.decisions,
+        "records": list(map(AssessmentJson.of, found.records)),
+        "open": [{"path": each.path, "by": each.by, "breaches": each.breaches} for each in found.open],
+        "problems": found.problems,
+        "warnings": found.warnings,
+        "recent_denials": found.recent_denials,
+    }
+
+
+def _daemon_lines(daemon: DaemonInfo | None) -> Iterator[str]:
+    if daemon is None:
+        yield "Daemon   not running, or out of reach from here; the next hook event starts it"
+        return
+    yield f"Daemon   running, pid {daemon.pid}, version {daemon.version}, {daemon.memory_bytes >> 20} MB"
+    if daemon.latency_p50_ms is not None:
+        latency = f"p50 {daemon.latency_p50_ms:.2f} ms, p99 {daemon.latency_p99_ms:.2f} ms"
+        yield f"Latency  {latency} in the daemon, after {counted(daemon.events, 'event')}"
 
 
 def _totals(found: Overview) -> str:
@@ -79,11 +115,10 @@ def _details(found: Overview) -> list[str]:
             for change in found.open
         ],
         "Recent denials": [
-            f"{entry['time'][:19].replace('T', ' ')}  {entry['tool']}  "
-            + some([*entry["decisions"], *entry["paths"]])
+            f"{entry.time[:19].replace('T', ' ')}  {entry.tool}  " + some([*entry.decisions, *entry.paths])
             for entry in found.recent_denials
         ],
-        "Warnings": found.warnings,
+        "Warnings": [one_line(warning, 1000) for warning in found.warnings],
     }
     lines = []
     for heading, rows in sections.items():

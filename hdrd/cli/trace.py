@@ -1,11 +1,12 @@
 from typing import Annotated
 
-import msgspec
 import typer
 
 from hdrd.cli.check import say_findings
-from hdrd.cli.common import JsonOption, RootOption, hdr_root, print_json, say
+from hdrd.cli.common import JsonOption, RootOption, hdr_root
+from hdrd.cli.output import print_json, say
 from hdrd.cli.rules import is_meant
+from hdrd.cli.shapes.guard import FindingJson
 from hdrd.errors import HdrError
 from hdrd.guard.runs import Finding, load_run
 from hdrd.workspace.git import commit_id, git_paths
@@ -28,13 +29,21 @@ def command(
     histories = [_history(top, head, finding) if head else [] for finding in findings]
     if as_json:
         pairs = zip(findings, histories, strict=True)
-        traced = [msgspec.structs.asdict(finding) | {"commits": commits} for finding, commits in pairs]
-        print_json(msgspec.structs.asdict(run) | {"findings": traced})
+        traced = [FindingJson.of(finding).fields() | {"commits": commits} for finding, commits in pairs]
+        print_json(
+            {
+                "run_id": run.run_id,
+                "time": run.time,
+                "head": run.head,
+                "findings": traced,
+                "format": run.format,
+            }
+        )
         return
     gone = " (a commit that this repository no longer has)" if run.head and not head else ""
     say(f"Run {run.run_id}, at {run.head or 'no commit'}{gone}")
     for finding, commits in zip(findings, histories, strict=True):
-        say()
+        say("")
         say_findings([finding])
         for commit in commits:
             say(f"       {commit['commit'][:10]}  {commit['date']}  {commit['author']}  {commit['subject']}")

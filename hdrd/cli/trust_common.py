@@ -3,14 +3,17 @@
 import datetime
 import enum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from hdrd.cli.common import project_root, say, warn
+from hdrd.cli.common import project_root
+from hdrd.cli.output import say, warn
+from hdrd.cli.shapes import Json
+from hdrd.cli.shapes.trust import EvidenceJson
 from hdrd.errors import HdrError
 from hdrd.records.dates import parse_date
-from hdrd.trust.describe import evidence_json, r_eff_line
+from hdrd.trust.describe import r_eff_line
 from hdrd.trust.entries import Evidence
 from hdrd.trust.overview import Repository
 from hdrd.trust.subjects import Subject
@@ -54,7 +57,7 @@ def expiry_date(written: str | None) -> datetime.date | None:
     raise HdrError(f"--expires {written}: not one date.\nWrite it as YYYY-MM-DD.")
 
 
-def receipt_json(repository: Repository, subject: Subject, added: list[Evidence]) -> dict[str, Any]:
+def receipt_json(repository: Repository, subject: Subject, added: list[Evidence]) -> dict[str, Json]:
     standing = repository.standing(subject)
     new = {evidence.id for evidence in added}
     return {
@@ -62,7 +65,7 @@ def receipt_json(repository: Repository, subject: Subject, added: list[Evidence]
         "r_eff": standing.r_eff,
         "state": standing.state,
         "evidence": [
-            evidence_json(item, repository.ledger) for item in standing.weighed if item.evidence.id in new
+            EvidenceJson.of(item, repository.ledger) for item in standing.weighed if item.evidence.id in new
         ],
     }
 

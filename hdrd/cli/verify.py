@@ -4,7 +4,9 @@ import itertools
 
 import typer
 
-from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say, warn
+from hdrd.cli.common import JsonOption, RootOption, project_root
+from hdrd.cli.output import print_json, say, warn
+from hdrd.cli.shapes.trust import ConcernJson, OverlapJson
 from hdrd.cli.trust_common import open_repository
 from hdrd.text import counted
 from hdrd.trust import notes
@@ -20,12 +22,16 @@ def scan(root: RootOption = None, as_json: JsonOption = False) -> None:
     repository = Repository(project_root(root))
     concerns = [*map(unreadable, repository.log.problems), *repository.concerns()]
     if as_json:
-        print_json({"findings": concerns, "warnings": repository.orphan_warnings()})
+        print_json(
+            {"findings": list(map(ConcernJson.of, concerns)), "warnings": repository.orphan_warnings()}
+        )
         raise typer.Exit(1 if concerns else 0)
     for line in repository.orphan_warnings():
         warn(line)
     for heading, group in itertools.groupby(concerns, _heading):
-        say("\n".join([heading, *(f"  {each.message}\n    {each.next_step}" for each in group)]))
+        say(heading)
+        for concern in group:
+            say(f"  {concern.message}", f"    {concern.next_step}")
     live = counted(sum(subject.is_live for subject in repository.subjects), "live decision")
     say(f"{counted(len(concerns), 'finding')} in {live}." if concerns else f"Nothing to verify in {live}.")
     raise typer.Exit(1 if concerns else 0)
@@ -39,11 +45,16 @@ def reconcile(root: RootOption = None, as_json: JsonOption = False) -> None:
     found = list(notes.reconcile(repository.subjects, active))
     if as_json:
         print_json(
-            {"overlaps": [{"note": note.id, "text": note.text, "with": overlap} for note, overlap in found]}
+            {
+                "overlaps": [
+                    {"note": note.id, "text": note.text, "with": OverlapJson.of(overlap)}
+                    for note, overlap in found
+                ]
+            }
         )
     else:
         for note, overlap in found:
-            say(f'{overlap.level}: note {note.id}, "{note.text}"\n  {overlap}')
+            say(f'{overlap.level}: note {note.id}, "{note.text}"', f"  {overlap}")
             say(f"  If it adds nothing, run `hdr note --retire {note.id}`.")
         say(f"{counted(len(found), 'overlap')} in {counted(len(active), 'note')}.")
     raise typer.Exit(1 if any(overlap.level == "duplicate" for _, overlap in found) else 0)

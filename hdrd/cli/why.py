@@ -1,13 +1,16 @@
 import os
 import shlex
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from hdrd.advice.adviser import Advice
 from hdrd.cli import common
-from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, say
+from hdrd.cli.common import JsonOption, RootOption, project_root
+from hdrd.cli.output import print_json, say, say_message
+from hdrd.cli.shapes import Json, as_in_file
+from hdrd.cli.shapes.guard import VerdictJson
 from hdrd.decisions.model import Rule
 from hdrd.effects.model import Action, Shell
 from hdrd.effects.predict import predict
@@ -43,9 +46,9 @@ def _command(here: str, line: str, as_json: bool) -> bool:
     verdict = _rehearse(here, Shell(line))
     is_opaque = predict(Shell(line), here, DISK, Places.of().home).opaque
     if as_json:
-        print_json(_as_json(verdict) | {"checked_afterwards": is_opaque})
+        print_json(VerdictJson.of(verdict).fields() | {"checked_afterwards": is_opaque})
     elif verdict.objections:
-        say("DENY\n" + "\n\n".join(verdict.objections))
+        say_message("DENY\n" + "\n\n".join(verdict.objections))
     else:
         after = (
             " Not all that it does can be foreseen, so the files are checked afterwards." if is_opaque else ""
@@ -75,16 +78,27 @@ def _path(top: str, here: str, path: str, as_json: bool) -> bool:
     advice.close()
     is_denied = any(verdict.objections for verdict in verdicts.values())
     if as_json:
-        deeds = {deed: _as_json(verdict) for deed, verdict in verdicts.items()}
+        deeds = {deed: VerdictJson.of(verdict) for deed, verdict in verdicts.items()}
         outcome = "deny" if is_denied else "pass"
         print_json(
-            {"path": tree.name(path), "verdict": outcome, "deeds": deeds, "rules": rules, "records": records}
+            {
+                "path": tree.name(path),
+                "verdict": outcome,
+                "deeds": deeds,
+                "rules": list(map(_rule_json, rules)),
+                "records": records,
+            }
         )
         return is_denied
     for deed, verdict in verdicts.items():
         say(f"{deed}: {'DENY, by ' + ', '.join(verdict.decisions) if verdict.objections else 'PASS'}")
-    for text in [*map(_describe, rules), *records] or [f"No decision concerns {tree.name(path)}."]:
-        say(f"\n{text}")
+    for rule in rules:
+        say("", *_describe(rule))
+    for text in records:
+        say("")
+        say_message(text)
+    if not (rules or records):
+        say("", f"No decision concerns {tree.name(path)}.")
     return is_denied
 
 
@@ -100,16 +114,16 @@ def _rehearse(here: str, action: Action, tool: str = "Bash") -> Verdict:
     return verdicts[0]
 
 
-def _as_json(verdict: Verdict) -> dict[str, Any]:
-    outcome = "deny" if verdict.objections else "pass"
+def _rule_json(rule: Rule) -> Json:
     return {
-        "verdict": outcome,
-        "decisions": verdict.decisions,
-        "paths": verdict.paths,
-        "reasons": verdict.objections,
+        "id": rule.id,
+        "title": rule.title,
+        "rationale": rule.rationale,
+        "check": as_in_file(rule.check),
+        "source": rule.source,
     }
 
 
-def _describe(rule: Rule) -> str:
+def _describe(rule: Rule) -> tuple[str, str]:
     summary = rule.check.summary()
-    return f"{messages.named(rule)}: {summary}\nWhy: {rule.rationale}"
+    return f"{messages.named(rule)}: {summary}", f"Why: {rule.rationale}"

@@ -108,7 +108,7 @@ def _members(kind):
 
 def _value(subject, value):
     yield f"{subject}: exists"
-    if inspect.isroutine(value) or hasattr(value, "__struct_fields__"):
+    if (inspect.isroutine(value) and callable(value)) or hasattr(value, "__struct_fields__"):
         for position, each in enumerate(inspect.signature(value).parameters.values(), 1):
             if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
                 yield f"{subject}: takes {each.kind.description} arguments"

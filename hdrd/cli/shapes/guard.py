@@ -1,0 +1,66 @@
+"""Findings, log entries and verdicts."""
+
+import datetime
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Self
+
+from hdrd.cli.shapes import Shape
+
+if TYPE_CHECKING:
+    from hdrd.events import Verdict
+    from hdrd.guard.findings import Finding
+    from hdrd.store.audit import LogEntry
+
+
+class FindingJson(Shape, frozen=True):
+    id: str
+    status: str
+    message: str
+    source: str
+    paths: Sequence[str]
+    repair: str
+    hook_time: bool
+
+    @classmethod
+    def of(cls, found: "Finding") -> Self:
+        return cls(
+            found.id, found.status, found.message, found.source, found.paths, found.repair, found.hook_time
+        )
+
+
+class LogEntryJson(Shape, frozen=True):
+    time: str
+    verdict: str
+    event: str
+    harness: str
+    session: str
+    tool: str
+    decisions: Sequence[str]
+    paths: Sequence[str]
+
+    @classmethod
+    def of(cls, entry: "LogEntry") -> Self:
+        when = datetime.datetime.fromtimestamp(entry.time).astimezone().isoformat(timespec="milliseconds")
+        return cls(
+            when,
+            entry.verdict,
+            entry.event,
+            entry.harness,
+            entry.session,
+            entry.tool,
+            entry.decisions,
+            entry.paths,
+        )
+
+
+class VerdictJson(Shape, frozen=True):
+    verdict: str
+    decisions: Sequence[str]
+    paths: Sequence[str]
+    reasons: Sequence[str]
+
+    @classmethod
+    def of(cls, verdict: "Verdict") -> Self:
+        return cls(
+            "deny" if verdict.objections else "pass", verdict.decisions, verdict.paths, verdict.objections
+        )
