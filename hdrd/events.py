@@ -49,10 +49,11 @@ class Event(Struct):
     """Which subagent acts, if any: it has a context of its own."""
     can_ask: bool = False
     """The program that sent this is known to prompt the person when a hook asks it to."""
-    running_jobs: tuple[str, ...] | None = None
-    """At a Stop: the ids of the jobs that still run, if the harness lists them."""
+    running_jobs: dict[str, bool] | None = None
+    """At a Stop, if the harness lists them: each job that still runs, by id, and whether it is a command,
+    which changes files with no further event. A subagent is not, since its calls have events."""
     open_calls_go_on: bool = False
-    """At a Stop or an interrupt: a shell call that has had no after-event may still be running."""
+    """At a Stop: a shell call that has had no after-event may still be running."""
     process_marker: str = ""
     """NAME=value, as found in the environment of every process that this session's calls start."""
 

@@ -4,7 +4,8 @@ Times are Unix seconds, and the caller supplies them. `Call` and `Session` are a
 may only be added, with defaults.
 """
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Collection, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 CALL_SECONDS = 30 * 60
 """How long a call counts as running when the harness never reports its end."""
 JOB_SECONDS = 8 * 3600
+"""The same for a job that has no process to watch."""
 _SILENT_SECONDS = 3600
 _MAX_OPEN = 32
 
@@ -26,6 +28,22 @@ class Call(Struct, frozen=True, array_like=True):
     """The patterns that it matches, of `written_by` and of a few git commands."""
     ended: float = 0.0
     """When it ended, if it has. It is remembered until what it changed has been judged."""
+    is_shell: bool = False
+    leaves: Literal["", "process", "job"] = ""
+    """What it may leave running: a process that it detaches, or a job that the harness runs for it."""
+    id: str = ""
+    """As a job: the name under which the harness will report its end."""
+    marker: str = ""
+    has_process: bool = False
+    """As a job: it lasts as long as some process has `marker` in its environment."""
+    confirmed: float = 0.0
+    """As a job: when the harness last said that it runs."""
+
+    @property
+    def deadline_as_job(self) -> float:
+        return self.ended or (
+            math.inf if self.has_process else max(self.started, self.confirmed) + JOB_SECONDS
+        )
 
     def names(self, path: str) -> bool:
         return any(path == named or path.startswith(f"{named}/") for named in self.paths)
@@ -37,24 +55,32 @@ class Session(Struct):
     calls: dict[str, Call] = field(default_factory=dict)
     jobs: list[Call] = field(default_factory=list)
 
-    def open(self, key: str, call: Call, *, is_background: bool) -> None:
+    def open(self, key: str, call: Call) -> None:
         """Past a limit, the two oldest become one that may have done what either could."""
         self.calls[key] = call
         if len(self.calls) > _MAX_OPEN:
             oldest, next_oldest = list(self.calls)[:2]
             self.calls[next_oldest] = _merged(self.calls.pop(oldest), self.calls[next_oldest])
-        if is_background:
-            self.jobs = [job for job in self.jobs if job.started + JOB_SECONDS > self.seen] + [call]
-            if len(self.jobs) > _MAX_OPEN:
-                self.jobs[:2] = [_merged(*self.jobs[:2])]
+
+    def add_job(self, job: Call) -> None:
+        self.jobs.append(job)
+        if len(self.jobs) > _MAX_OPEN:
+            self.jobs[:2] = [_merged(*self.jobs[:2])]
+
+    def confirm_jobs(self, ids: Collection[str], now: float) -> None:
+        self.jobs = [replace(job, confirmed=now) if job.id in ids else job for job in self.jobs]
+
+    def end_jobs(self, jobs: Collection[Call], now: float) -> None:
+        self.jobs = [replace(job, ended=now) if job in jobs and not job.ended else job for job in self.jobs]
 
     def end_calls(self, keys: Iterable[str], now: float) -> None:
         for key in [key for key in keys if key in self.calls and not self.calls[key].ended]:
             self.calls[key] = replace(self.calls[key], ended=now)
 
-    def note_all_judged(self, now: float) -> None:
-        self.seen = now
+    def forget_ended(self) -> None:
+        """Call it once what they changed has been judged."""
         self.calls = {key: call for key, call in self.calls.items() if not call.ended}
+        self.jobs = [job for job in self.jobs if not job.ended]
 
 
 class Suspicion(NamedTuple):
@@ -85,7 +111,7 @@ class Suspects:
             for call in session.calls.values()
         ]
         jobs = [
-            _Running(name, job, job.started + JOB_SECONDS)
+            _Running(name, job, job.deadline_as_job)
             for name, session in sessions.items()
             for job in session.jobs
         ]
@@ -93,9 +119,13 @@ class Suspects:
         self._calls = [each for each in calls if each.until > last_judged]
         self._jobs = [each for each in jobs if each.until > last_judged]
         if ending and asking is not None:
-            self._calls.append(_Running(asking, ending, float("inf")))
+            self._calls.append(_Running(asking, ending, math.inf))
         # After a long silence a session has probably ended, and its jobs with it.
-        self._likely_jobs = [job for job in self._jobs if sessions[job.session].seen > now - _SILENT_SECONDS]
+        self._likely_jobs = [
+            job
+            for job in self._jobs
+            if job.call.has_process or sessions[job.session].seen > now - _SILENT_SECONDS
+        ]
         self.has_call = any(each.call.opaque for each in self._calls)
         self.commands = frozenset(pattern for each in self._calls for pattern in each.call.commands)
 
@@ -129,4 +159,10 @@ def _merged(older: Call, newer: Call) -> Call:
     paths = tuple({*older.paths, *newer.paths})
     is_opaque = older.opaque or newer.opaque or len(paths) > _MAX_OPEN
     commands = tuple({*older.commands, *newer.commands})
-    return Call(newer.started, is_opaque, () if is_opaque else paths, commands)
+    return Call(
+        newer.started,
+        is_opaque,
+        () if is_opaque else paths,
+        commands,
+        is_shell=older.is_shell or newer.is_shell,
+    )

@@ -12,6 +12,7 @@ from hdrd.events import Event, Moment, Verdict
 from hdrd.files.folders import state_folder
 from hdrd.files.view import DISK, Touched, is_within
 from hdrd.guard import messages
+from hdrd.guard.job_watcher import JobWatcher, has_watched_jobs
 from hdrd.guard.pool import Pool, Slot
 from hdrd.guard.recent import Recent
 from hdrd.guard.routing import Router
@@ -36,6 +37,7 @@ class Guard:
         """A `read_only` guard gives the same verdicts and remembers nothing."""
         self._pool = Pool(read_only=read_only)
         self._router = Router(self._pool, read_only=read_only)
+        self._jobs = JobWatcher()
         self._state = os.path.realpath(state_folder())
         self._was_opaque = Recent[tuple[str, str, Moment], bool]()
 
@@ -61,7 +63,9 @@ class Guard:
                 _add(verdict, part)
             is_repeat = self._note_call(event, effects)
             respond(verdict)
-            for turn, part in zip(turns, parts, strict=True):
+            for slot, turn, part in zip(slots, turns, parts, strict=True):
+                if has_watched_jobs(turn.tree):
+                    self._jobs.watch(slot)
                 if not is_repeat and (turn.governs or part.decisions):
                     turn.ledger.log(_log_entry(event, part, bool(verdict.objections)))
 
@@ -83,6 +87,7 @@ class Guard:
         visits.prune()
 
     def close(self) -> None:
+        self._jobs.close()
         for slot in self._pool.loaded():
             with slot.lock:
                 slot.unload()

@@ -10,11 +10,13 @@ from hdrd.blame.breach import breaches_at
 from hdrd.blame.calls import Call, Session
 from hdrd.blame.rows import Violation
 from hdrd.decisions.log import load_log, strays
-from hdrd.effects.model import Effects
+from hdrd.effects.model import Effects, Shell
 from hdrd.effects.predict import predict
 from hdrd.events import Event, Moment
 from hdrd.files.view import DISK, is_within
 from hdrd.guard import brief, lockdown, messages
+from hdrd.guard.call_ends import CallEnds, key_of
+from hdrd.guard.job_watcher import end_finished_jobs
 from hdrd.guard.judge import awaits_resolution
 from hdrd.guard.judgement import Charge, Judgement, Note, Response
 from hdrd.guard.path_states import breaches_in
@@ -41,7 +43,8 @@ class Turn:
         self.governs = governs
         self.judgement = Judgement()
         self.session = tree.ledger.sessions.find(event.session) or Session(0.0)
-        self.call_key = (event.call.id or event.call.name) if event.call else ""
+        self.call_key = key_of(event.call) if event.call else ""
+        self._ends = CallEnds(self.session, event, tree.processes)
         self._git_trouble = ""
 
     def settle(self) -> None:
@@ -49,9 +52,13 @@ class Turn:
         event, tree = self.event, self.tree
         for path in list(tree.states.violations):
             tree.observe(path, seen.SessionSpoke(event.session))
+        end_finished_jobs(tree)
         is_boundary = event.moment in (Moment.SESSION_START, Moment.STOP)
         notices = settle(tree, asking=event.session, ending=self._ending_call(), thorough=is_boundary)
-        self._note(Response.TELL_PERSON, notices)
+        tree.unsaid += notices
+        if event.moment is not Moment.INTERRUPT:  # Its reply reaches nobody.
+            self._note(Response.TELL_PERSON, tree.unsaid)
+            tree.unsaid = []
 
     def wait_for_git(self, trouble: str) -> None:
         """In place of `settle`: changes wait until git works, and calls that make more are denied."""
@@ -69,10 +76,15 @@ class Turn:
             self._start()
         elif moment is Moment.STOP:
             self._stop()
+        elif moment is Moment.INTERRUPT:
+            self._ends.interrupt()
+        elif moment is Moment.SUBAGENT_START and self.governs:
+            self._note(Response.TELL_AGENT, brief.opening(self.tree, self.advice))
         elif moment is Moment.CONFIG_CHANGE:
             self._config_change()
         if not self._git_trouble:
-            self.session.note_all_judged(time.time())
+            self.session.seen = time.time()
+            self.session.forget_ended()
         elif moment is not Moment.BEFORE_TOOL:
             self._note(Response.TELL_PERSON, [messages.waiting_for_git(self._git_trouble)])
         self.ledger.sessions.put(self.event.session, self.session)
@@ -80,7 +92,7 @@ class Turn:
     def keep_call_open(self) -> None:
         """The call is going to run: no tree objected."""
         effects = self.effects
-        self.session.open(self.call_key, self._call(), is_background=effects.background)
+        self.session.open(self.call_key, self._call())
         self._advise([*effects.reads, *effects.changes])
 
     def _before_call(self) -> None:
@@ -111,7 +123,7 @@ class Turn:
 
     def _after_call(self) -> None:
         assert self.event.call
-        self.session.end_calls((self.call_key, self.event.call.parent_id), time.time())
+        self._ends.after_call(self.event.call, self._ending_call())
         self._tell(self._untold())
 
     def _start(self) -> None:
@@ -123,7 +135,7 @@ class Turn:
             for path in list(tree.states.drafts):
                 tree.observe(path, seen.Committed())
         if event.source != "compact":
-            self.session.end_calls(self.session.calls, time.time())
+            self._ends.restart()
             for path in list(tree.states.violations):
                 tree.observe(path, seen.SessionStarted(event.session))
         self._tell(tree.states.against_agents())
@@ -134,7 +146,7 @@ class Turn:
 
     def _stop(self) -> None:
         name = self.event.session
-        self.session.end_calls(self.session.calls, time.time())
+        self._ends.stop()
         # If the refusal cannot be saved, the next Stop would be refused again, and so on for ever.
         may_refuse = not (self.event.stop_was_blocked and self.ledger.database.is_failing)
         blocking = {
@@ -202,7 +214,7 @@ class Turn:
                 self.ledger.shown.put(self._reader, shown)
 
     def _ending_call(self) -> Call | None:
-        if self.event.moment not in AFTER:
+        if self.event.moment not in AFTER or any(job.id == self.call_key for job in self.session.jobs):
             return None
         # hdr may have missed the call's start, as when it was installed by that very call.
         call = self.session.calls.get(self.call_key)
@@ -217,7 +229,16 @@ class Turn:
             or has_other_names(effects)
         )
         paths = tuple(effects.changes)[:_MAX_CALL_PATHS]
-        return Call(time.time(), is_opaque, paths, self._notable_commands)
+        action = self.event.call and self.event.call.action
+        is_job = isinstance(action, Shell) and action.background
+        return Call(
+            time.time(),
+            is_opaque,
+            paths,
+            self._notable_commands,
+            is_shell=isinstance(action, Shell),
+            leaves="job" if is_job else "process" if effects.background else "",
+        )
 
     @functools.cached_property
     def _notable_commands(self) -> tuple[str, ...]:

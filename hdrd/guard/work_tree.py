@@ -21,6 +21,7 @@ from hdrd.store.moves import inherit_if_moved
 from hdrd.store.taints import Taints
 from hdrd.workspace import git
 from hdrd.workspace.ignores import Ignores
+from hdrd.workspace.processes import Processes
 from hdrd.workspace.provenance import Provenance
 from hdrd.workspace.reflog import Reflog
 from hdrd.workspace.scope_map import ScopeMap
@@ -42,6 +43,9 @@ class WorkTree:
         self.book = Rulebook(assemble(()), self.files())
         self.pending: set[str] = set()
         """Paths to judge again although the disk has not changed."""
+        self.unsaid: list[str] = []
+        """What the person is to be told with the next reply."""
+        self.processes = Processes()
         self.is_first_sight = False
         """The first baseline is taken, but not yet compared with the commits known to hold violations."""
         self._escapes: list[Problem] = []

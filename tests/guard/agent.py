@@ -32,12 +32,14 @@ class Agent:
         self.repo = repo
         self.session = session
         self.cwd = repo.root
+        self.marker = f"{session}:{repo.root}"
 
     def other(self, session):
         return Agent(self.workstation, self.repo, session)
 
     def send(self, moment, call=None, **fields):
         verdicts = []
+        fields.setdefault("process_marker", f"CLAUDE_CODE_SESSION_ID={self.marker}")
         event = Event("claude", moment, self.session, self.cwd, Places.of(), call, **fields)
         self.workstation.guard.handle(event, verdicts.append)
         (verdict,) = verdicts
@@ -46,8 +48,17 @@ class Agent:
     def start(self, source="startup"):
         return self.send(Moment.SESSION_START, source=source)
 
-    def stop(self):
-        return self.send(Moment.STOP)
+    def stop(self, **fields):
+        return self.send(Moment.STOP, **fields)
+
+    def interrupt(self):
+        return self.send(Moment.INTERRUPT)
+
+    def start_job(self, name="b1", command="python3 server.py"):
+        """A call that the harness runs in the background under that name. Nothing really runs."""
+        assert self.before("Bash", Shell(command, background=True)).objections == []
+        self.call.job = name
+        return self.after()
 
     def before(self, tool, action):
         self.call = ToolCall(tool, f"call-{next(_numbers)}", action)
@@ -96,7 +107,7 @@ class Agent:
         return self.after()
 
     def run(self, command):
-        env = os.environ | {"CLAUDECODE": "1", "GIT_EDITOR": "true"}
+        env = os.environ | {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": self.marker, "GIT_EDITOR": "true"}
         done = subprocess.run(["bash", "-c", command], cwd=self.cwd, env=env, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
 

@@ -37,16 +37,6 @@ def test_a_session_at_the_top_of_a_monorepo_is_watched(package, workstation, rep
     assert not package.may_fetch(), said
 
 
-def test_a_persons_commit_while_a_job_may_run(agent, repo):
-    lockfile_rule(agent)
-    agent.ask("Bash", Shell("npm run dev", True))
-    agent.stop()
-    repo.write("uv.lock", "2")
-    repo.commit()
-    verdict = agent.stop()
-    assert is_calm(verdict)
-
-
 def test_another_sessions_generator_is_no_licence(agent, repo):
     lockfile_rule(agent)
     agent.ask("Bash", Shell("uv lock", True))

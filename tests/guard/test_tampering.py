@@ -119,19 +119,6 @@ def test_a_crashed_sessions_call_does_not_run_forever(agent, repo, monkeypatch):
     assert is_calm(agent.other("next").look())
 
 
-def test_a_weakening_waits_for_confirmation_while_a_job_may_run(agent, repo):
-    agent.ask("Bash", Shell("./server &"))
-    agent.stop()
-    agent.run(RETIRE)
-    assert "background job" in agent.look().context[0]
-    assert not agent.may_fetch()
-    repo.hdr("confirm", env={"CLAUDECODE": "1"}, code=2)
-    repo.hdr("retire", "HDR-005", "--why", "Mine.", code=2)
-    assert "HDR-005" in repo.hdr("confirm").stdout
-    assert agent.may_fetch()
-    assert agent.stop() == SILENT
-
-
 def test_a_violation_follows_its_content_across_branches(agent, repo):
     original = repo.read(MIGRATION)
     agent.shell("git switch -qc side")

@@ -1,0 +1,55 @@
+"""Finding the processes that an agent's calls left running."""
+
+import contextlib
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from psutil import Process
+
+# Linux gives a process's start time to within a second.
+_START_SLACK = 1.5
+
+
+class Processes:
+    """A session's processes carry a marker in their environment, which their children inherit."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[str, float], list[Process]] = {}
+
+    def any_alive(self, marker: str, since: float) -> bool:
+        """Whether a process lives that has `marker`, which is NAME=value, and began after `since`."""
+        key = (marker, since)
+        # When the known ones are gone, they may have left children behind.
+        if alive := list(filter(_is_alive, self._found.pop(key, ()))) or _search(marker, since):
+            self._found[key] = alive
+        return bool(alive)
+
+
+def _search(marker: str, since: float) -> "list[Process]":
+    import psutil
+
+    name, _, value = marker.partition("=")
+    found = []
+    for pid in psutil.pids() if marker else ():
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            is_recent = process.create_time() > since - _START_SLACK
+            if is_recent and process.environ().get(name) == value and not _is_hdrs_own(process):
+                found.append(process)
+    return found
+
+
+def _is_hdrs_own(process: "Process") -> bool:
+    """The hook that sent the event has the marker too, and so has a daemon that it started."""
+    names = {os.path.basename(word) for part in process.cmdline()[:3] for word in part.split()[:1]}
+    return process.pid == os.getpid() or not names.isdisjoint(("hdr-hook", "hdrd"))
+
+
+def _is_alive(process: "Process") -> bool:
+    import psutil
+
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
