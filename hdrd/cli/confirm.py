@@ -1,8 +1,18 @@
+from msgspec import Struct
+
 from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, require_person, say
 from hdrd.cli.held import Targets, choose
-from hdrd.errors import HdrError
 from hdrd.guard.access import confirm, end_background_jobs, opened
-from hdrd.store.folders import is_known
+from hdrd.workspace.roots import has_hdr
+
+
+class ConfirmedJson(Struct):
+    path: str
+    decisions: list[str]
+
+
+class ConfirmJson(Struct):
+    confirmed: list[ConfirmedJson]
 
 
 def command(targets: Targets = None, root: RootOption = None, as_json: JsonOption = False) -> None:
@@ -12,20 +22,15 @@ def command(targets: Targets = None, root: RootOption = None, as_json: JsonOptio
     """
     require_person("confirm")
     top = project_root(root)
-    with opened(top, read_only=False) as tree:
+    with opened(top, read_only=False, create=has_hdr(top)) as tree:
         breaches = {path: found.breaches for path, found in tree.states.rewrites.items()}
         breaches |= {path: found.breaches for path, found in tree.states.violations.items()}
         paths = choose(tree, breaches, targets)
         confirm(tree, paths)
         if not targets:
             end_background_jobs(tree)
-    if paths and is_known(top) and tree.ledger.database.is_failing:
-        raise HdrError(
-            f"{tree.ledger.database.path}: cannot be written, so nothing is confirmed.\nRun `hdr doctor`."
-        )
-    confirmed = [{"path": tree.name(path), "decisions": list(breaches[path])} for path in paths]
     if as_json:
-        print_json({"confirmed": confirmed})
+        print_json(ConfirmJson([ConfirmedJson(tree.name(path), list(breaches[path])) for path in paths]))
         return
     for path in paths:
         say(f"Confirmed {', '.join(breaches[path])}: {'; '.join(breaches[path].values())}")

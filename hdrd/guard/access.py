@@ -1,28 +1,77 @@
 """How commands open a work tree and change its state, without the daemon."""
 
 import contextlib
+import functools
 import os
+import sys
 import time
 from collections.abc import Iterable, Iterator
 
+from hdrd.errors import HdrError
 from hdrd.guard.settling import settle
 from hdrd.guard.work_tree import WorkTree
 from hdrd.places import Places
 from hdrd.store.audit import LogEntry, Outcome
+from hdrd.store.database import SetAside, StoreError
 from hdrd.store.folders import is_known, known_roots
+from hdrd.store.ledger import Busy
+from hdrd.text import printable
 
 
 @contextlib.contextmanager
-def opened(root: str, *, read_only: bool = True, places: Places | None = None) -> Iterator[WorkTree]:
-    """The tree with every change so far attributed. Unless `read_only`, events wait until it is closed."""
-    tree = WorkTree(root, read_only=read_only or not is_known(root))
-    try:
-        tree.begin(places or Places.of())
-        settle(tree)
+def opened(
+    root: str, *, read_only: bool = True, places: Places | None = None, create: bool = False
+) -> Iterator[WorkTree]:
+    """The tree with every change so far attributed.
+
+    Unless `read_only`, events wait until it is closed, and it is saved whole or StoreError is raised.
+    A tree that no hook has served has no state to change, unless the caller asks to `create` it.
+    Troubles that the caller does not take from the ledger are printed as warnings.
+    """
+    read_only = read_only or not (create or is_known(root))
+    with contextlib.closing(WorkTree(root, read_only=read_only)) as tree:
+        ledger = tree.ledger
+        if not read_only:
+            ledger.claim()
+        elif withheld := ledger.withheld():
+            ledger.troubles.append(withheld)
+        try:
+            tree.begin(places or Places.of())
+            settle(tree)
+            yield tree
+            if not read_only:
+                ledger.commit()
+        finally:
+            for trouble in ledger.take_troubles():
+                _warn(trouble)
+
+
+@contextlib.contextmanager
+def opened_to_restore(root: str, *, by_agent: bool) -> Iterator[WorkTree]:
+    """Restoring changes files, and the next event sees that, so it works where nothing can be saved."""
+    with contextlib.ExitStack() as stack:
+        try:
+            tree = stack.enter_context(opened(root, read_only=False))
+        except StoreError as error:
+            if isinstance(error, Busy) and not by_agent:
+                raise
+            tree = stack.enter_context(opened(root))
+            # A sandbox that forbids writing is routine; a lock that is kept, or a damaged file, is not.
+            if isinstance(error, Busy):
+                _warn(str(error))
+            elif isinstance(error, SetAside):
+                tree.ledger.troubles.append(str(error))
         yield tree
-        tree.ledger.end()
-    finally:
-        tree.close()
+        try:
+            stack.close()
+        except StoreError as error:
+            _warn(f"the restore is missing from the log: {error}")
+
+
+@functools.cache
+def _warn(text: str) -> None:
+    """Once, though a command may open a tree several times."""
+    print(f"warning: {printable(text)}", file=sys.stderr)
 
 
 def vouch(tree: WorkTree, paths: Iterable[str]) -> None:
@@ -46,9 +95,22 @@ def end_background_jobs(tree: WorkTree) -> None:
 def accept_everywhere(paths: Iterable[str]) -> None:
     """A person's command changed these files, which several work trees may depend on."""
     real = {os.path.realpath(path) for path in paths}
+    failures = []
     for root in filter(os.path.isdir, known_roots()):
-        with opened(root, read_only=False) as tree:
-            vouch(tree, [path for path in real if tree.tracker.scopes.at(path)])
+        try:
+            with opened(root, read_only=False) as tree:
+                vouch(tree, [path for path in real if tree.tracker.scopes.at(path)])
+        except HdrError as error:
+            if _may_check(root, real):
+                failures.append(f"{root}: the change is written, but not recorded as yours: {error}")
+    if failures:
+        raise StoreError("\n".join(failures))
+
+
+def _may_check(root: str, paths: Iterable[str]) -> bool:
+    with contextlib.suppress(HdrError), opened(root) as tree:
+        return any(map(tree.tracker.scopes.at, paths))
+    return True
 
 
 def log_command(tree: WorkTree, outcome: Outcome, paths: list[str]) -> None:

@@ -8,10 +8,12 @@ import time
 from collections.abc import Iterator
 
 from hdrd.advice.adviser import Advice
+from hdrd.errors import HdrError
 from hdrd.files.folders import state_folder
 from hdrd.guard.work_tree import WorkTree
 from hdrd.places import Places
 from hdrd.store.folders import ROOT_FILE, is_known, known_roots, tree_folder
+from hdrd.store.ledger import Ledger
 from hdrd.workspace.roots import enclosing, has_hdr
 
 IDLE_SECONDS = 30 * 60
@@ -31,42 +33,91 @@ class Slot:
         self.used = self.pruned = time.monotonic()
         self.turns_since_pruning = 0
         self._read_only = read_only
+        self._unsaved: Ledger | None = None
+        """What a tree that is no longer loaded could not save."""
 
     @contextlib.contextmanager
     def turn(self, places: Places) -> Iterator[tuple[WorkTree, Advice]]:
-        with self.lock:
+        with self.lock, self._dropped_on_error():
             self.used = time.monotonic()
             self.turns_since_pruning += 1
-            self.loaded = self.loaded or (WorkTree(self.root, read_only=self._read_only), Advice(self.root))
-            try:
-                self.loaded[0].begin(places)
-                yield self.loaded
-                self.loaded[0].ledger.end()
-            except BaseException:
-                # Half an event's changes must not outlive it; the database has the last whole state.
-                self.unload()
-                raise
+            is_loading = not self.loaded
+            self.loaded = self.loaded or (self._new_tree(), Advice(self.root))
+            self.loaded[0].begin(places)
+            yield self.loaded
+            self.loaded[0].ledger.end()
+            if is_loading and self.loaded[0].reflog.git_folder:
+                with contextlib.suppress(HdrError):
+                    # Only taints that are in memory can be written again if their file is removed.
+                    self.loaded[0].taints()
 
     def start_over(self, places: Places) -> WorkTree:
         """Within a turn, drop what it has done so far and load the last whole state."""
         assert self.loaded
-        self.loaded[0].close()
-        self.loaded = (WorkTree(self.root, read_only=self._read_only), self.loaded[1])
+        self._close(self.loaded[0])
+        self.loaded = (self._new_tree(), self.loaded[1])
         self.loaded[0].begin(places)
         return self.loaded[0]
 
-    def prune(self) -> None:
-        if self.loaded:
-            ledger = self.loaded[0].ledger
-            self.loaded[0].begin(self.loaded[0].places[0])
-            ledger.prune()
-            ledger.end()
-        self.pruned, self.turns_since_pruning = time.monotonic(), 0
+    def save(self, *, prune: bool = False) -> None:
+        """Between events: write what is unsaved, and any file that was removed."""
+        with self._dropped_on_error():
+            if self.loaded:
+                tree = self.loaded[0]
+                for database in tree.ledger.databases():
+                    database.hurry()
+                tree.begin(tree.places[0])
+                if prune:
+                    tree.ledger.prune()
+                    self.pruned, self.turns_since_pruning = time.monotonic(), 0
+                tree.ledger.end()
+        if ledger := self._unsaved:
+            try:
+                ledger.begin()
+            finally:
+                ledger.end()
+            if ledger.is_saved:
+                ledger.close()
+                self._unsaved = None
 
     def unload(self) -> None:
-        for part in self.loaded or ():
-            part.close()
-        self.loaded = None
+        try:
+            if self.loaded and os.path.isdir(self.root):
+                with contextlib.suppress(HdrError, OSError):
+                    self.save()
+        finally:
+            self._drop()
+
+    @contextlib.contextmanager
+    def _dropped_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            # Half an event's changes must not outlive it. The next turn loads the last whole state.
+            self._drop()
+            raise
+
+    def _drop(self) -> None:
+        if loaded := self.loaded:
+            self.loaded = None
+            self._close(loaded[0])
+            loaded[1].close()
+
+    def _close(self, tree: WorkTree) -> None:
+        tree.close()
+        if not tree.ledger.is_saved:
+            self._unsaved = Ledger(self.root, read_only=False)
+            self._unsaved.take_over(tree.ledger)
+            self._unsaved.signal_unsaved()
+
+    def _new_tree(self) -> WorkTree:
+        tree = WorkTree(self.root, read_only=self._read_only)
+        if self._unsaved:
+            self._unsaved.close()
+            tree.ledger.take_over(self._unsaved)
+            tree.ledger.signal_unsaved()
+            self._unsaved = None
+        return tree
 
 
 class Pool:
@@ -99,16 +150,14 @@ class Pool:
 
     def maintain(self) -> None:
         now = time.monotonic()
-        for slot in self.loaded():
-            is_done = now - slot.used > IDLE_SECONDS or not os.path.isdir(slot.root)
+        for slot in list(self._slots.values()):
+            is_there = os.path.isdir(slot.root)
+            is_done = now - slot.used > IDLE_SECONDS or not is_there
             is_due = now - slot.pruned > _PRUNE_SECONDS and now - slot.used > _QUIET_SECONDS
-            with _if_free(slot) as is_free:
-                if (
-                    is_free
-                    and os.path.isdir(slot.root)
-                    and (is_done or is_due or slot.turns_since_pruning > _PRUNE_TURNS)
-                ):
-                    slot.prune()
+            # An error here comes again at the tree's next event, where someone hears it.
+            with _if_free(slot) as is_free, contextlib.suppress(HdrError):
+                if is_free and is_there:
+                    slot.save(prune=is_done or is_due or slot.turns_since_pruning > _PRUNE_TURNS)
                 if is_free and is_done:
                     slot.unload()
         if now - self._swept > _DAY or not self._swept:
@@ -127,12 +176,16 @@ def _if_free(slot: Slot) -> Iterator[bool]:
 
 
 def _remove_abandoned_state() -> None:
-    """A work tree that is gone keeps its state for a month, in case it was only unmounted."""
+    """A missing work tree may only be unmounted: its state stays a month, or while a violation is open."""
     for root in known_roots():
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, HdrError):
             folder = tree_folder(root)
-            if (
-                not os.path.isdir(root)
-                and time.time() - os.stat(f"{folder}/{ROOT_FILE}").st_mtime > 30 * _DAY
-            ):
+            is_old = time.time() - os.stat(f"{folder}/{ROOT_FILE}").st_mtime > 30 * _DAY
+            if is_old and not os.path.isdir(root) and not _holds_violations(root):
                 shutil.rmtree(folder)
+
+
+def _holds_violations(root: str) -> bool:
+    with contextlib.closing(Ledger(root, read_only=True)) as ledger:
+        ledger.begin()
+        return bool(ledger.violations or ledger.dormant)

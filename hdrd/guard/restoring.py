@@ -1,8 +1,11 @@
 """Putting files back to their baseline, and keeping what that displaces."""
 
+import contextlib
 import os
 import shutil
+import stat
 import time
+from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -13,6 +16,8 @@ from hdrd.files.view import DISK, Kind, is_within
 from hdrd.guard.runs import runs_folder
 from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.tracker import LINK
+
+_ENTER = stat.S_IRUSR | stat.S_IXUSR
 
 
 class Restored(Struct):
@@ -38,7 +43,8 @@ def restore(tree: WorkTree, targets: dict[str, Accepted | None]) -> list[Restore
     for path, accepted in sorted(targets.items()):
         result = Restored(tree.name(path), was_removed=accepted is None)
         try:
-            _put_back(tree, path, accepted, folder, result)
+            with _folders_opened(tree, path):
+                _put_back(tree, path, accepted, folder, result)
         except OSError as error:
             result.error = reason(error)
         results.append(result)
@@ -49,22 +55,72 @@ def _put_back(tree: WorkTree, path: str, accepted: Accepted | None, folder: str,
     is_link = accepted is not None and accepted.state.startswith(LINK)
     content = _content(tree, path, accepted) if accepted and not is_link else None
     if accepted and not is_link and content is None:
-        result.error = "hdr has no copy (a folder, or past the size limit); take it from git or a backup"
+        if not _mend_permissions(path, accepted):
+            causes = "a folder, past the size limit, or hdr's state has failed"
+            result.error = f"hdr has no copy ({causes}); take it from git or a backup"
         return
     for obstacle in _obstacles(tree, path):
         kept = f"{runs_folder(tree.root)}/{folder}/{tree.name(obstacle).lstrip('/')}"
         os.makedirs(os.path.dirname(kept), exist_ok=True)
+        if DISK.kind(obstacle) is Kind.FOLDER:
+            # Moving a folder rewrites its `..` entry.
+            _allow(obstacle, stat.S_IRWXU)
         if obstacle == path and content is not None and DISK.kind(path) is Kind.FILE:
-            # Copied, not moved: the harness must never find its settings missing.
-            shutil.copy2(path, kept)
+            _keep_file(path, kept)
         else:
             shutil.move(obstacle, kept)
         result.displaced = tree.name(kept)
     if accepted and content is not None:
-        atomic.write(path, content, accepted.mode)
+        atomic.write(path, content, accepted.mode | stat.S_IRUSR)
     elif accepted:
         os.makedirs(os.path.dirname(path), exist_ok=True)
         os.symlink(accepted.state.removeprefix(LINK), path)
+
+
+def _keep_file(path: str, kept: str) -> None:
+    """Copied if possible, not moved: the harness must never find its settings missing."""
+    _allow(path, stat.S_IRUSR)
+    try:
+        shutil.copy2(path, kept)
+    except PermissionError:
+        shutil.move(path, kept)
+
+
+def _mend_permissions(path: str, accepted: Accepted) -> bool:
+    """Whether the path is back at its baseline once it can be read, so that no copy is needed."""
+    if DISK.kind(path) is not Kind.FILE:
+        return False
+    _allow(path, stat.S_IRUSR)
+    if is_back := DISK.digest(path) == accepted.state:
+        os.chmod(path, accepted.mode | stat.S_IRUSR)
+    return is_back
+
+
+@contextlib.contextmanager
+def _folders_opened(tree: WorkTree, path: str) -> Iterator[None]:
+    """Give the owner access to the folders above the path.
+
+    An unreadable one stays open, or the file would still look missing. A read-only one is closed again.
+    """
+    with contextlib.ExitStack() as stack:
+        step = tree.root
+        for name in tree.name(path).split("/")[:-1] if is_within(path, tree.root) else ():
+            step = f"{step}/{name}"
+            if DISK.kind(step) is not Kind.FOLDER:
+                break
+            if (mode := _allow(step, stat.S_IRWXU)) is not None and mode & _ENTER == _ENTER:
+                stack.callback(os.chmod, step, mode)
+        yield
+
+
+def _allow(path: str, bits: int) -> int | None:
+    """Add the permission bits, if the path is ours. Returns the mode before, if it changed."""
+    mode = stat.S_IMODE(os.lstat(path).st_mode)
+    if mode & bits != bits:
+        with contextlib.suppress(PermissionError):
+            os.chmod(path, mode | bits)
+            return mode
+    return None
 
 
 def _obstacles(tree: WorkTree, path: str) -> list[str]:

@@ -29,6 +29,10 @@ class StoreError(HdrError):
     """Stored state cannot be read or written."""
 
 
+class SetAside(StoreError):
+    """A database was damaged, and a new one has begun."""
+
+
 class Database:
     def __init__(self, path: str, steps: Sequence[Step], *, read_only: bool) -> None:
         self.path = path
@@ -223,7 +227,7 @@ class Database:
     def _failed(self, error: Exception) -> StoreError:
         if _code(error) in _DAMAGE and (message := self._set_aside()):
             self.troubles.append(message)
-            return StoreError(message)
+            return SetAside(message)
         if _code(error) not in _CONNECTION_SURVIVES:
             self.close()
         was_failing = self.is_failing

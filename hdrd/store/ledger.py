@@ -210,6 +210,7 @@ class Ledger:
         self._facts.take_over(old._facts)
         self.kept, self._entries = old.kept, old._entries
         self.troubles += old.take_troubles()
+        self.database.failure = old.database.failure
 
     def signal_unsaved(self) -> None:
         """Let commands know whether the database is all that there is to know."""
