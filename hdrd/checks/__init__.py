@@ -7,13 +7,14 @@ import functools
 import importlib
 import operator
 from collections.abc import Iterable
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hdrd.checks.append_only import AppendOnly
-from hdrd.checks.base import CallCheck, Check, FileCheck
-from hdrd.checks.hdr_hooks import HARNESSES, HdrHooks
+from hdrd.checks.base import Check, FileCheck
+from hdrd.checks.hdr_hooks import HdrHooks
 from hdrd.checks.hooks import ALL_EVENTS
+from hdrd.checks.tool_denied import ToolDenied
+from hdrd.harnesses import HARNESSES
 
 _NAMES = (
     "agent_read_only",
@@ -46,7 +47,7 @@ else:
 
 LOG_CHECK: FileCheck = AppendOnly(".hdr/evidence")
 """The check of the built-in rule LOG-INTEGRITY."""
-HOOKS_CHECK: FileCheck = HdrHooks(HARNESSES, ())
+HOOKS_CHECK: FileCheck = HdrHooks(tuple(HARNESSES), ())
 """The check of the built-in rule CONFIG-HOOKS."""
 
 
@@ -60,21 +61,6 @@ def hooks_check(harnesses: Iterable[str]) -> Check:
     return HdrHooks(tuple(harnesses), ALL_EVENTS)
 
 
-# The former interface, until nothing uses it.
-def kind_of(check: Check) -> Any:
-    kind = type(check)
-    return SimpleNamespace(
-        summary=kind.summary, remedy=kind.remedy, evaluate=kind.evaluate, HOOK_TIME=kind.is_hook_time
-    )
-
-
-def _gate_of_rules(rules: Any) -> Any:
-    by_id = {rule.id: rule for rule in rules}
-    gate = type(rules[0].check).gate({rule.id: rule.check for rule in rules})
-    return lambda tool, effects: [(by_id[rule_id], what) for rule_id, what in gate(tool, effects)]
-
-
-FILE_KINDS: dict[type, Any] = {kind: kind for kind in KINDS.values() if issubclass(kind, FileCheck)}
-CALL_KINDS: dict[type, Any] = {
-    kind: SimpleNamespace(gate=_gate_of_rules) for kind in KINDS.values() if issubclass(kind, CallCheck)
-}
+def tool_check(tool: str) -> Check:
+    """A check that denies one tool, for trying hdr out."""
+    return ToolDenied((tool,))

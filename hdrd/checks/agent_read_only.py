@@ -16,7 +16,7 @@ class AgentReadOnly(FileCheck, frozen=True, tag="agent_read_only"):
 
     example = "--path 'src/generated/**' --written-by 'make generate'"
     is_hook_time = True
-    traits = Traits(at_base=AtBase.LISTED, binds_people=False)
+    traits = Traits(at_base=AtBase.LISTED, binds_people=False, freezes_files=True)
 
     @property
     def generators(self) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ class AppendOnly(FileCheck, frozen=True, tag="append_only"):
 
     example = "--path migrations"
     is_hook_time = True
-    traits = Traits(exempts_drafts=True, is_history=True)
+    traits = Traits(exempts_drafts=True, is_history=True, freezes_files=True)
 
     def summary(self) -> str:
         return f"{self.path} is append-only"

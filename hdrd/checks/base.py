@@ -88,6 +88,11 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True,
         )
 
     @property
+    def takes_globs(self) -> bool:
+        """Whether `named_paths` are globs."""
+        return any(field.is_glob for field in fields_of(type(self)))
+
+    @property
     def required_harnesses(self) -> tuple[str, ...]:
         """The harnesses that it keeps hdr registered with."""
         return ()
@@ -164,6 +169,8 @@ class Traits(Struct, frozen=True, kw_only=True):
     """An agent may still change a file that it added and that is not committed yet."""
     is_history: bool = False
     """The files are a record that only grows, so even a person's rewrite is pointed out."""
+    freezes_files: bool = False
+    """Any edit to a file in scope breaks it, so hdr's own commands leave those files alone."""
     binds_people: bool = True
     """A person's change can break it too."""
     holds_hooks: bool = False

@@ -18,7 +18,7 @@ class ClaudeHook(HooksCheck, frozen=True, tag="claude_hook"):
 
     @property
     def required_harnesses(self) -> tuple[str, ...]:
-        return (self.kind.removesuffix("_hook"),)
+        return ("claude",)
 
     @property
     def required_events(self) -> tuple[str, ...]:

@@ -11,6 +11,8 @@ from hdrd.files import strict_json
 _STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
 _COMMENT = re.compile(_STRING + r"|//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)")
 _LAST_COMMA = re.compile(_STRING + r"|,(?=\s*+[\]}])")
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = rf"(?m)^[ \t]*+\[{{0,2}}(?:{_KEY_PART}\.){{{strict_json.MAX_DEPTH},}}+{_KEY_PART}[=\]]"
 
 
 def parser_for(path: str) -> Callable[[bytes], Any]:
@@ -32,12 +34,18 @@ def _parse_toml(content: bytes) -> Any:
     # The standard library's reader lacks TOML 1.1, which Cargo and uv accept.
     import tomli
 
+    text = strict_json.decode_text(content)
+    # The reader's time and memory grow with the square of a dotted key's length.
+    if re.search(_DEEP_KEY, text):
+        raise ValueError(f"nested deeper than {strict_json.MAX_DEPTH} levels")
     try:
-        return _dates_as_text(tomli.loads(strict_json.decode_text(content)))
+        return _dates_as_text(tomli.loads(text))
     except tomli.TOMLDecodeError as error:
         raise ValueError(f"invalid TOML: {error}") from None
     except RecursionError:
         raise ValueError("nested too deeply") from None
+    except ValueError:
+        raise ValueError(strict_json.LONG_NUMBER) from None
 
 
 def _parse_yaml(content: bytes) -> Any:

@@ -1,7 +1,7 @@
 """The types of a check's fields. Each type brings its validation, its JSON Schema and its flag.
 
 A field is an `Annotated` type. msgspec reads its `Meta`, whose description is also the flag's help.
-The three marks below say the rest.
+The marks below say the rest.
 """
 
 import functools
@@ -36,6 +36,10 @@ class NamesPath:
     """The value is a path or a glob in the repository."""
 
 
+class IsGlob:
+    """The path may hold wildcards."""
+
+
 class Field(NamedTuple):
     """What a field's type says about it."""
 
@@ -44,8 +48,10 @@ class Field(NamedTuple):
     help: str
     is_required: bool
     is_list: bool
-    is_switch: bool
+    value_type: type
+    """What its flag gives: str, int or bool."""
     names_paths: bool
+    is_glob: bool
     choices: tuple[str, ...]
     hint: Any
 
@@ -68,8 +74,9 @@ def _describe(field: msgspec.structs.FieldInfo) -> Field:
         helps[-1] if helps else "",
         field.required,
         any(get_origin(part) is tuple for part in parts),
-        any(part is bool for part in parts),
+        next((part for part in parts if part is bool or part is int), str),
         any(part is NamesPath for part in parts),
+        any(part is IsGlob for part in parts),
         next((get_args(part) for part in parts if get_origin(part) is Literal), ()),
         field.type,
     )
@@ -160,7 +167,12 @@ Path = Annotated[
     Text, _path_schema(), Valid(path_fault), NamesPath, Meta(description="A path from the root.")
 ]
 Glob = Annotated[
-    Text, _path_schema(r"|^!|\\"), Valid(_glob_fault), NamesPath, Meta(description="A glob from the root.")
+    Text,
+    _path_schema(r"|^!|\\"),
+    Valid(_glob_fault),
+    NamesPath,
+    IsGlob,
+    Meta(description="A glob from the root."),
 ]
 Globs = Annotated[tuple[Glob, ...], NOT_EMPTY, Flag("--path")]
 Pattern = Annotated[Text, Valid(_pattern_fault), Meta(description="An RE2 pattern.")]

@@ -24,7 +24,7 @@ class FileSha256(FileCheck, frozen=True, tag="file_sha256"):
     ]
 
     example = "--path LICENSE"
-    traits = Traits(at_base=AtBase.STATE)
+    traits = Traits(at_base=AtBase.STATE, freezes_files=True)
 
     def summary(self) -> str:
         return f"{self.path} is pinned"

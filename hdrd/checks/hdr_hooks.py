@@ -5,24 +5,28 @@ from msgspec import Meta
 from hdrd.checks.base import Check, Files
 from hdrd.checks.fields import NO_REPEATS, NOT_EMPTY, UNIQUE, Flag
 from hdrd.checks.hooks import ALL_EVENTS, HookEvents, HooksCheck
-from hdrd.registration import SETTINGS
+from hdrd.harnesses import HARNESSES, HOOK_DEFAULT
 
-HARNESSES = tuple(SETTINGS)
 if TYPE_CHECKING:
     Harness = str
 else:
-    Harness = Literal[HARNESSES]
+    Harness = Literal[tuple(HARNESSES)]
 
 
 class HdrHooks(HooksCheck, frozen=True, tag="hdr_hooks"):
     """hdr is registered for every listed event in every listed harness."""
 
     harnesses: Annotated[
-        tuple[Harness, ...], NOT_EMPTY, UNIQUE, NO_REPEATS, Flag("--harness"), Meta(description="A harness.")
+        tuple[Harness, ...],
+        NOT_EMPTY,
+        UNIQUE,
+        NO_REPEATS,
+        Flag("--harness"),
+        Meta(description=f"One of {', '.join(HARNESSES)}."),
     ]
     events: HookEvents
 
-    example = f"--harness {HARNESSES[0]}"
+    example = f"--harness {HOOK_DEFAULT.name}"
 
     @property
     def required_harnesses(self) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from hdrd.checks.base import AtBase, FileCheck, Files, Outcome, Traits
 from hdrd.checks.fields import NO_REPEATS, NOT_EMPTY, UNIQUE, Flag
 from hdrd.files.scope import Reach, Scope
 from hdrd.files.view import UnknownContent
-from hdrd.registration import SETTINGS
+from hdrd.harnesses import HARNESSES
 
 HookEvent = Literal["SessionStart", "PreToolUse", "PostToolUse", "Stop"]
 HookEvents = Annotated[
@@ -41,13 +41,13 @@ class HooksCheck(FileCheck, frozen=True):
     def scopes(self, files: Files) -> Iterator[Scope]:
         for harness in self.required_harnesses:
             for places in files.places:
-                for path in SETTINGS[harness].files(files.root, places):
+                for path in HARNESSES[harness].files(files.root, places):
                     yield Scope(Reach.PATH, files.name(path))
 
     def evaluate(self, files: Files) -> Outcome:
         faults, paths, unreadable = [], list[str](), False
         for harness in self.required_harnesses:
-            found = SETTINGS[harness].registration(files.view, files.root, files.places[0])
+            found = HARNESSES[harness].registration(files.view, files.root, files.places[0])
             paths += map(files.name, found.sources)
             if found.disabled_by:
                 faults.append(f"{harness}'s hooks are switched off in {files.name(found.disabled_by)}")
@@ -60,17 +60,17 @@ class HooksCheck(FileCheck, frozen=True):
 
     def breach(self, path: str, before: Files, after: Files) -> str | None:
         def is_anothers(harness: str) -> bool:
-            return all(path not in SETTINGS[harness].files(after.root, places) for places in after.places)
+            return all(path not in HARNESSES[harness].files(after.root, places) for places in after.places)
 
         wanted = self.required_events
         # When several harnesses lose their hooks at once, each file is named with its own.
         for harness in sorted(self.required_harnesses, key=is_anothers):
             for places in after.places:
                 try:
-                    old = SETTINGS[harness].registration(before.view, before.root, places)
+                    old = HARNESSES[harness].registration(before.view, before.root, places)
                     if old.disabled_by or not old.events:
                         continue
-                    new = SETTINGS[harness].registration(after.view, after.root, places)
+                    new = HARNESSES[harness].registration(after.view, after.root, places)
                 except UnknownContent:
                     continue
                 if new.disabled_by:
@@ -89,7 +89,7 @@ class HooksCheck(FileCheck, frozen=True):
 
 def _repair(harness: str, files: Files) -> str:
     """`hdr install` neither switches hooks on nor corrects the person's own settings, so say that first."""
-    found = SETTINGS[harness].registration(files.view, files.root, files.places[0])
+    found = HARNESSES[harness].registration(files.view, files.root, files.places[0])
     if found.disabled_by:
         return f"Switch hooks on in {files.name(found.disabled_by)}."
     if set(ALL_EVENTS) <= found.events:

@@ -2,8 +2,7 @@ import itertools
 
 from hdrd.checks.base import AtBase, FileCheck, Files, Outcome, Traits
 from hdrd.checks.fields import Globs, Pattern
-from hdrd.checks.text import searchable as searchable
-from hdrd.checks.text import text_at as text_at
+from hdrd.checks.text import text_at
 from hdrd.files.patterns import compile_pattern
 from hdrd.files.scope import Reach, Scope
 from hdrd.text import some

@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from hdrd.files.strict_json import MAX_DEPTH
+from hdrd.files.strict_json import LONG_NUMBER, MAX_DEPTH
 
 MAX_MERGED_KEYS = 500_000
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -100,7 +100,10 @@ class _Reader:
 
 def _scalar(text: str) -> Any:
     if _INTEGER.fullmatch(text):
-        return int(text)
+        try:
+            return int(text)
+        except ValueError:
+            raise ValueError(LONG_NUMBER) from None
     if _PREFIXED_INTEGER.fullmatch(text):
         return int(text, 0)
     return float(text) if _FLOAT.fullmatch(text) else _WORDS.get(text, text)

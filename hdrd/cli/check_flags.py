@@ -37,6 +37,6 @@ def check_from(
 
 
 def _option(flag: CheckFlag) -> Any:
-    names = [f"{name}/--no-{name[2:]}" for name in flag.names] if flag.is_switch else flag.names
-    value_type: Any = bool if flag.is_switch else list[str] if flag.is_list else str
+    names = [f"{name}/--no-{name[2:]}" for name in flag.names] if flag.value_type is bool else flag.names
+    value_type: Any = list[str] if flag.is_list else flag.value_type
     return Annotated[value_type | None, typer.Option(*names, help=flag.help, rich_help_panel="The check")]

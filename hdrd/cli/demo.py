@@ -20,6 +20,7 @@ from hdrd.daemon.address import socket_path
 from hdrd.decisions.model import Ruling
 from hdrd.decisions.parse import render_decision
 from hdrd.errors import HdrError
+from hdrd.harnesses import HOOK_DEFAULT
 
 _MIGRATION = "migrations/001_orders.sql"
 _RULE = Ruling(
@@ -48,7 +49,7 @@ class DemoJson(msgspec.Struct):
 
 
 class _Session:
-    """Sends what Claude Code would send."""
+    """Sends what the default harness would send."""
 
     def __init__(self, client: str, root: Path) -> None:
         self.steps: list[StepJson] = []
@@ -59,7 +60,7 @@ class _Session:
         payload = {"hook_event_name": event, "session_id": "demo", "cwd": str(self._root), **fields}
         started = time.perf_counter()
         done = subprocess.run(
-            [self._client, "claude", event],
+            [self._client, HOOK_DEFAULT.name, event],
             input=json.dumps(payload).encode(),
             cwd=self._root,
             capture_output=True,

@@ -10,15 +10,15 @@ from hdrd.cli.rules import SETTLE_FIRST, tampering
 from hdrd.decisions.authoring import write_starters
 from hdrd.decisions.log import load_log
 from hdrd.errors import HdrError
-from hdrd.registration import SETTINGS
-from hdrd.registration.writing import is_optional, plan_install
+from hdrd.harnesses import HARNESSES, INIT_DEFAULTS
+from hdrd.harnesses.settings.writing import is_optional, plan_install
 
-_DEFAULT_HARNESSES = ["claude", "codex"]
 _HarnessesOption = Annotated[
     list[str] | None,
     typer.Option(
         "--harness",
-        help=f"One of {setup.HARNESS_NAMES}; repeatable. Default: as the rules say, or claude and codex.",
+        help=f"One of {setup.HARNESS_NAMES}; repeatable. "
+        f"Default: as the rules say, or {' and '.join(INIT_DEFAULTS)}.",
         show_default=False,
     ),
 ]
@@ -37,10 +37,10 @@ def command(
         way_out = "Upgrade hdr" if log.needs_upgrade else "Correct that"
         raise HdrError("\n".join([*map(str, log.problems), f"Nothing was changed. {way_out} and try again."]))
     required = [name for rule in log.rules for name in rule.check.required_harnesses]
-    harnesses = list(dict.fromkeys(map(setup.known_harness, harness or required or _DEFAULT_HARNESSES)))
+    harnesses = list(dict.fromkeys(map(setup.known_harness, harness or required or INIT_DEFAULTS)))
     changes = []
     for name in harnesses:
-        settings, scope = SETTINGS[name], SETTINGS[name].project(folder)
+        settings, scope = HARNESSES[name], HARNESSES[name].project(folder)
         changes += plan_install(settings, scope, optional or is_optional(settings, scope))
     setup.apply(changes, folder)
     for starter in write_starters(folder, log, harnesses):

@@ -18,7 +18,7 @@ class CheckFlag(NamedTuple):
     """Its usual spelling first."""
     help: str
     is_list: bool
-    is_switch: bool
+    value_type: type
 
 
 def check_flags() -> list[CheckFlag]:
@@ -67,5 +67,5 @@ def _shared_flag(flag: str, uses: list[tuple[str, Field]]) -> CheckFlag:
         tuple(dict.fromkeys([flag, *("--" + field.name.replace("_", "-") for field in fields)])),
         "\n\n".join(f"{', '.join(kinds)}: {text}" for text, kinds in kinds_by_help.items()),
         any(field.is_list for field in fields),
-        all(field.is_switch for field in fields),
+        fields[0].value_type,
     )

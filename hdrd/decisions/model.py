@@ -9,13 +9,8 @@ from hdrd.checks import AnyCheck
 from hdrd.checks.agent_read_only import AgentReadOnly as AgentReadOnly
 from hdrd.checks.append_only import AppendOnly as AppendOnly
 from hdrd.checks.base import Check as Check
-from hdrd.checks.command_denied import CommandDenied as CommandDenied
 from hdrd.checks.fields import NOT_BLANK, Text
 from hdrd.checks.file_sha256 import FileSha256 as FileSha256
-from hdrd.checks.hdr_hooks import HdrHooks as HdrHooks
-from hdrd.checks.path_absent import PathAbsent as PathAbsent
-from hdrd.checks.path_exists import PathExists as PathExists
-from hdrd.checks.text_absent import TextAbsent as TextAbsent
 from hdrd.checks.tool_denied import ToolDenied as ToolDenied
 from hdrd.files.strict_json import same_value
 

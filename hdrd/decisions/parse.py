@@ -17,7 +17,6 @@ from hdrd.files import strict_json
 
 MAX_FILE_BYTES = 1 << 20
 NEWEST_SCHEMA = 2
-KIND_NAMES = list(KINDS)
 _ID = re.compile("HDR-[0-9]{3,100}")
 _DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _LOCATED = re.compile(r"(?s)(.*) - at `\$([.\w\[\]]*)`")
@@ -152,7 +151,7 @@ def _explain(cause: str, inner: str, raw: Any, shape: type[Struct]) -> tuple[str
 def _explain_unknown_field(raw: dict[str, Any], shape: type[Struct]) -> tuple[str, bool]:
     known = (*shape.__struct_fields__, shape.__struct_config__.tag_field)
     key = next(key for key in raw if key not in known)
-    if key in _OUTER_FIELDS:
+    if key in _OUTER_FIELDS and not issubclass(shape, Check):
         return f"unknown field `{key}`", False
     return f"unknown field `{key[:80]}`{_advice(key, shape.__struct_fields__)}", True
 

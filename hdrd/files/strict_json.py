@@ -7,6 +7,8 @@ import re
 from typing import Any
 
 MAX_DEPTH = 200
+LONG_NUMBER = "it holds a number with thousands of digits"
+"""Python refuses to read one, in words meant for programmers."""
 _TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*+:)?|[{}]|(NaN|-?Infinity|-?[0-9][-+.0-9eE]*)')
 
 
@@ -34,6 +36,8 @@ def loads(text: str) -> Any:
         raise ValueError(_first_ambiguity(text)) from None
     except RecursionError:
         raise ValueError(f"nested deeper than {MAX_DEPTH} levels") from None
+    except ValueError:
+        raise ValueError(LONG_NUMBER) from None
     if text.count("[") + text.count("{") > MAX_DEPTH:
         _check_depth(value)
     return value

@@ -33,6 +33,10 @@ job:
   run: |
     make  # all
 """
+CHAINED_MERGES = "m0: &m0 {k0: 1}\n" + "".join(
+    f"m{n}: &m{n} {{<<: *m{n - 1}, k{n}: 1}}\n" for n in range(1, 15_000)
+)
+EMPTY_MERGES = "- &all [" + "{}, " * 1000 + "]\n" + "- <<: *all\n" * 1000
 TSCONFIG = """\
 // See https://example.com
 {
@@ -141,6 +145,14 @@ def test_files_as_people_write_them(repo, finding, name, content, pointer, expec
         ("a.jsonc", '{"a": 1} /* never closed', "comment at line 1 is never closed"),
         (".rc", "{]", "neither JSON, TOML nor YAML"),
         pytest.param("a.yaml", "[" * 50_000, "nest", id="deep yaml"),
+        pytest.param(
+            "a.yaml", CHAINED_MERGES, "merges (<<) copy more than 500,000 keys", id="chained merges"
+        ),
+        pytest.param("a.yaml", EMPTY_MERGES, "merges (<<) copy more than", id="empty merges"),
+        pytest.param("a.toml", "a" + ' . "b"' * 250 + " = 1", "nested deeper", id="dotted key"),
+        pytest.param("a.toml", "[[a" + ".b" * 250 + "]]", "nested deeper", id="dotted table"),
+        pytest.param("a.toml", "a = " + "9" * 5000, "thousands of digits", id="long toml number"),
+        pytest.param("a.yaml", "a: " + "9" * 5000, "thousands of digits", id="long yaml number"),
         pytest.param("a.toml", "a = " + "[" * 50_000, "nested", id="deep toml"),
     ],
 )
@@ -155,6 +167,19 @@ def test_yaml_aliases_are_not_expanded(repo, finding):
         "a.yaml", "n0: &n0 [1]\n" + "".join(f"n{n + 1}: &n{n + 1} [*n{n}, *n{n}]\n" for n in range(99))
     )
     assert finding("value_equals", path="a.yaml", pointer="/n99", expected=[[1], [1]]).status == "FAIL"
+
+
+def test_a_mapping_wins_over_its_merges_and_an_earlier_merge_over_a_later(repo, finding):
+    repo.write("a.yaml", "a: &a {x: 1, y: 1}\nb: &b {x: 2, y: 2, z: 2}\nc: {x: 0, <<: [*a, *b]}\n")
+    assert (
+        finding("value_equals", path="a.yaml", pointer="/c", expected={"x": 0, "y": 1, "z": 2}).status
+        == "PASS"
+    )
+
+
+def test_a_long_chain_of_aliases_is_read(repo, finding):
+    repo.write("a.yaml", "n0: &n0 [1]\n" + "".join(f"n{n + 1}: &n{n + 1} [*n{n}]\n" for n in range(15_000)))
+    assert finding("value_equals", path="a.yaml", pointer="/n15000", expected=[[1]]).status == "FAIL"
 
 
 def test_a_finding_never_holds_the_value_found(repo, finding):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from hdrd.checks import KINDS
 from hdrd.decisions.log import load_log
-from hdrd.decisions.parse import KIND_NAMES
 from tests.support import BIN
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -78,7 +78,7 @@ def test_every_json_example_loads_and_every_kind_has_one(repo):
             repo.write(f".hdr/decisions/{number}.json", example)
     log = load_log(repo.root)
     assert (log.problems, len(log.decisions)) == ([], len(examples))
-    assert sorted(example["kind"] for example in examples if "kind" in example) == KIND_NAMES
+    assert sorted(example["kind"] for example in examples if "kind" in example) == list(KINDS)
 
 
 def test_the_commands_add_revise_and_retire_a_rule(project):

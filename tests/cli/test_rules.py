@@ -148,3 +148,21 @@ def test_a_current_folder_that_was_removed_is_named_as_the_cause(repo):
     done = subprocess.run(["sh", "-c", script, BIN / "hdr"], cwd=repo.path, capture_output=True, text=True)
     assert done.returncode == 2
     assert "the current folder no longer exists" in done.stderr
+
+
+@pytest.mark.parametrize("command", ["validate", "list", "init"])
+def test_a_file_from_a_newer_hdr_says_to_upgrade_and_not_to_repair(repo, command):
+    repo.write(".hdr/decisions/HDR-050.json", {"schema_version": 9, "id": "HDR-050"})
+    said = repo.hdr(command, code=2).stderr.lower()
+    assert "upgrade hdr" in said.splitlines()[-1] and "repair" not in said and "correct" not in said
+
+
+def test_revise_keeps_the_fields_that_no_flag_gives(repo):
+    repo.rule("HDR-006", {"kind": "claude_hook", "event": "Stop"})
+    repo.hdr("revise", "6", "--why", "Reworded.")
+    repo.hdr("revise", "6", "--events", "PreToolUse", "--why", "Earlier.")
+    history = json.loads(repo.read(".hdr/decisions/HDR-006.json"))["history"]
+    assert [entry["check"] for entry in history[1:]] == [
+        {"kind": "claude_hook", "event": "Stop"},
+        {"kind": "claude_hook", "events": ["PreToolUse"]},
+    ]

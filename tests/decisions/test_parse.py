@@ -1,13 +1,15 @@
 import copy
 import json
+import re
 
 import jsonschema
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hdrd.checks import KINDS
 from hdrd.decisions.model import InvalidDecision
-from hdrd.decisions.parse import KIND_NAMES, MAX_FILE_BYTES, parse_decision, render_decision
+from hdrd.decisions.parse import MAX_FILE_BYTES, parse_decision, render_decision
 from hdrd.decisions.schema import decision_schema
 from tests.support import decision
 
@@ -111,8 +113,34 @@ BEYOND_JSON_SCHEMA = [
 ]
 
 
-def test_the_samples_cover_every_kind():
-    assert sorted({each["kind"] for each in CHECKS}) == KIND_NAMES
+@pytest.mark.parametrize(
+    ("document", "needs_upgrade", "suggestion"),
+    [
+        (history(RULING, schema_version=9), True, None),
+        ({"schema_version": 9}, True, None),
+        (history(RULING, owner="me"), True, None),
+        (history(RULING, **{"a` - at `$.check": 1}), True, None),
+        (history(RULING | {"severity": "warn"}), True, None),
+        (history(RULING, RETIREMENT | {"until": "May"}), True, None),
+        (history(RULING | {"check": {"kind": "licence_header"}}), True, None),
+        (FLAT | {"check": {"kind": "licence_header"}}, True, None),
+        (check("append_only", since="v1"), True, None),
+        (check("append_only", title="A title"), True, None),
+        (history(RULING | {"check": {"kind": "Append-Only", "path": "a"}}), True, "append_only"),
+        (history(RULING | {"check": {"kind": "tool_denied", "tool": ["a"]}}), True, "tools"),
+        (history({"title": "T", "rational": "R", "check": CHECKS[1]}), True, "rationale"),
+        *((history(RULING, schema_version=version), False, None) for version in (0, "9", 9.0, None)),
+        (history(RULING, supersedes=["HDR-002"]), False, None),
+        (history(RULING | {"check": {"kind": 1}}), False, None),
+        (check("append_only", path="/etc"), False, None),
+    ],
+)
+def test_what_a_newer_hdr_may_have_written_says_to_upgrade(document, needs_upgrade, suggestion):
+    with pytest.raises(InvalidDecision) as caught:
+        parse(document)
+    (problem,) = caught.value.problems
+    assert problem.needs_upgrade == ("upgrade" in problem.cause) == needs_upgrade
+    assert re.findall("Did you mean `(.*)`", problem.cause) == ([suggestion] if suggestion else [])
 
 
 def test_hdr_schema_prints_a_valid_schema(repo):
@@ -153,6 +181,7 @@ def test_the_loader_refuses_more_than_a_schema_can(document, message):
         (b'{"a": "NaN",\n"expected": NaN}', "NaN is not a finite number at line 2"),
         (b'{"expected": -Infinity}', "-Infinity is not a finite number at line 1"),
         (b'{"expected": 1e999}', "1e999 is not a finite number at line 1"),
+        pytest.param(b"9" * 5000, "thousands of digits", id="long number"),
         pytest.param(b"[" * 100_000, "nested deeper", id="deep"),
         pytest.param(b"[" * 201 + b"]" * 201, "nested deeper", id="just too deep"),
         pytest.param(b" " * (MAX_FILE_BYTES + 1), "limit of 1 MB", id="large"),
@@ -195,7 +224,7 @@ def slots(value):
 
 TEXT = st.text(st.sampled_from("a/.*[]{},!-\\(~\n\0 é\ud800"), max_size=8)
 VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | TEXT | st.sampled_from(KIND_NAMES),
+    st.none() | st.booleans() | st.integers() | st.floats() | TEXT | st.sampled_from(list(KINDS)),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(TEXT | st.just("kind"), inner, max_size=2),
     max_leaves=3,
 )

@@ -1,0 +1,52 @@
+"""A sample for each check kind, which test_contract.py runs. The rule is the kind's own `example`."""
+
+from typing import NamedTuple
+
+
+class Sample(NamedTuple):
+    setup: str
+    """A shell command after which the rule holds."""
+    breaks: str
+    """A shell command that breaks the rule, or the name of a tool."""
+    keeps: str
+    """One that comes close and does not."""
+    is_tool: bool = False
+
+
+_HOOKS = Sample(
+    "hdr install claude --project", "echo {} > .claude/settings.json", "echo {} > .claude/other.json"
+)
+SAMPLES = {
+    "agent_read_only": Sample(
+        "mkdir -p src/generated; echo a > src/generated/a.py",
+        "echo b > src/generated/a.py",
+        "echo b > src/b.py",
+    ),
+    "append_only": Sample(
+        "mkdir migrations; echo a > migrations/1.sql",
+        "echo b >> migrations/1.sql",
+        "echo b > migrations/2.sql",
+    ),
+    "claude_hook": _HOOKS,
+    "command_denied": Sample("", "git push origin --force", "echo git push --force"),
+    "file_sha256": Sample("echo Free > LICENSE", "echo Paid > LICENSE", "echo Free > LICENSE"),
+    "hdr_hooks": _HOOKS,
+    "json_equals": Sample(
+        """echo '{"private": true}' > package.json""",
+        """echo '{"private": 1}' > package.json""",
+        """echo '{"private": true, "name": "a"}' > package.json""",
+    ),
+    "path_absent": Sample(
+        "mkdir web; touch web/a.js", "touch web/package-lock.json", "touch web/package.json"
+    ),
+    "path_exists": Sample("echo a > uv.lock", "rm uv.lock", "echo b > uv.lock"),
+    "text_absent": Sample(
+        "mkdir src; echo pass > src/a.py", "echo import requests >> src/a.py", "echo import httpx >> src/a.py"
+    ),
+    "tool_denied": Sample("", "WebFetch", "WebSearch", is_tool=True),
+    "value_equals": Sample(
+        "echo 'tool.mypy.strict = true' > pyproject.toml",
+        "sed -i s/true/false/ pyproject.toml",
+        "echo 'tool.ruff.fix = true' >> pyproject.toml",
+    ),
+}
