@@ -11,8 +11,9 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from hdrd.checks import KINDS
+from hdrd.checks.base import Check
 from hdrd.checks.fields import Texts, fields_of
-from hdrd.decisions.model import Check, Decision, Entry, InvalidDecision, Problem, Retirement, Ruling
+from hdrd.decisions.model import Decision, Entry, InvalidDecision, Problem, Retirement, Ruling
 from hdrd.files import strict_json
 
 MAX_FILE_BYTES = 1 << 20

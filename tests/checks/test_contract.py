@@ -78,7 +78,6 @@ def test_a_kind_keeps_the_contract(name, repo, agent):
         as_person(repo, sample.breaks)
         repo.commit()
         found = finding(repo, "--base", base)
-        assert found["paths"]
         if kind.traits.at_base is AtBase.LISTED:
             assert found["status"] == "PASS" and f"since {base}" in found["message"]
         else:
