@@ -53,4 +53,6 @@ class InnocentVersions:
         if revision == taint.commit:
             return True
         changes = self._lineage.changes_since(taint.commit, revision, self._tree.name(path))
-        return bool(changes) and all(self._breaks(taint, path, self.raw(commit, path)) for commit in changes)
+        # Oldest first, because a repair usually comes soon.
+        versions = (self.raw(commit, path) for commit in reversed(changes))
+        return bool(changes) and all(self._breaks(taint, path, version) for version in versions)
