@@ -237,3 +237,12 @@ def test_restore_gets_past_permissions(repo, user, command):
     user("check")
     assert repo.read(MIGRATION) == original
     assert (repo / "migrations").stat().st_mode & 0o700 == (0o500 if "555" in command else 0o700)
+
+
+def test_a_damaged_row_forgives_no_violation(agent, state):
+    agent.script(RETIRE)
+    agent.workstation.restart()
+    with contextlib.closing(sqlite3.connect(state / "state.db", isolation_level=None)) as connection:
+        connection.execute("UPDATE facts SET value = 'junk' WHERE kind = 'violation'")
+    assert any("HDR-005.json is damaged" in notice for notice in agent.look().notices)
+    assert not agent.may_fetch()
