@@ -190,9 +190,16 @@ class Ledger:
 
     def take_troubles(self) -> list[str]:
         """What the person has yet to be told."""
-        return self.take_gaps() + _drained(self.kept.database.troubles)
+        about_copies, self.kept.database.troubles = self.kept.database.troubles, []
+        return list(dict.fromkeys(self.take_gaps() + about_copies))
 
     def take_gaps(self) -> list[str]:
+        if gaps := self.gaps():
+            for source in (self.troubles, self.database.troubles, self.taints.database.troubles):
+                source.clear()
+        return gaps
+
+    def gaps(self) -> list[str]:
         """The troubles that can hide a violation."""
         if damaged := [key or kind for kind, key in self._facts.undecodable]:
             self._facts.undecodable = []
@@ -200,7 +207,7 @@ class Ledger:
                 f"{self.database.path}: what hdr remembered of {some(damaged)} is damaged. "
                 "Review recent changes there with git. Run `hdr doctor`."
             )
-        return _drained(self.troubles, self.database.troubles, self.taints.database.troubles)
+        return [*self.troubles, *self.database.troubles, *self.taints.database.troubles]
 
     def databases(self) -> list[Database]:
         return [self.database, self.kept.database, self.taints.database]
@@ -302,12 +309,3 @@ class Ledger:
 
     def _lock_is_kept(self) -> str:
         return f"Another hdr process, perhaps a suspended one, keeps the lock on {self._locks.path}"
-
-
-def _drained(*sources: list[str]) -> list[str]:
-    if not any(sources):
-        return []
-    taken = list(dict.fromkeys(trouble for source in sources for trouble in source))
-    for source in sources:
-        source.clear()
-    return taken
