@@ -75,6 +75,7 @@ def test_kept_content_is_restored(repo):
 
 def test_the_open_call_and_the_job_are_still_blamed(repo):
     repo.write("LICENSE", "Changed during the call.\n")
+    assert open_changes(repo)["LICENSE"] == "call"
     assert "HDR-005" in Session(repo, "mid-call").after("mcp__runner__run", "open-call")
     repo.write("migrations/001_init.sql", "-- Changed during the job.\n")
     Session(repo, "with-job").run("true")
