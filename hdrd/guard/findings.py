@@ -21,10 +21,16 @@ _RESTORE = "Run `hdr restore`; if the change is meant, a person runs `hdr confir
 
 def run_checks(root: str, places: Places, base: str | None = None) -> list[Finding]:
     with opened(root, places=places) as tree:
-        return findings_of(tree, base)
+        return _rule_findings(tree, base)  # `hdr doctor` examines the state itself.
 
 
 def findings_of(tree: WorkTree, base: str | None = None) -> list[Finding]:
+    """State that could not be read is an error, since it may hold a violation."""
+    found = _rule_findings(tree, base)
+    return found + [Finding("STATE", "ERROR", gap, "", [], "Run `hdr doctor`.") for gap in tree.ledger.gaps()]
+
+
+def _rule_findings(tree: WorkTree, base: str | None) -> list[Finding]:
     if problems := tree.problems():
         return [
             Finding(

@@ -112,7 +112,7 @@ def test_commands_say_that_the_daemon_holds_what_it_could_not_save(agent, repo, 
     assert "could not save" in restore.stderr and "Nothing to restore" not in restore.stdout
     assert "could not save" in repo.hdr("confirm", code=2).stderr
     assert "could not save" in repo.hdr("status").stdout
-    check = repo.hdr("check", code=None)
+    check = repo.hdr("check", code=2)
     assert "could not save" in check.stdout + check.stderr
     agent.workstation.guard.maintain()
     repo.hdr("restore")
