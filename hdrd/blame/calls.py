@@ -41,9 +41,7 @@ class Call(Struct, frozen=True, array_like=True):
 
     @property
     def deadline_as_job(self) -> float:
-        return self.ended or (
-            math.inf if self.has_process else max(self.started, self.confirmed) + JOB_SECONDS
-        )
+        return math.inf if self.has_process else max(self.started, self.confirmed) + JOB_SECONDS
 
     def names(self, path: str) -> bool:
         return any(path == named or path.startswith(f"{named}/") for named in self.paths)
@@ -54,6 +52,17 @@ class Session(Struct):
     """When one of its events last had every change judged."""
     calls: dict[str, Call] = field(default_factory=dict)
     jobs: list[Call] = field(default_factory=list)
+    latest: float = 0.0
+    """The highest that `seen` has been. While the clock is behind that, timers run longer by the gap."""
+
+    @property
+    def clock_lag(self) -> float:
+        return max(self.latest - self.seen, 0.0)
+
+    def note_judged(self, now: float) -> None:
+        """Every change so far has been judged."""
+        self.seen, self.latest = now, max(self.latest, self.seen, now)
+        self.forget_ended()
 
     def open(self, key: str, call: Call) -> None:
         """Past a limit, the two oldest become one that may have done what either could."""
@@ -106,12 +115,12 @@ class Suspects:
         # A time in the future was noted while the clock was wrong, and would make every call look old.
         last_judged = max((each.seen for each in sessions.values() if each.seen <= now), default=0.0)
         calls = [
-            _Running(name, call, call.ended or call.started + CALL_SECONDS)
+            _Running(name, call, call.ended or call.started + CALL_SECONDS + session.clock_lag)
             for name, session in sessions.items()
             for call in session.calls.values()
         ]
         jobs = [
-            _Running(name, job, job.deadline_as_job)
+            _Running(name, job, job.ended or job.deadline_as_job + session.clock_lag)
             for name, session in sessions.items()
             for job in session.jobs
         ]
@@ -122,9 +131,7 @@ class Suspects:
             self._calls.append(_Running(asking, ending, math.inf))
         # After a long silence a session has probably ended, and its jobs with it.
         self._likely_jobs = [
-            job
-            for job in self._jobs
-            if job.call.has_process or sessions[job.session].seen > now - _SILENT_SECONDS
+            job for job in self._jobs if job.call.has_process or not _is_silent(sessions[job.session], now)
         ]
         self.has_call = any(each.call.opaque for each in self._calls)
         self.commands = frozenset(pattern for each in self._calls for pattern in each.call.commands)
@@ -147,6 +154,10 @@ class Suspects:
             return Suspicion("job", sessions, commands)
         is_own = self._asking is None or self._asking in sessions
         return Suspicion("call" if is_own else "other", sessions, commands)
+
+
+def _is_silent(session: Session, now: float) -> bool:
+    return now - max(session.seen, session.latest) > _SILENT_SECONDS
 
 
 def _able_to_change(path: str, changed_at: float, running: list[_Running]) -> list[_Running]:

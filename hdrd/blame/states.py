@@ -159,7 +159,7 @@ def _step_judged(state: Judged, observation: Observation) -> Judged:
             return _resting_on(state, Draft(now))
         case InDoubt(found, under), seen.SessionSpoke(name) if found.by == "other" and name in found.sessions:
             return Violated(replace(found, by="call"), under)
-        case Violated(found, under), seen.SessionStarted(name):
+        case Violated(found, under), seen.SessionStarted(name) if found.sessions:
             return Violated(replace(found, sessions=_plus(found.sessions, name)), under)
         case Held(found, under), seen.Told(name, at_stop):
             stopped = _plus(found.stopped, name) if at_stop else found.stopped
@@ -199,7 +199,7 @@ def _hold(
     if found.state != now:
         # Whoever may have changed it again hears of it again.
         found = replace(found, state=now, told=tuple(name for name in found.told if name not in sessions))
-        if isinstance(state, Violated) and suspicion and suspicion.by == "call":
+        if isinstance(state, Violated) and found.sessions and suspicion and suspicion.by == "call":
             found = replace(found, sessions=_plus(found.sessions, *sessions))
     return held(found, under)
 

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta
 
-from hdrd.checks.base import Check, Files
+from hdrd.checks.base import Files
 from hdrd.checks.fields import NO_REPEATS, NOT_EMPTY, UNIQUE, Flag
 from hdrd.checks.hooks import ALL_EVENTS, HookEvents, HooksCheck
 from hdrd.harnesses import HARNESSES, HOOK_DEFAULT
@@ -39,8 +39,3 @@ class HdrHooks(HooksCheck, frozen=True, tag="hdr_hooks"):
     @classmethod
     def from_flags(cls, given: dict[str, Any], earlier: dict[str, Any], files: Files) -> dict[str, Any]:
         return {"events": ALL_EVENTS} | earlier | given
-
-
-def required_harnesses(check: Check) -> tuple[str, ...]:
-    """The former spelling of `check.required_harnesses`."""
-    return check.required_harnesses

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from hdrd.cli import check_flags as flags
-from hdrd.cli.common import JsonOption, RootOption, hdr_root, print_json, run_by_agent, say, warn
+from hdrd.cli.common import JsonOption, RootOption, hdr_root, run_by_agent
+from hdrd.cli.output import print_json, say, warn
 from hdrd.cli.rules import RuleJson, valid_log
 from hdrd.decisions import authoring
 from hdrd.decisions.model import DECISIONS_FOLDER
@@ -31,12 +32,12 @@ def command(
     """
     top = hdr_root(root)
     entry = authoring.ruling(title, rationale, flags.check_from(top, kind or kind_name, options))
-    taken = _ids_used_elsewhere(top)
-    decision = authoring.create(
-        top, valid_log(top), entry, taken, lambda new: lockout(new) if run_by_agent() else None
-    )
-    check = decision.last_ruling.check
+    taken, log = _ids_used_elsewhere(top), valid_log(top)
     with opened(top, read_only=run_by_agent()) as tree:
+        decision = authoring.create(
+            top, log, entry, taken, lambda new: lockout(new) if run_by_agent() else None
+        )
+        check = decision.last_ruling.check
         vouch(tree, [f"{top}/{decision.source}"])
         outcome, why_idle = check.evaluate(tree.files()), check.why_idle(tree.files())
     if as_json:

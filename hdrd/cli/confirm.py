@@ -1,17 +1,17 @@
-from msgspec import Struct
-
-from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, require_person, say
+from hdrd.cli.common import JsonOption, RootOption, project_root, require_person
 from hdrd.cli.held import Targets, choose
+from hdrd.cli.output import print_json, say
+from hdrd.cli.shapes import Shape
 from hdrd.guard.access import confirm, end_background_jobs, opened
 from hdrd.workspace.roots import has_hdr
 
 
-class ConfirmedJson(Struct):
+class ConfirmedJson(Shape, frozen=True):
     path: str
     decisions: list[str]
 
 
-class ConfirmJson(Struct):
+class ConfirmJson(Shape, frozen=True):
     confirmed: list[ConfirmedJson]
 
 

@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import typer
 
 from hdr_client.hook import is_own_folder
 from hdrd.checks import history_check
-from hdrd.cli.common import JsonOption, RootOption, print_json, say
+from hdrd.cli.common import JsonOption, RootOption
+from hdrd.cli.output import print_json, say
+from hdrd.cli.shapes import Shape
 from hdrd.daemon import control
 from hdrd.daemon.address import socket_path
 from hdrd.decisions.model import Ruling
@@ -30,12 +31,12 @@ _RULE = Ruling(
 )
 
 
-class ClientJson(msgspec.Struct):
+class ClientJson(Shape, frozen=True):
     path: str
     kind: str
 
 
-class StepJson(msgspec.Struct):
+class StepJson(Shape, frozen=True):
     action: str
     outcome: str
     expected: str
@@ -43,7 +44,7 @@ class StepJson(msgspec.Struct):
     message: str
 
 
-class DemoJson(msgspec.Struct):
+class DemoJson(Shape, frozen=True):
     client: ClientJson
     steps: list[StepJson]
 
@@ -93,12 +94,12 @@ def command(json_output: JsonOption = False, root: RootOption = None) -> None:
         print_json(DemoJson(ClientJson(client.path, client.kind), steps))
     else:
         say(f"Using the {client.kind} client, {client.path}, in a throwaway repository with one decision:")
-        say("HDR-001, migrations are never edited. Times are whole hook processes.\n")
+        say("HDR-001, migrations are never edited. Times are whole hook processes.", "")
         for step in steps:
             say(f"{step.outcome.upper():<9}{step.milliseconds:7.1f} ms  {step.action}")
             for line in step.message.splitlines():
                 say(f"{'':21}| {line}")
-        say("\nNothing was left behind. To start in a repository of your own, run `hdr init`.")
+        say("", "Nothing was left behind. To start in a repository of your own, run `hdr init`.")
     if any(step.outcome != step.expected for step in steps):
         raise typer.Exit(1)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hdrd.cli.rules import is_meant
+from hdrd.decisions.log import is_meant
 from hdrd.errors import HdrError
 from hdrd.files.view import DISK, is_within, resolve
 from hdrd.guard.work_tree import WorkTree

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from hdrd.cli import setup
-from hdrd.cli.common import RootOption, project_root, say, warn
+from hdrd.cli.common import RootOption, project_root
+from hdrd.cli.output import say, warn
 from hdrd.cli.rules import SETTLE_FIRST, tampering
 from hdrd.decisions.authoring import write_starters
 from hdrd.decisions.log import load_log

@@ -1,11 +1,11 @@
-import msgspec
-
-from hdrd.cli.common import JsonOption, RootOption, hdr_root, print_json, say, warn
+from hdrd.cli.common import JsonOption, RootOption, hdr_root
+from hdrd.cli.output import print_json, say, warn
 from hdrd.cli.rules import RuleJson, valid_log
+from hdrd.cli.shapes import Shape
 from hdrd.text import one_line
 
 
-class ListJson(msgspec.Struct):
+class ListJson(Shape, frozen=True):
     decisions: list[RuleJson]
     warnings: list[str]
 

@@ -8,8 +8,8 @@ import typer
 
 from hdrd.cli.common import JsonOption, RootOption, project_root
 from hdrd.cli.output import print_json, say
-from hdrd.cli.rules import is_meant
 from hdrd.cli.shapes.guard import LogEntryJson
+from hdrd.decisions.log import is_meant
 from hdrd.errors import HdrError
 from hdrd.store import audit
 from hdrd.store.audit import LogEntry, Outcome

@@ -5,14 +5,14 @@ from typing import Any
 from msgspec import Struct
 
 from hdrd.cli.log import read_log
-from hdrd.cli.rules import describe
+from hdrd.cli.rules import RuleJson
 from hdrd.cli.shapes.guard import LogEntryJson
 from hdrd.decisions.log import strays
 from hdrd.errors import HdrError
 from hdrd.guard.access import opened
 from hdrd.guard.findings import findings_of
 from hdrd.guard.work_tree import WorkTree
-from hdrd.registration import SETTINGS
+from hdrd.harnesses import HARNESSES
 from hdrd.trust.overview import Assessment, assess_all
 
 _RECENT_DENIALS = 5
@@ -46,7 +46,7 @@ def overview(root: str) -> Overview:
     with opened(root) as tree:
         return Overview(
             root,
-            {name: _harness(tree, name) for name in SETTINGS},
+            {name: _harness(tree, name) for name in HARNESSES},
             _decisions(tree, {found.id: found for found in assessments if found.kind == "rule"}),
             [found for found in assessments if found.kind == "record"],
             _open_changes(tree),
@@ -57,7 +57,7 @@ def overview(root: str) -> Overview:
 
 
 def _harness(tree: WorkTree, name: str) -> dict[str, Any]:
-    found = SETTINGS[name].registration(tree.files().view, tree.root, tree.places[0])
+    found = HARNESSES[name].registration(tree.files().view, tree.root, tree.places[0])
     return {
         "registered": bool(found.events),
         "events": sorted(found.events),
@@ -70,7 +70,9 @@ def _harness(tree: WorkTree, name: str) -> dict[str, Any]:
 
 def _decisions(tree: WorkTree, trust: dict[str, Assessment]) -> list[dict[str, Any]]:
     findings = {finding.id: finding for finding in findings_of(tree)}
-    rows = [describe(tree.book.log, decision) for decision in tree.book.log.decisions]
+    rows: list[dict[str, Any]] = [
+        RuleJson.of(tree.book.log, decision).fields() for decision in tree.book.log.decisions
+    ]
     for row in rows:
         finding, assessed = findings.get(row["id"]), trust.get(row["id"])
         row["state"] = finding.label if finding else "ERROR" if row["status"] == "active" else row["status"]

@@ -1,22 +1,23 @@
 import typer
-from msgspec import Struct
 
-from hdrd.cli.common import JsonOption, RootOption, print_json, project_root, run_by_agent, say, warn
+from hdrd.cli.common import JsonOption, RootOption, project_root, run_by_agent
 from hdrd.cli.held import Targets, choose
+from hdrd.cli.output import print_json, say, warn
+from hdrd.cli.shapes import Shape
 from hdrd.guard.access import log_command, opened_to_restore
 from hdrd.guard.restoring import Restored, restorable, restore
 from hdrd.guard.settling import settle
 from hdrd.text import some
 
 
-class RestoredJson(Struct):
+class RestoredJson(Shape, frozen=True):
     path: str
     displaced: str | None
     was_removed: bool
     error: str | None
 
 
-class RestoreJson(Struct):
+class RestoreJson(Shape, frozen=True):
     restored: list[RestoredJson]
     problems: list[str]
     in_doubt: list[str]

@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from hdrd.cli.common import RootOption, hdr_root, require_person, say
+from hdrd.cli.common import RootOption, hdr_root, require_person
+from hdrd.cli.output import say
 from hdrd.cli.rules import append_entry, valid_log
 from hdrd.decisions import authoring
 from hdrd.errors import HdrError

@@ -3,7 +3,8 @@ from typing import Annotated, Any
 import typer
 
 from hdrd.cli import check_flags as flags
-from hdrd.cli.common import RootOption, hdr_root, require_person, say, warn
+from hdrd.cli.common import RootOption, hdr_root, require_person
+from hdrd.cli.output import say, warn
 from hdrd.cli.rules import append_entry, valid_log
 from hdrd.decisions import authoring
 from hdrd.errors import HdrError
@@ -32,9 +33,9 @@ def command(
     last = decision.last_ruling
     entry = authoring.ruling(title or last.title, rationale, flags.check_from(top, kind, options, last.check))
     with opened(top) as tree:
-        held = [path for path, found in tree.ledger.violations.items() if decision.id in found.breaches]
+        held = [path for path, found in tree.states.violations.items() if decision.id in found.breaches]
     written = append_entry(top, log, decision, entry).last_ruling.check
     say(f"Revised {decision.id}: {written.summary()}")
     with opened(top) as tree:
-        for path in sorted(set(held) - tree.ledger.violations.keys()):
+        for path in sorted(set(held) - tree.states.violations.keys()):
             warn(f"this accepts a change to {tree.name(path)} that an agent may have made")

@@ -1,13 +1,11 @@
 """What the commands about rules share."""
 
-from typing import Any, Self
+from typing import Self
 
-import msgspec
-
-from hdrd.cli.common import warn
+from hdrd.cli.output import warn
+from hdrd.cli.shapes import Json, Shape, as_in_file
 from hdrd.decisions import authoring
 from hdrd.decisions.log import Log, load_log
-from hdrd.decisions.log import is_meant as is_meant
 from hdrd.decisions.model import DECISIONS_FOLDER, Decision
 from hdrd.errors import HdrError
 from hdrd.files import atomic
@@ -34,7 +32,7 @@ def tampering(root: str) -> str:
     from hdrd.guard.access import opened
 
     with opened(root) as tree:
-        held = [path for path, found in tree.ledger.violations.items() if found.by != "person"]
+        held = [path for path, found in tree.states.violations.items() if found.by != "person"]
         names = sorted(map(tree.name, filter(tree.is_decision, held)))
     return f"{some(names)}: a change that an agent may have made is not in force." if names else ""
 
@@ -43,14 +41,14 @@ def empty_log_error(root: str) -> HdrError:
     return HdrError(f"{root}/{DECISIONS_FOLDER}: no decision files.\nRun `hdr init` to start the log.")
 
 
-class RuleJson(msgspec.Struct):
+class RuleJson(Shape, frozen=True):
     """A rule in `--json` output. These fields are released: add to them, but rename none."""
 
     id: str
     status: str
     title: str
     rationale: str
-    check: dict[str, Any]
+    check: Json
     """As in the decision file."""
     summary: str
     date: str | None
@@ -64,16 +62,11 @@ class RuleJson(msgspec.Struct):
             status=log.standing(decision),
             title=last.title,
             rationale=last.rationale,
-            check=msgspec.to_builtins(last.check),
+            check=as_in_file(last.check),
             summary=last.check.summary(),
             date=decision.history[-1].date,
             source=decision.source,
         )
-
-
-def describe(log: Log, decision: Decision) -> dict[str, Any]:
-    """A rule's JSON fields, for output that adds its own."""
-    return msgspec.structs.asdict(RuleJson.of(log, decision))
 
 
 def append_entry(root: str, log: Log, decision: Decision, entry: authoring.RawEntry) -> Decision:
@@ -83,7 +76,7 @@ def append_entry(root: str, log: Log, decision: Decision, entry: authoring.RawEn
     path = f"{root}/{decision.source}"
     grown, content = authoring.appended(root, log, decision, entry)
     with opened(root, read_only=False) as tree:
-        if path in tree.ledger.violations:
+        if path in tree.states.violations:
             raise HdrError(f"{decision.source}: holds a change that an agent may have made.\n{SETTLE_FIRST}")
         atomic.write(path, content)
         vouch(tree, [path])

@@ -1,4 +1,5 @@
-from hdrd.cli.common import JsonOption, print_json
+from hdrd.cli.common import JsonOption
+from hdrd.cli.output import print_json
 from hdrd.decisions.schema import decision_schema
 
 

@@ -5,8 +5,8 @@ import typer
 from hdrd.cli.check import say_findings
 from hdrd.cli.common import JsonOption, RootOption, hdr_root
 from hdrd.cli.output import print_json, say
-from hdrd.cli.rules import is_meant
 from hdrd.cli.shapes.guard import FindingJson
+from hdrd.decisions.log import is_meant
 from hdrd.errors import HdrError
 from hdrd.guard.runs import Finding, load_run
 from hdrd.workspace.git import commit_id, git_paths

@@ -1,6 +1,5 @@
 """`hdr uninstall`."""
 
-from hdrd.checks.hdr_hooks import required_harnesses
 from hdrd.cli import setup
 from hdrd.cli.common import RootOption, project_root, require_person, say, warn
 from hdrd.decisions.log import load_log
@@ -34,7 +33,7 @@ def command(
         say(f"hdr is still registered in {', '.join(setup.shown(path, folder) for path in remaining)}.")
         return
     for rule in load_log(folder).rules:
-        if harness in required_harnesses(rule.check):
+        if harness in rule.check.required_harnesses:
             warn(
                 f"{rule.id} requires hdr in {harness}, so it now fails. "
                 f"Change it with `hdr revise {rule.id}`, or end it with `hdr retire {rule.id}`."

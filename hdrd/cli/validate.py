@@ -1,22 +1,23 @@
 import sys
 
-import msgspec
 import typer
 
-from hdrd.cli.common import JsonOption, RootOption, hdr_root, print_json, say, warn
+from hdrd.cli.common import JsonOption, RootOption, hdr_root
+from hdrd.cli.output import complain, print_json, say, warn
 from hdrd.cli.rules import empty_log_error, tampering
+from hdrd.cli.shapes import Shape
 from hdrd.decisions.log import Log, load_log
-from hdrd.text import counted, printable
+from hdrd.text import counted
 
 
-class ProblemJson(msgspec.Struct):
+class ProblemJson(Shape, frozen=True):
     source: str
     place: str
     cause: str
     needs_upgrade: bool
 
 
-class ValidationJson(msgspec.Struct):
+class ValidationJson(Shape, frozen=True):
     status: str
     current: int
     files: int
@@ -41,8 +42,9 @@ def command(root: RootOption = None, as_json: JsonOption = False) -> None:
     elif not log.problems:
         say(f"PASS: {len(log.rules)} current decisions ({len(log.decisions)} decision files)")
     else:
-        for line in (*(f"error: {found}" for found in log.problems), _way_out(log)):
-            print(printable(line), file=sys.stderr)
+        for found in log.problems:
+            complain(str(found))
+        print(_way_out(log), file=sys.stderr)
     if log.problems:
         raise typer.Exit(2)
 

@@ -6,12 +6,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from hdrd.checks import AnyCheck
-from hdrd.checks.agent_read_only import AgentReadOnly as AgentReadOnly
-from hdrd.checks.append_only import AppendOnly as AppendOnly
 from hdrd.checks.base import Check as Check
 from hdrd.checks.fields import NOT_BLANK, Text
-from hdrd.checks.file_sha256 import FileSha256 as FileSha256
-from hdrd.checks.tool_denied import ToolDenied as ToolDenied
 from hdrd.files.strict_json import same_value
 
 DECISIONS_FOLDER = ".hdr/decisions"

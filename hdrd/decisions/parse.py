@@ -74,11 +74,6 @@ def render_decision(decision_id: str, history: tuple[Entry | dict[str, Any], ...
     return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
 
 
-def named_paths(check: Check) -> tuple[str, ...]:
-    """The former spelling of `check.named_paths`."""
-    return check.named_paths
-
-
 def _read_history(raw: dict[str, Any], source: str) -> Decision:
     document = _convert(raw, _Schema2, source, "")
     history, problems = [], list[Problem]()

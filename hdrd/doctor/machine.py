@@ -11,17 +11,19 @@ import sys
 import tempfile
 from collections.abc import Iterator
 
+from hdrd.checks import tool_check
 from hdrd.daemon import control
 from hdrd.daemon.address import log_path, socket_path
-from hdrd.decisions.model import DECISIONS_FOLDER, Ruling, ToolDenied
+from hdrd.decisions.model import DECISIONS_FOLDER, Ruling
 from hdrd.decisions.parse import render_decision
 from hdrd.doctor.diagnosis import Fault, findings
 from hdrd.errors import HdrError, reason
 from hdrd.files import atomic
 from hdrd.files.folders import state_folder
 from hdrd.guard.findings import Finding
-from hdrd.registration.commands import CLIENT, HOW_TO_INSTALL
-from hdrd.registration.hook_table import TIMEOUT_SECONDS
+from hdrd.harnesses import HOOK_DEFAULT
+from hdrd.harnesses.settings.commands import CLIENT, HOW_TO_INSTALL
+from hdrd.harnesses.settings.hook_table import TIMEOUT_SECONDS
 from hdrd.store.folders import is_known, tree_folder
 from hdrd.store.kept import MAX_KEPT_BYTES
 from hdrd.store.ledger import Ledger
@@ -29,7 +31,7 @@ from hdrd.text import one_line
 from hdrd.workspace.barrier import open_barrier
 from hdrd.workspace.git_process import git_trouble
 
-_PROBE_RULE = Ruling(title="A trial rule", rationale="hdr doctor made it.", check=ToolDenied(("WebFetch",)))
+_PROBE_RULE = Ruling(title="A trial rule", rationale="hdr doctor made it.", check=tool_check("WebFetch"))
 
 
 def examine_machine(root: str) -> list[Finding]:
@@ -111,10 +113,10 @@ def _round_trip_faults(client: str) -> Iterator[Fault]:
 def _answer(client: str, folder: str, tool: str) -> str:
     event = {"hook_event_name": "PreToolUse", "session_id": "doctor", "cwd": folder, "tool_name": tool}
     done = subprocess.run(
-        [client, "claude", "PreToolUse"],
+        [client, HOOK_DEFAULT.name, "PreToolUse"],
         input=json.dumps(event).encode(),
         cwd=folder,
-        env={name: value for name, value in os.environ.items() if name != "CLAUDE_PROJECT_DIR"},
+        env={name: value for name, value in os.environ.items() if name != HOOK_DEFAULT.project_variable},
         capture_output=True,
         timeout=TIMEOUT_SECONDS,
     )

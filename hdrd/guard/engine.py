@@ -61,6 +61,7 @@ class Guard:
             parts = [_conclude(turn) for turn in turns]
             for part in parts:
                 _add(verdict, part)
+            verdict.notices += self._router.take_notices(event.session)
             is_repeat = self._note_call(event, effects)
             respond(verdict)
             for slot, turn, part in zip(slots, turns, parts, strict=True):
@@ -76,11 +77,15 @@ class Guard:
         """Read and parse changed files ahead of the next event. Whose they are is that event's question."""
         for slot in self._pool.loaded():
             if slot.root == root:
-                with slot.lock, contextlib.suppress(OSError):
-                    if slot.loaded:
-                        slot.loaded[0].tracker.sync()
-                        slot.loaded[0].decisions.parse_changed()
-                        slot.loaded[1].governing(())
+                with slot.lock:
+                    try:
+                        if slot.loaded:
+                            slot.loaded[0].tracker.sync()
+                            slot.loaded[0].decisions.parse_changed()
+                            slot.loaded[1].governing(())
+                    except (OSError, GitError):
+                        # The sync has used up events that it did not act on.
+                        slot.unload()
 
     def maintain(self) -> None:
         self._pool.maintain()

@@ -9,8 +9,8 @@ from hdrd.guard.branch_check import breaches_since
 from hdrd.guard.rulebook import CONFIG_HOOKS, LOG_INTEGRITY, traits
 from hdrd.guard.runs import Finding
 from hdrd.guard.work_tree import WorkTree
+from hdrd.harnesses import HARNESSES
 from hdrd.places import Places
-from hdrd.registration import SETTINGS
 from hdrd.text import one_line
 
 __all__ = ["Finding", "exit_code", "findings_of", "run_checks"]
@@ -48,7 +48,7 @@ def _rule_findings(tree: WorkTree, base: str | None) -> list[Finding]:
     if base is not None:
         _fail(tree, findings, breaches_since(tree, base), f" since {base}", "")
     _fail(tree, findings, tree.states.open_breaches(), "", _RESTORE)
-    for harness, settings in SETTINGS.items():
+    for harness, settings in HARNESSES.items():
         found = settings.registration(files.view, tree.root, tree.places[0])
         if found.disabled_by and found.sources:
             name = tree.name(found.disabled_by)

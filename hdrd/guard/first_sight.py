@@ -3,7 +3,7 @@
 from hdrd.blame.observations import Harmless
 from hdrd.guard.work_tree import WorkTree
 from hdrd.store.moves import identity
-from hdrd.workspace import git
+from hdrd.workspace.provenance import Provenance
 from hdrd.workspace.tracker import LINK
 
 
@@ -15,17 +15,17 @@ def take_first_baseline(tree: WorkTree) -> None:
     while tree.tracker.changed:
         path = tree.tracker.changed.pop()
         tree.observe(path, Harmless(tree.look(path)))
-    _roll_back_to_head(tree, set(filter(tree.is_decision, uncommitted)))
+    _roll_back_to_head(tree, history, set(filter(tree.is_decision, uncommitted)))
     tree.refresh_rules()
-    _roll_back_to_head(tree, {path for path in uncommitted if tree.rules_at(path)})
+    _roll_back_to_head(tree, history, {path for path in uncommitted if tree.rules_at(path)})
     tree.ledger.amend_header(git=history.now, identity=identity(tree.root), places=tree.places)
     tree.is_first_sight = True
 
 
-def _roll_back_to_head(tree: WorkTree, paths: set[str]) -> None:
-    for path in paths:
+def _roll_back_to_head(tree: WorkTree, history: Provenance, paths: set[str]) -> None:
+    for path in history.each(paths):
         is_link = tree.tracker.state(path).startswith(LINK)
-        content = None if is_link else git.blob(tree.root, "HEAD", tree.name(path))
+        content = None if is_link else history.versions.content("HEAD", tree.name(path))
         if content is not None:
             tree.baseline.set_version(path, content)
             tree.pending.add(path)

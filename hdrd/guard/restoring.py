@@ -16,6 +16,7 @@ from hdrd.files.view import DISK, Kind, is_within
 from hdrd.guard.runs import runs_folder
 from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.tracker import LINK
+from hdrd.workspace.versions import Versions
 
 _ENTER = stat.S_IRUSR | stat.S_IXUSR
 
@@ -40,20 +41,24 @@ def restorable(tree: WorkTree, *, rewrites: bool, in_doubt: bool) -> dict[str, A
 def restore(tree: WorkTree, targets: dict[str, Accepted | None]) -> list[Restored]:
     folder = f"displaced/{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
     results = []
-    for path, accepted in sorted(targets.items()):
+    in_git, paths = Versions(tree.root), {tree.name(path): path for path in sorted(targets)}
+    for path in map(paths.__getitem__, in_git.each(paths)):
+        accepted = targets[path]
         result = Restored(tree.name(path), was_removed=accepted is None)
         try:
             with _folders_opened(tree, path):
-                _put_back(tree, path, accepted, folder, result)
+                _put_back(tree, in_git, path, accepted, folder, result)
         except OSError as error:
             result.error = reason(error)
         results.append(result)
     return results
 
 
-def _put_back(tree: WorkTree, path: str, accepted: Accepted | None, folder: str, result: Restored) -> None:
+def _put_back(
+    tree: WorkTree, in_git: Versions, path: str, accepted: Accepted | None, folder: str, result: Restored
+) -> None:
     is_link = accepted is not None and accepted.state.startswith(LINK)
-    content = _content(tree, path, accepted) if accepted and not is_link else None
+    content = _content(tree, in_git, path, accepted) if accepted and not is_link else None
     if accepted and not is_link and content is None:
         if not _mend_permissions(path, accepted):
             causes = "a folder, past the size limit, or hdr's state has failed"
@@ -133,7 +138,9 @@ def _obstacles(tree: WorkTree, path: str) -> list[str]:
     return [path] if DISK.kind(path) else []
 
 
-def _content(tree: WorkTree, path: str, accepted: Accepted) -> bytes | None:
+def _content(tree: WorkTree, in_git: Versions, path: str, accepted: Accepted) -> bytes | None:
     return (
-        tree.baseline.version(path) if accepted == tree.baseline.find(path) else tree.ledger.content(accepted)
+        tree.baseline.version(path, in_git)
+        if accepted == tree.baseline.find(path)
+        else tree.ledger.content(accepted)
     )

@@ -35,7 +35,7 @@ def reopen_tainted(tree: WorkTree, history: Provenance, entered: set[str] | None
     if not history.git_folder:
         return
     versions = InnocentVersions(tree, history)
-    for path in (f"{tree.root}/{name}" for name in list(versions.taints.by_name)):
+    for path in history.each([f"{tree.root}/{name}" for name in versions.taints.by_name]):
         is_new = entered is None or path in entered or path not in tree.baseline
         if is_new and tree.tracker.scopes.at(path) and path not in tree.states.violations:
             good, taint = versions.of("HEAD", path)

@@ -83,8 +83,7 @@ class Turn:
         elif moment is Moment.CONFIG_CHANGE:
             self._config_change()
         if not self._git_trouble:
-            self.session.seen = time.time()
-            self.session.forget_ended()
+            self.session.note_judged(time.time())
         elif moment is not Moment.BEFORE_TOOL:
             self._note(Response.TELL_PERSON, [messages.waiting_for_git(self._git_trouble)])
         self.ledger.sessions.put(self.event.session, self.session)

@@ -7,6 +7,7 @@ and the person is told. A person's command is `claim`, `begin`, `commit`, and an
 
 import contextlib
 import os
+import time
 from typing import Any
 
 import msgspec
@@ -227,8 +228,10 @@ class Ledger:
         """Drop what is old, and content that neither the baseline nor anything open refers to."""
         # Counted from the last event, not from now: until one comes, a session's calls have not been judged.
         last_event = max((session.seen for session in self.sessions.values()), default=0.0)
-        for name in [name for name, it in self.sessions.items() if last_event - it.seen > _SESSION_SECONDS]:
-            self.sessions.put(name, None)
+        for name, session in list(self.sessions.items()):
+            has_live_job = any(job.has_process for job in session.jobs)
+            if min(last_event, time.time()) - session.seen > _SESSION_SECONDS and not has_live_job:
+                self.sessions.put(name, None)
         for reader in [reader for reader in self.shown if reader.partition("\0")[0] not in self.sessions]:
             self.shown.put(reader, None)
         self._save(prune=True)

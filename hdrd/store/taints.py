@@ -99,9 +99,9 @@ class TaintStore:
         return by_name
 
     def add(self, row: _Row) -> None:
+        """Stored when the ledger is saved, which is before the reply."""
         with self._lock:
             self._unsaved.append(row)
-            self.save()
 
     def catch_up(self) -> None:
         """Follow other processes, so that what a person forgave is not written again from memory."""

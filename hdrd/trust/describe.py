@@ -1,60 +1,9 @@
 """A decision's standing and specification, as JSON values and as text."""
 
 from collections.abc import Iterator
-from typing import Any
-
-import msgspec
 
 from hdrd.text import counted, one_line
 from hdrd.trust.assessment import Standing, Weighed
-from hdrd.trust.evidence_folder import EvidenceFolder
-
-
-def evidence_json(item: Weighed, ledger: EvidenceFolder) -> dict[str, Any]:
-    evidence = item.evidence
-    kind = "claim" if evidence.claim else "test" if evidence.test else "observation"
-    return {
-        "id": evidence.id,
-        "path": ledger.paths[evidence.id],
-        "recorded": evidence.recorded,
-        "kind": "measurement" if evidence.is_measurement else kind,
-        "verdict": evidence.verdict,
-        "cl": evidence.level,
-        "test": evidence.test or None,
-        "claim": evidence.claim,
-        "summary": evidence.summary,
-        "expires": evidence.expires,
-        "status": "active" if item.score else "superseded",
-        "superseded_by": item.superseded_by,
-        "expired": item.is_expired,
-        "drift": item.drift,
-        "score": float(item.score.value) if item.score else None,
-        "arithmetic": item.score.arithmetic if item.score else None,
-    }
-
-
-def claims_json(standing: Standing) -> list[dict[str, Any]]:
-    return [
-        {"number": number, **msgspec.structs.asdict(claim), "status": standing.claim_status(claim)}
-        for number, claim in enumerate(standing.subject.structure.claims, 1)
-    ]
-
-
-def standing_json(standing: Standing, ledger: EvidenceFolder) -> dict[str, Any]:
-    baseline = standing.baseline
-    return {
-        "r_eff": standing.r_eff,
-        "state": standing.state,
-        "affected_paths": [pattern.text for pattern in standing.subject.watched],
-        "baseline": baseline
-        and {
-            "path": ledger.paths[baseline.id],
-            "recorded": baseline.recorded,
-            "drift": standing.baseline_drift,
-        },
-        "claims": claims_json(standing),
-        "evidence": [evidence_json(item, ledger) for item in standing.weighed],
-    }
 
 
 def r_eff_line(standing: Standing) -> str:

@@ -7,10 +7,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from hdrd.decisions import strict_json
 from hdrd.decisions.model import Problem
 from hdrd.errors import reason
-from hdrd.files import atomic
+from hdrd.files import atomic, strict_json
 from hdrd.files.view import read_regular
 from hdrd.text import printable
 from hdrd.trust.entries import (

@@ -11,7 +11,6 @@ from msgspec import Struct
 
 from hdrd.decisions.log import Log
 from hdrd.decisions.model import Check
-from hdrd.decisions.parse import named_paths
 from hdrd.records.model import Record, split_test
 from hdrd.records.names import parse_name
 from hdrd.trust.entries import RecordName, RuleName, SubjectName
@@ -111,8 +110,7 @@ def record_subject(root: str, record: Record, structure: Structure, label: str) 
 
 
 def _check_patterns(check: Check) -> Iterator[Pattern]:
-    takes_globs = hasattr(check, "paths") or check.kind == "path_absent"
-    return map(Pattern.of if takes_globs else Pattern.literal, named_paths(check))
+    return map(Pattern.of if check.takes_globs else Pattern.literal, check.named_paths)
 
 
 def _guard_tests(record: Record) -> Iterator[GuardTest]:

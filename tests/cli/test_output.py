@@ -63,8 +63,6 @@ CALLS = [
 CALLS_ON_AN_INVALID_LOG = [("validate",), ("list",), ("check",), ("status",), ("verify", "scan")]
 NAMES = [call[0] for call in CALLS + CALLS_ON_AN_INVALID_LOG]
 QUOTE_NOTHING = {"demo", "schema", "daemon", "service", "hook"}
-# These print through `common.say`, which keeps line breaks.
-PENDING = {"restore", "confirm", "add", "revise", "retire", "validate"}
 
 
 @pytest.fixture(scope="module")
@@ -95,9 +93,7 @@ def test_every_command_is_tried():
 
 
 @pytest.mark.parametrize("position", range(len(NAMES)), ids=NAMES)
-def test_no_line_is_forged(outputs, position, request):
-    if NAMES[position] in PENDING:
-        request.applymarker(pytest.mark.xfail)
+def test_no_line_is_forged(outputs, position):
     output = outputs[position]
     assert "FORGED" in output
     assert [line for line in output.splitlines() if re.match(r"\s*FORGED", line)] == []

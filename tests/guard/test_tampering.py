@@ -114,7 +114,7 @@ def test_a_crashed_sessions_call_does_not_run_forever(agent, repo, monkeypatch):
     with monkeypatch.context() as patch:
         earlier = time.time() - CALL_SECONDS - 1
         patch.setattr(time, "time", lambda: earlier)
-        agent.before("Bash", Shell("./script"))
+        agent.other("crashed").before("Bash", Shell("./script"))
     repo.write("LICENSE", "Mine.")
     assert is_calm(agent.other("next").look())
 

@@ -18,13 +18,6 @@ EXCUSED = {
     "checks/claude_hook.py",
     "records/names.py",  # CLAUDE.md is a file name that is never a record.
 }
-# These still name a harness. The list may only shrink.
-STILL_TO_MOVE = {
-    "cli/demo.py",
-    "cli/init.py",
-    "doctor/machine.py",
-    "guard/rulebook.py",
-}
 
 
 def words_in(path):
@@ -41,7 +34,7 @@ def test_no_harness_is_named_outside_its_own_modules_and_the_registry():
     for path in SOURCE.rglob("*.py"):
         relative = path.relative_to(SOURCE).as_posix()
         own = set(NAME.findall(relative)) if relative.startswith("harnesses/") else set()
-        if relative not in EXCUSED | STILL_TO_MOVE and (named := set(NAME.findall(words_in(path))) - own):
+        if relative not in EXCUSED and (named := set(NAME.findall(words_in(path))) - own):
             offenders[relative] = named
     assert offenders == {}
 

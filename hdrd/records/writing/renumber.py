@@ -8,9 +8,8 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from hdrd.checks.base import FileCheck
 from hdrd.decisions.log import load_log
-from hdrd.decisions.model import AgentReadOnly, AppendOnly, FileSha256
-from hdrd.decisions.parse import named_paths
 from hdrd.errors import HdrError
 from hdrd.files.globs import compile_glob
 from hdrd.records import names
@@ -23,7 +22,6 @@ from hdrd.records.writing.changes import Changes
 from hdrd.records.writing.editor import Editor
 from hdrd.workspace.git import blob_ids, git_paths
 
-_FREEZING = (AgentReadOnly, AppendOnly, FileSha256)
 _LINK = re.compile(r"\[(?P<text>(?:[^\[\]\\]|\\.)*)\](?=\((?P<target>[^()]*)\))")
 
 
@@ -198,9 +196,13 @@ def _files_naming(
 
 def _holder(root: str) -> Callable[[str], bool]:
     """The test for a file that is hdr's own, that a rule may freeze, or that is too large to edit."""
-    checks = (rule.check for rule in load_log(root).rules if isinstance(rule.check, _FREEZING))
+    checks = (
+        rule.check
+        for rule in load_log(root).rules
+        if isinstance(rule.check, FileCheck) and rule.check.traits.freezes_files
+    )
     held = [
-        compile_glob(path) for path in (".hdr", *(path for check in checks for path in named_paths(check)))
+        compile_glob(path) for path in (".hdr", *(path for check in checks for path in check.named_paths))
     ]
     return lambda path: (
         any(each.matches(path) for each in held) or os.lstat(f"{root}/{path}").st_size > MAX_RECORD_BYTES
