@@ -91,6 +91,9 @@ class SimulatedFiles(Overlay):
         """An unknown program has run: what is missing in the view may exist by now."""
         self.handed_over: list[str] = []
         """The arguments of those programs; a file named there may hold anything by now."""
+        self.clock = 0
+        """Ticks when a command starts and when it ends."""
+        self.changed_at: dict[str, int] = {}
         self.hard_links: dict[str, str] = {}
         self._unknown: dict[str, Unknown] = {}
         self._folders: dict[str, str] = {}
@@ -119,6 +122,7 @@ class SimulatedFiles(Overlay):
         if not isinstance(change, Written | Rewritten) or self.kind(path) is Kind.LINK:
             self._forget_below(path, change)
         self.changes[path] = change
+        self.changed_at[path] = self.clock
 
     def _forget_below(self, path: str, change: Change) -> None:
         kind = self.kind(path)

@@ -1,5 +1,8 @@
 """What a tool call asks for, in no harness's terms, and what follows from it."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
+
 from msgspec import Struct, field
 
 from hdrd.files.view import Change
@@ -50,6 +53,77 @@ class Opaque(Struct):
 
 Action = Read | Write | Edit | NotebookEdit | Patch | Shell | Opaque
 UNKNOWN_WORD = "\0"
+IMPOSSIBLE = -1
+"""The facts at a point that the call cannot reach. Every bit is set, so joining it changes nothing."""
+
+
+class Command(tuple[str, ...]):
+    """A simple command's words, and the circumstances in which it runs. Only the words are compared."""
+
+    env: Mapping[str, str] = MappingProxyType({})
+    """The variables that the call itself sets or exports for it."""
+    cwd: str | None = None
+    via: str = ""
+    """Empty if the call spells it out; else "team" or "agent", for whose script or task holds it."""
+    is_sure = False
+    """It has run if the call exits 0: both commands of `a; b`, `a | b` and `a && b`, but not `a || b`'s b."""
+    always_runs = False
+    """It has run however the call exits: `cd src && lint`'s lint, but not `build && lint`'s."""
+    decides_status = False
+    """It has succeeded if the call exits 0."""
+    is_opaque = False
+    """It may change files beyond those foreseen."""
+    started = 0
+    ended = 0
+    """Times on the call's own clock, which `Effects.changed_at` uses too."""
+    input: bytes | str | None = None
+    bit = 0
+    """Stands for "it has run" among facts. The next higher bit stands for "it has succeeded"."""
+    facts = 0
+    """What is certain when it starts."""
+    previous: "Command | None" = None
+
+    @property
+    def stdin(self) -> str | None:
+        """The text on its standard input, if any is known. UNKNOWN_WORD stands for an unknown part."""
+        return self.input.decode(errors="replace") if isinstance(self.input, bytes) else self.input
+
+    @property
+    def can_run(self) -> bool:
+        """False on a way that is surely not taken, as in `false && lint`."""
+        return self.facts != IMPOSSIBLE
+
+    @property
+    def needs(self) -> "list[Command]":
+        """The earlier commands that have succeeded if this one runs."""
+        return self._earlier(self.facts >> 1)
+
+    @property
+    def follows(self) -> "list[Command]":
+        """The earlier commands that have run, with whatever status, if this one runs."""
+        return self._earlier(self.facts)
+
+    def spelled(self, words: "list[str] | tuple[str, ...]") -> "Command":
+        """The same run under other words, as `pytest` is for `python -m pytest`."""
+        other = Command(words)
+        other.__dict__.update(self.__dict__)
+        return other
+
+    def _earlier(self, facts: int) -> "list[Command]":
+        found, command = [], self.previous
+        while isinstance(command, Command):
+            if command.bit & facts:
+                found.append(command)
+            command = command.previous
+        return found[::-1]
+
+
+class Line(Struct):
+    """A shell call, kept so that it can be gone through again in more depth."""
+
+    text: str
+    cwd: str
+    home: str
 
 
 class Effects(Struct):
@@ -60,9 +134,13 @@ class Effects(Struct):
     late_edits: list[str] = field(default_factory=list)
     """Files surely edited in place after an unknown program, which may have changed what the edit finds."""
     reads: list[str] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)
+    """Like `reads`, with those of the branches that are probably not taken. See `content_reads`."""
+    changed_at: dict[str, int] = field(default_factory=dict)
+    """When each path is last changed: see `Command.started`."""
     folders: list[str] = field(default_factory=list)
     """Other folders than the call's own in which it runs programs."""
-    commands: list[tuple[str, ...]] = field(default_factory=list)
+    commands: list[Command] = field(default_factory=list)
     """Every simple command that may run, wrappers peeled off; UNKNOWN_WORD stands for an unknown word."""
     opaque: bool = False
     """It may change files beyond `changes`."""
@@ -72,3 +150,8 @@ class Effects(Struct):
     """Some output was not worked out: `changes` has every path, but is no ground for a verdict on one."""
     unreadable: str = ""
     """Why `commands` may lack a command that the call spells out, as a clause: "it is too long"."""
+    line: Line | None = None
+
+    def changes_after(self, command: Command) -> list[str]:
+        """The foreseen changes that may be made once the command has ended."""
+        return [path for path in self.changes if self.changed_at.get(path, command.ended) >= command.ended]

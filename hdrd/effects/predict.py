@@ -55,7 +55,7 @@ def predict(action: Action, cwd: str, view: View, home: str, *, roughly: bool = 
                 effects.opaque = True
     except (OutOfBounds, RecursionError, UnknownContent, ValueError):
         effects.opaque = True
-    effects.changes = files.outcome()
+    effects.changes, effects.changed_at = files.outcome(), files.changed_at
     effects.opaque |= files.incomplete or files.guessed
     return effects
 

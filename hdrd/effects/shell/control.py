@@ -6,6 +6,7 @@ from hdrd.effects.model import UNKNOWN_WORD
 from hdrd.effects.shell.expansion import expand, expand_pattern, expand_text
 from hdrd.effects.shell.flow import Branch, Jump
 from hdrd.effects.shell.process import Process, known
+from hdrd.effects.shell.proof import Fork
 from hdrd.effects.shell.regexes import Unsupported, wildcard
 from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status
 from hdrd.effects.shell.syntax import Case, Chain, For, Garbled, If, Negated, Node, Sequence, While, Word
@@ -41,7 +42,7 @@ def run_sequence(shell: Process, node: Sequence) -> Status:
             status = shell.run(step)
     except Jump:
         for step in steps:
-            shell.aside(partial(shell.run, step))
+            shell.aside(partial(shell.run, step), proves=True)
         raise
     return status
 
@@ -53,12 +54,13 @@ def run_chain(shell: Process, node: Chain) -> Status:
 def _continue_chain(shell: Process, status: Status, rest: list[tuple[str, Node]]) -> Status:
     for at, (operator, step) in enumerate(rest, 1):
         run = partial(shell.run, step) if at == len(rest) else partial(tested, shell, step)
+        run = partial(shell.proof.only_after, operator == "&&", run)
         goes_on = status if operator == "&&" else status.negated()
         if goes_on is UNKNOWABLE:
             # Each way is followed to the end, since `a && b || c` runs c exactly when a or b fails.
             stopped = FAILED if operator == "&&" else OK
             return shell.one_of(
-                partial(_continue_chain, shell, stopped.negated(), rest[at - 1 :]),
+                partial(_resume_chain, shell, stopped.negated(), rest[at - 1 :]),
                 partial(_skip_chain, shell, stopped, rest[at - 1 :]),
             )
         if goes_on > 0:
@@ -66,24 +68,34 @@ def _continue_chain(shell: Process, status: Status, rest: list[tuple[str, Node]]
             if goes_on is LIKELY and status is OK:
                 status = LIKELY
         elif goes_on is FAILED:
-            shell.aside(run)
+            shell.aside(run, proves=True)
         else:
-            shell.unlikely(run)
+            shell.unlikely(run, proves=True)
     return status
+
+
+def _resume_chain(shell: Process, status: Status, rest: list[tuple[str, Node]]) -> Status:
+    shell.proof.assume(status is OK)
+    return _continue_chain(shell, status, rest)
 
 
 def _skip_chain(shell: Process, status: Status, rest: list[tuple[str, Node]]) -> Status:
     resumes = next((at for at, (operator, _) in enumerate(rest) if operator != rest[0][0]), len(rest))
-    return _continue_chain(shell, status, rest[resumes:])
+    return _resume_chain(shell, status, rest[resumes:])
 
 
 def run_negated(shell: Process, node: Negated) -> Status:
-    return tested(shell, node.body).negated()
+    status = tested(shell, node.body)
+    shell.proof.facts = shell.proof.if_failed, shell.proof.if_ok
+    return status.negated()
 
 
 def run_if(shell: Process, node: If) -> Status:
     condition = tested(shell, node.condition)
-    return _branch(shell, condition, partial(shell.run, node.then), partial(shell.run, node.otherwise))
+    with Fork(shell.proof) as fork:
+        then = partial(fork.run, partial(shell.run, node.then), True)
+        otherwise = partial(fork.run, partial(shell.run, node.otherwise), False)
+        return _branch(shell, condition, then, otherwise)
 
 
 def run_case(shell: Process, node: Case) -> Status:
@@ -156,7 +168,11 @@ def run_while(shell: Process, node: While) -> Status:
                 break
         return _repeat(shell, another_round)
 
-    return shell.landing(("break",), loop)
+    certain = shell.proof.if_ok & shell.proof.if_failed
+    try:
+        return shell.landing(("break",), loop)
+    finally:
+        shell.proof.facts = certain, certain
 
 
 def _repeat(shell: Process, body: Branch) -> Status:
@@ -171,6 +187,7 @@ def _repeat(shell: Process, body: Branch) -> Status:
 
 def run_garbled(shell: Process, node: Garbled) -> Status:
     shell.lose_track()
+    shell.proof.ends(UNKNOWABLE)
     for command in node.commands:
         shell.unlikely(partial(shell.run, command))
     return UNKNOWABLE

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from hdrd.effects.files import OutOfBounds, SimulatedFiles
 from hdrd.effects.model import UNKNOWN_WORD, Effects
+from hdrd.effects.shell.proof import Fork, Proof
 from hdrd.effects.shell.status import OK, Status, either
 from hdrd.effects.shell.syntax import Node
 from hdrd.files.view import Change, Touched
@@ -56,6 +57,7 @@ class Flow:
         self.effects = effects
         self.scope = scope
         self.steps_left = MAX_STEPS
+        self.proof = Proof()
         self.forks = 0
         self.lines_read = 0
         self.at_risk: list[str] = []
@@ -77,12 +79,13 @@ class Flow:
         worlds = []
         jumps = []
         self.forks += 1
-        for branch in branches:
-            self._enter(start)
-            try:
-                worlds.append(self._world(branch()))
-            except Jump as jump:
-                jumps.append((jump, self._world(jump.status)))
+        with Fork(self.proof) as fork:
+            for branch in branches:
+                self._enter(start)
+                try:
+                    worlds.append(self._world(fork.run(branch)))
+                except Jump as jump:
+                    jumps.append((jump, self._world(jump.status)))
         self.forks -= 1
         if not worlds:
             last, world = jumps.pop()
@@ -95,9 +98,12 @@ class Flow:
     def maybe(self, branch: Branch) -> Status:
         return self.one_of(branch, lambda: OK)
 
-    def aside(self, branch: Branch) -> list[str]:
-        """Go through a branch that is not taken, for its commands. Gives the paths it would change."""
-        start = self._world(OK)
+    def aside(self, branch: Branch, *, proves: bool = False) -> list[str]:
+        """Go through a branch that is not taken, for its commands. Gives the paths it would change.
+
+        With `proves`, the proof goes on from the branch's end: the caller has told it when that is reached.
+        """
+        start, facts = self._world(OK), self.proof.facts
         files, reads = self.files, self.effects.reads
         escapes, read, handed_over, stale = len(self.escapes), len(reads), len(files.handed_over), files.stale
         at_risk = len(self.at_risk)
@@ -105,6 +111,8 @@ class Flow:
         with contextlib.suppress(Jump):
             branch()
         self.forks -= 1
+        if not proves:
+            self.proof.facts = facts
         changed = [path for path, change in files.changes.items() if start.changes.get(path) != change]
         self._enter(start)
         del self.escapes[escapes:], reads[read:], files.handed_over[handed_over:]
@@ -113,9 +121,9 @@ class Flow:
         files.stale = stale
         return changed
 
-    def unlikely(self, branch: Branch) -> None:
+    def unlikely(self, branch: Branch, *, proves: bool = False) -> None:
         """A branch taken only if a program fails: what only it changes ends up Touched."""
-        changed = self.aside(branch)
+        changed = self.aside(branch, proves=proves)
         self.at_risk += changed
 
     def progress(self) -> tuple[object, ...]:
@@ -124,7 +132,7 @@ class Flow:
 
     def landing(self, kinds: tuple[str, ...], body: Branch) -> Status:
         """Run `body` as the place where jumps of these kinds end."""
-        mark = len(self.escapes)
+        mark, jumps = len(self.escapes), len(self.proof.jumps)
         passing = None
         try:
             status = body()
@@ -132,6 +140,8 @@ class Flow:
             status = jump.status
             if not self._lands(jump, kinds):
                 passing = jump
+        if len(self.proof.jumps) > jumps:
+            self.proof.land(kinds, jumps)
         if len(self.escapes) > mark:
             escapes, self.escapes = self.escapes[mark:], self.escapes[:mark]
             worlds = [] if passing else [self._world(status)]

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from hdrd.effects.files import UNKNOWN, OutOfBounds, SimulatedFiles, joined
-from hdrd.effects.model import UNKNOWN_WORD, Effects
+from hdrd.effects.model import UNKNOWN_WORD, Command, Effects
 from hdrd.effects.shell import control, syntax
 from hdrd.effects.shell.arithmetic import calculate
 from hdrd.effects.shell.commands import FOLLOWED, command_for, may_be_predicted, runs_others, uses_input
@@ -17,10 +17,14 @@ from hdrd.effects.shell.parser import parse
 from hdrd.effects.shell.process import Process, UnknownPath
 from hdrd.effects.shell.redirection import run_redirected
 from hdrd.effects.shell.regexes import Unsupported
-from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status, status_of
+from hdrd.effects.shell.status import FAILED, OK, UNKNOWABLE, Status, status_of
 from hdrd.effects.shell.streams import Capture, Source, Stream
 
 MAX_DEPTH = 60
+_MAX_PROVED = 1_000
+"""Later commands get no bit, so nothing is certain of them."""
+_HIDE_STATUS = frozenset({"find", "fd", "fdfind", "watch", "setsid", "coproc"})
+"""These may succeed although a command that they run fails."""
 _CHECKED_BY_ERREXIT = (syntax.Simple, syntax.Pipeline, syntax.Subshell, syntax.Condition, syntax.Calculation)
 
 
@@ -35,6 +39,7 @@ class Interpreter(Process):
         """The texts that the parser could not read to the end."""
         self.abandoned: list[list[str]] = []
         """Wrappers whose emulation failed, perhaps before it reached the command that they run."""
+        self._home = scope.variables.get("HOME")
         self._examined = 0
         self._predicts = False
         self._depth = 0
@@ -64,19 +69,21 @@ class Interpreter(Process):
         if self._depth > MAX_DEPTH:
             raise OutOfBounds
         self._depth += 1
+        self.proof.ends(OK)
         try:
             status = self.last_status = _RUNNERS[type(node)](self, node)
         finally:
             self._depth -= 1
-        stops_on_error = "errexit" in self.scope.options and not self.testing
-        if stops_on_error and status < LIKELY and isinstance(node, _CHECKED_BY_ERREXIT):
+        if "errexit" in self.scope.options and not self.testing and isinstance(node, _CHECKED_BY_ERREXIT):
+            self.proof.exit_on_failure()
             if status is UNKNOWABLE:
                 return self.maybe(_abort)
-            _abort()
+            if status < UNKNOWABLE:
+                _abort()
         return status
 
     def follows(self, program: str) -> bool:
-        return program.rpartition("/")[2] in FOLLOWED
+        return self.is_thorough or program.rpartition("/")[2] in FOLLOWED
 
     def run_program(self, words: list[str]) -> Status:
         if not words:
@@ -84,7 +91,8 @@ class Interpreter(Process):
         self.step(1 + len(words) // 50)
         if self._depth > MAX_DEPTH:
             raise OutOfBounds
-        self.effects.commands.append(tuple(words))
+        outer = self.running
+        command = self.running = self.start(words)
         self._depth += 1
         try:
             status = command_for(words)(self, words)
@@ -92,12 +100,76 @@ class Interpreter(Process):
             status = FAILED if isinstance(error, OSError) else self.lose_track(words)
             if runs_others(words):
                 self.abandoned.append(words)
+        except Jump as jump:
+            self._end(command, jump.status)
+            self.proof.jump(jump.kind)
+            raise
         finally:
             self._depth -= 1
+            self.running = outer
+        self._end(command, status)
         if status is not OK:
             with contextlib.suppress(OSError):
                 self.complain()
         return status
+
+    def start(self, words: list[str]) -> Command:
+        """List a command with its circumstances."""
+        commands, scope, proof = self.effects.commands, self.scope, self.proof
+        command = Command(words)
+        if commands:
+            command.previous = commands[-1]
+        if len(commands) < _MAX_PROVED:
+            command.bit = 1 << 2 * len(commands)
+        command.facts = proof.if_ok & proof.if_failed
+        proof.if_ok = proof.if_failed = command.facts | command.bit
+        command.started = command.ended = self.files.clock = self.files.clock + 1
+        if UNKNOWN_WORD not in scope.cwd:
+            command.cwd = scope.cwd
+        if len(scope.exported) > 2 or scope.variables.get("HOME") != self._home:
+            command.env = self._environment()
+        if isinstance(source := self.streams.get(0), Source):
+            is_whole = isinstance(source.data, bytes) and not source.position
+            command.input = (
+                source.data if is_whole and isinstance(source.data, bytes) else source.text or None
+            )
+        commands.append(command)
+        return command
+
+    def _environment(self) -> dict[str, str]:
+        self.step(len(self.scope.exported) // 50)
+        values = {name: self.scope.variables.get(name, UNKNOWN_WORD) for name in self.scope.exported}
+        return {
+            name: value
+            for name, value in values.items()
+            if isinstance(value, str) and name != "PWD" and (name, value) != ("HOME", self._home)
+        }
+
+    def _end(self, command: Command, status: Status) -> None:
+        commands, proof = self.effects.commands, self.proof
+        command.ended = self.files.clock = self.files.clock + 1
+        if command.ended == command.started + 1:
+            proof.ends(status)
+        elif command[0] in _HIDE_STATUS:
+            proof.ends(UNKNOWABLE)
+        proof.if_ok |= command.bit << 1
+        if commands[-1] is not command:
+            self._share(command)
+
+    def _share(self, command: Command) -> None:
+        """Give what is now known of a command to its other spellings."""
+        commands = self.effects.commands
+        at = len(commands) - 1
+        while commands[at] is not command:
+            at -= 1
+        for place in range(at + 1, len(commands)):
+            if not isinstance(other := commands[place], Command):
+                other = commands[place] = command.spelled(other)
+                other.previous = commands[place - 1]
+                if place + 1 < len(commands) and isinstance(commands[place + 1], Command):
+                    commands[place + 1].previous = other
+            if other.started == command.started:
+                other.ended, other.is_opaque = command.ended, command.is_opaque
 
     def _simple(self, node: syntax.Simple) -> Status:
         if not self._in_pipeline:
@@ -148,7 +220,7 @@ class Interpreter(Process):
             self.scope.variables[name] = value
 
     def _declare(self, assignments: list[syntax.Assignment], words: list[str]) -> Status:
-        self.effects.commands.append(tuple(words))
+        command = self.start(words)
         flags = "".join(word for word in words if word.startswith("-"))
         others = [word.partition("=") for word in words[1:] if not word.startswith("-")]
         names = [assignment.name for assignment in assignments] + [name for name, _, _ in others]
@@ -163,6 +235,8 @@ class Interpreter(Process):
             self.scope.exported = self.scope.exported.union(names)
         if not names or "p" in flags:
             self.emit(UNKNOWN)
+        self.proof.ends(OK)
+        self._end(command, OK)
         return OK
 
     def _call(self, words: list[str]) -> Status:
@@ -183,7 +257,7 @@ class Interpreter(Process):
     def _pipeline(self, node: syntax.Pipeline) -> Status:
         stages = node.stages
         # Working out what a stage prints means reading files, so it is done only for a stage that acts on it.
-        if self.observed or self.status_matters:
+        if self.observed or self.is_thorough or self.status_matters:
             last_user = len(stages)
         else:
             functions = self.scope.functions
@@ -195,23 +269,29 @@ class Interpreter(Process):
             self.pipeline_reads = len(self.effects.reads)
         self._in_pipeline = True
         statuses = []
+        start, ends = self.proof.facts, []
         streams: dict[int, Stream] = {}
         try:
             for at, stage in enumerate(stages):
                 pipe = Capture(self.doubt) if at < last_user else None
                 if at < len(stages) - 1:
                     streams[1] = pipe
+                self.proof.facts = start
                 statuses.append(self.subshell(partial(self.redirected, streams, partial(self.run, stage))))
+                ends.append(self.proof.facts)
                 streams = {0: Source(joined(pipe.pieces) if pipe else UNKNOWN, self.doubt)}
         finally:
             self._in_pipeline = outer
+        self.proof.piped(ends, pipefail="pipefail" in self.scope.options)
         return min(statuses) if "pipefail" in self.scope.options else statuses[-1]
 
     def _subshell(self, node: syntax.Subshell) -> Status:
         return self.subshell(partial(self.run, node.body))
 
     def _background(self, node: syntax.Background) -> Status:
+        facts = self.proof.facts
         self.subshell(partial(self.run, node.body))
+        self.proof.facts = facts
         self.scope.jobs += 1
         return OK
 
@@ -220,7 +300,14 @@ class Interpreter(Process):
 
     def _calculation(self, node: syntax.Calculation) -> Status:
         value = calculate(expand_text(self, node.expression), self.scope.variables)
-        return status_of(None if value is None else value != 0)
+        status = status_of(None if value is None else value != 0)
+        self.proof.ends(status)
+        return status
+
+    def _condition(self, node: syntax.Condition) -> Status:
+        status = run_condition(self, node)
+        self.proof.ends(status)
+        return status
 
 
 def _abort() -> Status:
@@ -235,7 +322,7 @@ _RUNNERS: dict[type, Callable[[Interpreter, Any], Status]] = {
     syntax.Redirected: Interpreter._redirected,
     syntax.Function: Interpreter._define,
     syntax.Calculation: Interpreter._calculation,
-    syntax.Condition: run_condition,
+    syntax.Condition: Interpreter._condition,
     syntax.Sequence: control.run_sequence,
     syntax.Chain: control.run_chain,
     syntax.Negated: control.run_negated,

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import partial
 
 from hdrd.effects.files import OutOfBounds, SimulatedFiles, failure, name_of
-from hdrd.effects.model import UNKNOWN_WORD, Effects
+from hdrd.effects.model import UNKNOWN_WORD, Command, Effects
 from hdrd.effects.shell.commands import command_for, runs_others
 from hdrd.effects.shell.commands.shells import is_shell_script
 from hdrd.effects.shell.escapes import unescaped
@@ -101,7 +101,9 @@ class _Lister(Interpreter):
 
     def _unwrap(self, words: tuple[str, ...], text: str) -> None:
         commands = self.effects.commands
-        commands.append(words)
+        self.running = Command(words)
+        self.running.input = None if text == UNKNOWN_WORD else text
+        commands.append(self.running)
         if "/" in words[0]:
             self._files_run.add(name_of(words[0]))
         if runs_others(list(words)):

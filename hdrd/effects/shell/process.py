@@ -18,6 +18,7 @@ from hdrd.effects.files import (
     name_of,
 )
 from hdrd.effects.model import UNKNOWN_WORD, Effects
+from hdrd.effects.model import Command as Listed
 from hdrd.effects.shell.flow import Branch, Flow, ShellState
 from hdrd.effects.shell.status import FAILED, LIKELY, OK, Status
 from hdrd.effects.shell.streams import Capture, OutputFile, Source, Stream
@@ -45,6 +46,8 @@ class Process(Flow, abc.ABC):
         super().__init__(files, effects, scope)
         self.streams: dict[int, Stream] = {}
         self.last_status = OK
+        self.running = Listed()
+        """The innermost command that has started and not ended."""
         self.testing = False
         """Something branches on the running command's status."""
         self.pipes: dict[str, Data] = {"/dev/null": b""}
@@ -57,6 +60,8 @@ class Process(Flow, abc.ABC):
         self.pipeline_reads = 0
         """Where, in `effects.reads`, the running pipeline starts."""
         self.may_be_rough = False
+        self.is_thorough = False
+        """Work out what `find` and `xargs` hand to programs that only read, too."""
         self.exit_traps: list[str] = []
         """Every action given to `trap ... EXIT`, also if it was replaced or set in a branch not taken."""
 
@@ -78,6 +83,12 @@ class Process(Flow, abc.ABC):
     def status_matters(self) -> bool:
         """Whether a predicted change may hang on the running command's status. If not, spare the work."""
 
+    def note_command(self, words: list[str]) -> None:
+        """List the running command under other words too, as `pytest` for `python -m pytest`."""
+        command = self.running.spelled(words)
+        command.previous = self.effects.commands[-1] if self.effects.commands else None
+        self.effects.commands.append(command)
+
     def subshell(self, body: Branch) -> Status:
         outer, streams = self.scope, self.streams
         self.scope = outer.copy()
@@ -85,7 +96,9 @@ class Process(Flow, abc.ABC):
         try:
             status = self.landing(("exit",), body)
             if trap := self.scope.exit_trap:
+                facts = self.proof.facts
                 self.landing(("exit",), lambda: self.run_text(trap))
+                self.proof.facts = facts
             self.effects.background |= self.scope.jobs > 0
         finally:
             self.scope, self.streams = outer, streams
@@ -169,7 +182,7 @@ class Process(Flow, abc.ABC):
     def lose_track(self, words: Iterable[str] = ()) -> Status:
         """Something runs that may change any file, above all those that `words` name."""
         files = self.files
-        self.effects.opaque = files.stale = True
+        self.effects.opaque = files.stale = self.running.is_opaque = True
         text = " ".join(words)
         if text:
             files.handed_over.append(text)
@@ -201,7 +214,8 @@ class Process(Flow, abc.ABC):
         for word in words:
             if word != "-" and not word.startswith("/dev/"):
                 with contextlib.suppress(OSError, UnknownPath):
-                    self.effects.reads.append(self.path(word))
+                    self.effects.reads.append(path := self.path(word))
+                    self.effects.inputs.append(path)
 
     def read(self, word: str) -> Data:
         """An operand's content. Raises OSError."""

@@ -22,6 +22,7 @@ def run_redirected(shell: Process, redirects: list[Redirect], body: Branch, *, k
                 _open(shell, redirect)
         except OSError:
             shell.aside(body)
+            shell.proof.ends(FAILED)
             return FAILED
         return body()
     finally:

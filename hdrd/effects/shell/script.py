@@ -4,22 +4,32 @@ import logging
 from functools import partial
 
 from hdrd.effects.files import OutOfBounds, SimulatedFiles
-from hdrd.effects.model import UNKNOWN_WORD, Effects
+from hdrd.effects.model import IMPOSSIBLE, UNKNOWN_WORD, Command, Effects, Line
 from hdrd.effects.shell.flow import ShellState
 from hdrd.effects.shell.interpreter import Interpreter
 from hdrd.effects.shell.listing import list_commands
 from hdrd.effects.shell.process import MADE_UP_PID
+from hdrd.effects.shell.proof import Proof
 from hdrd.files.view import Touched, is_within
 
+_MAX_REPEATED = 100
 _log = logging.getLogger(__name__)
 
 
 def run_script(
-    text: str, files: SimulatedFiles, effects: Effects, cwd: str, home: str, *, roughly: bool
+    text: str,
+    files: SimulatedFiles,
+    effects: Effects,
+    cwd: str,
+    home: str,
+    *,
+    roughly: bool,
+    thoroughly: bool = False,
 ) -> None:
     scope = ShellState(cwd, {"HOME": home or UNKNOWN_WORD, "PWD": cwd})
     shell = Interpreter(files, effects, scope)
-    shell.may_be_rough = roughly
+    shell.may_be_rough, shell.is_thorough = roughly, thoroughly
+    effects.line = Line(text, cwd, home)
     text = text.replace("\0", "")
     try:
         shell.subshell(partial(shell.run_text, text))
@@ -34,6 +44,7 @@ def run_script(
         list_commands([text, *shell.scripts], shell.abandoned, effects)
         files.reset(dict.fromkeys(files.changes, Touched()))
     else:
+        _conclude(effects.commands, shell.proof)
         unread = shell.garbled + [trap for trap in shell.exit_traps if trap and trap not in shell.scripts]
         if unread or shell.abandoned:
             list_commands(unread, shell.abandoned, effects)
@@ -41,6 +52,31 @@ def run_script(
         files.reset({path: how for path, how in files.changes.items() if not is_within(path, made_up)})
     if "$$" in text:
         files.reset({path: how for path, how in files.changes.items() if MADE_UP_PID not in path})
-    effects.commands = list(dict.fromkeys(effects.commands))
+    effects.commands = [each if isinstance(each, Command) else Command(each) for each in effects.commands]
+    if len(effects.commands) > _MAX_REPEATED:
+        effects.commands = _without_repeats(effects.commands)
     effects.reads = list(dict.fromkeys(effects.reads))
     effects.folders = [folder for folder in dict.fromkeys(effects.folders) if folder != cwd]
+
+
+def _conclude(commands: list[Command], proof: Proof) -> None:
+    always = proof.if_ok & proof.if_failed
+    if always == IMPOSSIBLE:
+        return
+    on_success = always if proof.if_ok == IMPOSSIBLE else proof.if_ok
+    for command in commands:
+        if isinstance(command, Command) and on_success & command.bit:
+            command.is_sure = True
+            command.always_runs = bool(always & command.bit)
+            command.decides_status = bool(proof.if_ok != IMPOSSIBLE and on_success & command.bit << 1)
+
+
+def _without_repeats(commands: list[Command]) -> list[Command]:
+    """Keeps the first and the last of the commands that a loop repeats."""
+    first: dict[object, int] = {}
+    last: dict[object, int] = {}
+    for at, command in enumerate(commands):
+        key = command, command.cwd, command.input, frozenset(command.env.items())
+        first.setdefault(key, at)
+        last[key] = at
+    return [commands[at] for at in sorted({*first.values(), *last.values()})]

@@ -89,4 +89,4 @@ def uses_input(stage: Node, functions: Container[str]) -> bool:
     name, *rest = (literal(word).rpartition("/")[2] for word in stage.words)
     if name == "xargs":
         return not FOLLOWED.isdisjoint(rest)
-    return not name or name in functions or (name in FOLLOWED and name not in ("sed", "perl"))
+    return not name or name in functions or name == "gh" or (name in FOLLOWED and name not in ("sed", "perl"))

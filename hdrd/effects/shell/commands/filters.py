@@ -60,7 +60,8 @@ def _filter(options: Options, transform: Transform | None, *, copies: bool = Tru
         if options is _UNIQ and len(operands) == 2:
             target = operands.pop()
         sources = [] if transform is _tr else operands
-        shell.note_reads(sources)
+        if words[0] not in ("stat", "file"):
+            shell.note_reads(sources)
         if not (shell.observed or shell.status_matters or target):
             return LIKELY
         if sources and not target and shell.skips_reading():

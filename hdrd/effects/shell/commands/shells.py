@@ -54,7 +54,7 @@ def _shell(shell: Process, words: list[str]) -> Status:
             return run_partly_known(shell, rest[0] if rest else "")
         if rest and "s" not in options and rest[0] != "/dev/stdin":
             shell.scope.arguments = rest[1:]
-            shell.effects.commands.append(tuple(rest))
+            shell.note_command(rest)
             script = _fresh_script(shell, rest[0])
             return run_unknown(shell, words) if script is None else shell.run_text(script)
         shell.scope.arguments = rest
@@ -84,7 +84,7 @@ def run_file(shell: Process, words: list[str]) -> Status:
 
 
 def _source(shell: Process, words: list[str]) -> Status:
-    shell.effects.commands.append(tuple(words[1:] or words))
+    shell.note_command(words[1:] or words)
     script = _fresh_script(shell, words[1]) if words[1:] else ""
     if script is not None:
         return shell.landing(("return",), lambda: shell.run_text(script))
