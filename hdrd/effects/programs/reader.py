@@ -1,0 +1,170 @@
+"""Reads a command's words by its program's table."""
+
+import functools
+from collections import deque
+from collections.abc import Sequence
+
+from hdrd.effects.programs.line import Line
+from hdrd.effects.programs.operands import add_implied
+from hdrd.effects.programs.table import UNKNOWN_SYNTAX, Option, names_of, opposite, syntax_of
+
+_MAX_CACHED_CHARACTERS = 4096
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+
+
+def read(command: Sequence[str]) -> Line:
+    """`command` starts with the program's name. Never raises, and reads no file but the program's table."""
+    if sum(map(len, command)) + len(command) > _MAX_CACHED_CHARACTERS:
+        return _Reader(command).read()
+    return _read_cached(tuple(command))
+
+
+@functools.lru_cache(maxsize=64)
+def _read_cached(command: tuple[str, ...]) -> Line:
+    return _Reader(command).read()
+
+
+def read_pattern(words: Sequence[str]) -> Line:
+    """Supplies no default subcommand: the pattern `git stash` covers `git stash pop` too."""
+    return _Reader(words, is_pattern=True).read()
+
+
+def read_arguments(words: Sequence[str]) -> Line:
+    """Reads the words for a script, whose options are unknown."""
+    return _Reader(["", *words]).read()
+
+
+class _Reader:
+    def __init__(self, command: Sequence[str], *, is_pattern: bool = False) -> None:
+        self._words = deque(command)
+        self._is_pattern = is_pattern
+        self._line = Line("", UNKNOWN_SYNTAX)
+        self._open_flag = ""
+        """The word before, if it was an unknown flag, which may take a value."""
+
+    def read(self) -> Line:
+        line, words = self._line, self._words
+        self._start()
+        while words:
+            word = words.popleft()
+            if word == "--":
+                self._dashes()
+            elif word.startswith("-") and word != "-":
+                self._option_word(word)
+            else:
+                self._plain_word(word)
+                self._open_flag = ""
+        if (default := line.syntax.entry.default) and not (self._is_pattern or line.operands):
+            self._enter(default)
+        add_implied(line)
+        return line
+
+    def _start(self) -> None:
+        line = self._line
+        line.program = names_of(self._words.popleft())[-1] if self._words else ""
+        line.syntax = syntax_of(line.program)
+        if longer := line.syntax.entry.stands_for:
+            self._words.extendleft(reversed(longer.split()))
+            self._start()
+
+    def _enter(self, command: str) -> None:
+        line = self._line
+        syntax = line.syntax.below(command)
+        if longer := syntax.entry.stands_for:
+            self._words.extendleft(reversed(longer.split()))
+            line.syntax, line.subcommand = syntax_of(line.program), ()
+        else:
+            line.syntax, line.subcommand = syntax, (*line.subcommand, command)
+
+    def _take_rest(self) -> list[str]:
+        rest = list(self._words)
+        self._words.clear()
+        return rest
+
+    def _dashes(self) -> None:
+        line = self._line
+        if default := line.syntax.entry.default:
+            self._enter(default)
+        entry = line.syntax.entry
+        before = entry.runs_after if entry.runs_after is not None else entry.passes_after
+        if entry.dashes == "run" or (entry.runs_after is not None and len(line.operands) >= entry.runs_after):
+            line.inner = self._take_rest()
+        elif before is not None or (line.syntax.has_commands and not line.operands):
+            return  # The operands or the subcommand are still to come.
+        elif entry.dashes == "pass":
+            line.passed_on = self._take_rest()
+        else:
+            line.dashes_at = len(line.operands)
+            line.operands += self._take_rest()
+
+    def _plain_word(self, word: str) -> None:
+        line, words = self._line, self._words
+        syntax, entry = line.syntax, line.syntax.entry
+        if syntax.has_commands and not line.operands:
+            if command := syntax.command(word):
+                return self._enter(command)
+            if word.startswith("+") and "toolchain" in syntax.style:
+                return self._set(word, None)
+            if self._open_flag and words and syntax.command(words[0]):
+                return self._set(self._open_flag, word)
+            if entry.otherwise and word != "*":
+                words.appendleft(word)
+                return self._enter(entry.otherwise)
+        if len(line.operands) == entry.runs_after:
+            line.inner = [word, *self._take_rest()]
+            return None
+        if self._open_flag:
+            line.maybe_values[len(line.operands)] = self._open_flag
+        line.operands.append(word)
+        if len(line.operands) == entry.passes_after:
+            if words and words[0] == "--":
+                words.popleft()
+            line.passed_on = self._take_rest()
+        return None
+
+    def _option_word(self, word: str) -> None:
+        syntax = self._line.syntax
+        is_one_option = word.startswith("--") or "words" in syntax.style
+        name, equals, value = ("-" + word.lstrip("-") if "words" in syntax.style else word).partition("=")
+        if is_one_option or (len(name) > 2 and name in syntax.options):
+            self._option(name, syntax.option(name), value if equals else None)
+            return
+        for at, letter in enumerate(word[1:], 2):
+            option = syntax.options.get(f"-{letter}")
+            if (option and option.takes) or word[at : at + 1] == "=":
+                self._option(f"-{letter}", option, word[at:].removeprefix("=") if word[at:] else None)
+                return
+            self._option(f"-{letter}", option, None)
+
+    def _option(self, written: str, option: Option | None, value: str | None) -> None:
+        line, words = self._line, self._words
+        line.written_flags.add(written)
+        self._open_flag = written if option is None and value is None else ""
+        name, takes = (option.name, option.takes) if option else (written, "")
+        if value is None and words and (takes.startswith("=") or (takes == "#" and words[0].isdecimal())):
+            value = words.popleft()
+        if value is not None and takes == "=FOLDER":
+            line.folders.append(value)
+        elif value is not None and takes == "=PROGRAM":
+            line.inner, value = [value, *self._take_rest()], None
+        elif value and not takes and "booleans" in line.syntax.style:
+            is_on = _BOOLEANS.get(value.lower())
+            if is_on is not None and (option or value.isalpha()):
+                name, value = name if is_on else opposite(name), None
+        if replacement := line.syntax.means.get(f"{name}={value}"):
+            name, value = replacement, None
+        for each in line.syntax.means.get(name, "").split() or [name]:
+            flag, equals, fixed = each.partition("=")
+            self._set(flag, fixed if equals else value)
+
+    def _set(self, flag: str, value: str | None) -> None:
+        flags = self._line.flags
+        if flags:
+            for rival in (opposite(flag), *self._line.syntax.rivals.get(flag, ())):
+                if rival != flag:
+                    flags.pop(rival, None)
+            if flag.startswith("--no-") and "words" in self._line.syntax.style:
+                flags.pop(flag[4:], None)
+        values = flags.setdefault(flag, [])
+        if value is not None:
+            values.append(value)

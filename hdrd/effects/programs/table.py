@@ -1,0 +1,194 @@
+"""Loads `tables/PROGRAM.toml` when that program is first seen.
+
+The keys at the top of a file describe the program, and a section such as `["pr create"]` describes a
+subcommand. `_Entry` lists the keys. Lists are words with blanks between them.
+
+An option is declared as its names, the main one first, and then what it takes:
+
+    --force|-f        nothing
+    --message|-m=     a value, attached or in the next word
+    --gpg-sign|-S?    a value only if it is attached
+    --jobs|-j#        also the next word, if that is a number
+    -C=FOLDER         a folder that the program goes to
+    -m=PROGRAM        the name of a program, which gets the remaining words
+"""
+
+import functools
+import os
+import re
+from typing import Literal
+
+import msgspec
+from msgspec import Struct, field
+
+_FOLDER = os.path.join(os.path.dirname(__file__), "tables")
+_VERSION_SUFFIX = re.compile(r"(?:\.(?:exe|cmd|bat|phar)|@[^@]*|[.-]?\d{1,9})\Z")
+_DECLARATION = re.compile(r"([^=?#]+)(.*)")
+_MAX_NAME = 255
+OperandKind = Literal["", "list", "packages", "refspecs", "revision and paths", "resources", "tasks"]
+
+
+class _Entry(Struct, forbid_unknown_fields=True):
+    """What a table says of a program or of one subcommand."""
+
+    like: str = ""
+    """Another program, whose table serves for this one too."""
+    stands_for: str = ""
+    """The words that this program or subcommand is short for."""
+    commands: str = ""
+    """Its subcommands, each with its other names: `install|i|add`. A section also declares one."""
+    default: str = ""
+    """The subcommand that runs when none is named."""
+    otherwise: str = ""
+    """The subcommand that an unknown one is an operand of: `pnpm build` is `pnpm run build`."""
+    options: str = ""
+    """These also hold for its subcommands."""
+    leading_options: str = ""
+    """These hold only before a subcommand."""
+    operands: OperandKind = ""
+    """How a pattern's operands are compared: see `operands.py`. By default, in order."""
+    synonyms: str = ""
+    """Operands that mean the same: `pod|pods|po`."""
+    runs_after: int | None = None
+    """After this many operands come the words of another command."""
+    passes_after: int | None = None
+    """After this many operands, the words are for a script."""
+    dashes: Literal["", "run", "pass"] = ""
+    """Whether `--` starts another command, or the words for a script."""
+    elsewhere: bool = False
+    """The other command runs in a container or on another machine."""
+    interprets: bool = False
+    """The other command is a script in this program's language."""
+
+    # A subcommand inherits the rest.
+    style: str | None = None
+    """Any of `words` (`-abc` is one option), `short-options` and `short-commands` (unambiguous
+    abbreviations are accepted), `booleans` (`--force=false`) and `toolchain` (`cargo +nightly`)."""
+    dry_run: str | None = None
+    """Flags under which nothing is done. One that takes a value is listed with it: `--dry-run=client`."""
+    means: dict[str, str] = field(default_factory=dict)
+    """Flags that are short for others."""
+    last_wins: list[str] = field(default_factory=list)
+    """Groups of flags that cancel each other. `--x` and `--no-x` always do."""
+    outweighs: dict[str, str] = field(default_factory=dict)
+    """Flags that defeat the purpose of others, wherever they stand. An `unless` then does not hold."""
+
+
+class Option(Struct, frozen=True):
+    name: str
+    takes: str = ""
+
+
+class Syntax:
+    """An entry together with what it inherits."""
+
+    def __init__(self, entries: dict[str, _Entry], path: str = "", parent: "Syntax | None" = None) -> None:
+        self._entries, self._path = entries, path
+        self._children: dict[str, Syntax] = {}
+        self.entry = entry = entries.get(path) or _Entry()
+        self.is_known = bool(entries)
+        self.style: frozenset[str] = parent.style if parent else frozenset()
+        self.dry_run: tuple[str, ...] = parent.dry_run if parent else ()
+        if entry.style is not None:
+            self.style = frozenset(entry.style.split())
+        if entry.dry_run is not None:
+            self.dry_run = tuple(entry.dry_run.split())
+        self.means: dict[str, str] = (parent.means if parent else {}) | entry.means
+        self.outweighs: dict[str, str] = (parent.outweighs if parent else {}) | entry.outweighs
+        self.rivals: dict[str, list[str]] = (parent.rivals if parent else {}) | {
+            flag: group.split() for group in entry.last_wins for flag in group.split()
+        }
+        self._inherited: dict[str, Option] = (parent._inherited if parent else {}) | _options(entry.options)
+        self.options = self._inherited | _options(entry.leading_options)
+        self.help = tuple(flag for flag in ("--help", "-help") if flag in self.options)
+        prefix = f"{path} " if path else ""
+        below = [key.removeprefix(prefix).split()[0] for key in entries if key and key.startswith(prefix)]
+        self._commands = {name: name for name in below} | _main_names(entry.commands)
+        self.synonyms = _main_names(entry.synonyms)
+
+    def option(self, written: str) -> Option | None:
+        if found := self.options.get(written):
+            return found
+        if not written.startswith("--"):
+            return None
+        if found := self._negations.get(written):
+            return found
+        if "short-options" not in self.style:
+            return None
+        names = self._negations | self.options
+        fitting = {option for name, option in names.items() if name.startswith(written) and name != "--help"}
+        return fitting.pop() if len(fitting) == 1 else None
+
+    def command(self, written: str) -> str | None:
+        """The main name of a subcommand."""
+        if written in self._commands or "short-commands" not in self.style or not written:
+            return self._commands.get(written)
+        fitting = {main for name, main in self._commands.items() if name.startswith(written)}
+        return fitting.pop() if len(fitting) == 1 else None
+
+    @property
+    def has_commands(self) -> bool:
+        return bool(self._commands)
+
+    def below(self, command: str) -> "Syntax":
+        if command not in self._children:
+            self._children[command] = Syntax(self._entries, f"{self._path} {command}".lstrip(), self)
+        return self._children[command]
+
+    @functools.cached_property
+    def _negations(self) -> dict[str, Option]:
+        return {
+            opposite(name): Option(opposite(option.name))
+            for name, option in self.options.items()
+            if name.startswith("--") and name != "--help"
+        }
+
+
+def opposite(flag: str) -> str:
+    return "--" + flag[5:] if flag.startswith("--no-") else "--no-" + flag.lstrip("-")
+
+
+def _options(declarations: str) -> dict[str, Option]:
+    options: dict[str, Option] = {}
+    for names, takes in (_DECLARATION.findall(each)[0] for each in declarations.split()):
+        options.update(dict.fromkeys(names.split("|"), Option(names.partition("|")[0], takes)))
+    return options
+
+
+def _main_names(declarations: str) -> dict[str, str]:
+    return {name: each.partition("|")[0] for each in declarations.split() for name in each.split("|")}
+
+
+UNKNOWN_SYNTAX = Syntax({})
+
+
+@functools.cache
+def programs() -> frozenset[str]:
+    return frozenset(name.removesuffix(".toml") for name in os.listdir(_FOLDER) if name.endswith(".toml"))
+
+
+def names_of(program: str) -> list[str]:
+    """`/usr/bin/pip3.12` answers to pip3.12, pip3 and pip."""
+    names = [program.rpartition("/")[2][:_MAX_NAME]]
+    while (shorter := _VERSION_SUFFIX.sub("", names[-1])) and shorter != names[-1]:
+        names.append(shorter)
+    return names
+
+
+def syntax_of(name: str) -> Syntax:
+    return _load(name) if name in programs() else UNKNOWN_SYNTAX
+
+
+@functools.cache
+def _load(name: str) -> Syntax:
+    with open(os.path.join(_FOLDER, f"{name}.toml"), "rb") as file:
+        table = msgspec.toml.decode(file.read())
+    sections = {key: value for key, value in table.items() if key not in ("means", "outweighs")}
+    sections = {key: value for key, value in sections.items() if isinstance(value, dict)}
+    top = msgspec.convert({key: table[key] for key in table.keys() - sections.keys()}, _Entry)
+    if top.like:
+        return _load(top.like)
+    entries = {"": top}
+    for paths, section in sections.items():
+        entries.update(dict.fromkeys(paths.split(", "), msgspec.convert(section, _Entry)))
+    return Syntax(entries)

@@ -1,0 +1,44 @@
+import shlex
+
+import pytest
+
+from hdrd.effects.programs import read
+
+
+def line(text):
+    return read(shlex.split(text))
+
+
+def test_a_commit_is_read_whatever_its_spelling():
+    commit = line("/usr/bin/git -C a -C b -c x=y commit -anm one --mess two -C HEAD src -- -n")
+    assert (commit.program, commit.subcommand, commit.folders) == ("git", ("commit",), ["a", "b"])
+    assert commit.values("--message") == ["one", "two"]
+    assert commit.value("--reuse-message") == "HEAD"
+    assert commit.has("--no-verify") and commit.has("--all") and not commit.is_rehearsal
+    assert (commit.operands, commit.after_dashes) == (["src", "-n"], ["-n"])
+
+
+@pytest.mark.parametrize(
+    ("text", "subcommand", "flags"),
+    [
+        ("git push origin +main :old", "push", "--force --delete"),
+        ("git push -f --no-force", "push", "--no-force"),
+        ("git commit -n --verify", "commit", "--verify"),
+        ("git reset --hard --soft", "reset", "--soft"),
+        ("git branch -D topic", "branch", "--delete --force"),
+        ("git stash -u", "stash push", "--include-untracked"),
+        ("git stage -A", "add", "--all"),
+        ("gh -R a/b pr new -d -t x", "pr create", "--repo --draft --title"),
+        ("gh pr create --draft=false", "pr create", "--no-draft"),
+        ("gh co 3", "pr checkout", ""),
+    ],
+)
+def test_main_names(text, subcommand, flags):
+    assert (line(text).subcommand, set(line(text).flags)) == (tuple(subcommand.split()), set(flags.split()))
+
+
+def test_rehearsals():
+    for text in ("git push -n", "git commit --dry", "git merge -h", "gh pr create --dry-run", "gh help pr"):
+        assert line(text).is_rehearsal, text
+    for text in ("git commit -n", "git push -n --no-dry-run", "git commit -m --help", "unknown --help"):
+        assert not line(text).is_rehearsal, text
