@@ -56,6 +56,12 @@ class Repo:
             f".hdr/decisions/{decision_id}.json", decision(decision_id, check, title, rationale)
         )
 
+    def rule_3(self, decision_id, check, **fields):
+        """A rule of schema 3; `fields` are its entry's, such as `level`."""
+        document = decision(decision_id, check) | {"schema_version": 3}
+        document["history"][0] |= fields
+        return self.write(f".hdr/decisions/{decision_id}.json", document)
+
     def git(self, *arguments):
         done = subprocess.run(["git", *arguments], cwd=self.path, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr

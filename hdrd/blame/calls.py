@@ -38,6 +38,8 @@ class Call(Struct, frozen=True, array_like=True):
     """As a job: it lasts as long as some process has `marker` in its environment."""
     confirmed: float = 0.0
     """As a job: when the harness last said that it runs."""
+    foreseen: tuple[tuple[str, str], ...] = ()
+    """The rule and path of each breach that was allowed beforehand: warned of, or asked about."""
 
     @property
     def deadline_as_job(self) -> float:
@@ -96,6 +98,7 @@ class Suspicion(NamedTuple):
     by: Literal["call", "job", "other"]
     sessions: tuple[str, ...]
     commands: frozenset[str]
+    foreseen: frozenset[tuple[str, str]] = frozenset()
 
 
 class _Running(NamedTuple):
@@ -125,6 +128,7 @@ class Suspects:
             for job in session.jobs
         ]
         self._asking = asking
+        self._has_ending = ending is not None
         self._calls = [each for each in calls if each.until > last_judged]
         self._jobs = [each for each in jobs if each.until > last_judged]
         if ending and asking is not None:
@@ -135,6 +139,7 @@ class Suspects:
         ]
         self.has_call = any(each.call.opaque for each in self._calls)
         self.commands = frozenset(pattern for each in self._calls for pattern in each.call.commands)
+        self.foreseen = frozenset(pair for each in self._calls for pair in each.call.foreseen)
 
     def __bool__(self) -> bool:
         return bool(self._calls or self._jobs)
@@ -150,10 +155,17 @@ class Suspects:
         sessions = tuple(dict.fromkeys(each.session for each in likeliest))
         involved = (*calls, *(job for job in jobs if job.session in sessions))
         commands = frozenset(pattern for each in involved for pattern in each.call.commands)
+        # A call whose prompt was refused can stay open, and must not cover what a later call does.
+        latest = (
+            (calls or jobs)[-1]
+            if self._has_ending
+            else max(calls or jobs, key=lambda each: each.call.started)
+        )
+        foreseen = frozenset(latest.call.foreseen)
         if not calls:
-            return Suspicion("job", sessions, commands)
+            return Suspicion("job", sessions, commands, foreseen)
         is_own = self._asking is None or self._asking in sessions
-        return Suspicion("call" if is_own else "other", sessions, commands)
+        return Suspicion("call" if is_own else "other", sessions, commands, foreseen)
 
 
 def _is_silent(session: Session, now: float) -> bool:
@@ -176,4 +188,5 @@ def _merged(older: Call, newer: Call) -> Call:
         () if is_opaque else paths,
         commands,
         is_shell=older.is_shell or newer.is_shell,
+        foreseen=newer.foreseen,
     )

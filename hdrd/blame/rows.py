@@ -53,3 +53,14 @@ class Rewrite(Struct, frozen=True):
 
     breaches: Texts
     original: Accepted
+
+
+class Approval(Struct, frozen=True):
+    """For one `ask` rule. A call is known by a digest of its tool and input."""
+
+    asked: str = ""
+    """The call that the rule last asked about."""
+    granted: float = 0.0
+    """When a person approved."""
+    granted_for: str = ""
+    """The call that they approved; empty for whichever comes next."""

@@ -3,10 +3,10 @@
 import enum
 import errno
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from hdrd.checks.fields import fields_of
 from hdrd.effects.model import Effects
@@ -63,6 +63,18 @@ class Files:
         return document
 
 
+class Branch(Protocol):
+    """What a branch did since it left its base."""
+
+    @property
+    def changed(self) -> Collection[str]:
+        """The files that differ, from the root."""
+
+    @property
+    def messages(self) -> Mapping[str, str]:
+        """The message of each of its commits that is no merge, by short id."""
+
+
 class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, tag_field="kind"):
     """What a rule says must hold. A kind is a subclass of `FileCheck` or `CallCheck`, tagged with its name.
 
@@ -72,6 +84,7 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True,
 
     example: ClassVar[str]
     """The flags of a typical rule, as typed after `hdr add KIND`."""
+    since_schema: ClassVar[int] = 2
     is_hook_time: ClassVar[bool] = False
     """It is enforced while an agent works, so a pass of `hdr check` alone does not show that it was kept."""
 
@@ -120,6 +133,35 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True,
     def why_idle(self, files: Files) -> str | None:
         """Why it protects nothing yet, although it holds. `hdr add` warns of that."""
         return None
+
+    def breaches_on(self, branch: Branch) -> Iterable[str]:
+        """For `hdr check --base`: how the branch as a whole breaks it."""
+        return ()
+
+    def stops(self, example: str, files: Files) -> bool | None:
+        """Whether it stops this example: a command, a tool's name, a text or a path, as suits the kind.
+
+        None if the kind takes no examples.
+        """
+        return None
+
+    def warnings(self) -> Iterator[str]:
+        """Why a valid check cannot do what was meant. `hdr add` refuses it, and `hdr validate` warns."""
+        return iter(())
+
+    def schema_3_parts(self) -> Iterator[tuple[str, str]]:
+        """What a file of an earlier schema may not hold, as field and description."""
+        if self.since_schema >= 3:
+            yield "kind", f"the kind {self.kind}"
+            return
+        written = to_builtins(self)
+        for field in fields_of(type(self)):
+            if field.is_schema_3 and field.name in written:
+                yield field.name, f"`{field.name}`"
+
+    def needs_schema_3(self) -> bool:
+        """Whether a release that reads only schema 2 would refuse it, or not enforce it as meant."""
+        return any(self.schema_3_parts())
 
     def faults(self) -> Iterator[tuple[str, str]]:
         """What makes it invalid, as field and cause. Override it for what spans several fields."""
@@ -219,8 +261,16 @@ class FileCheck(Check, frozen=True):
         return False
 
 
-Gate = Callable[[str, Effects], Iterable[tuple[str, str]]]
-"""From a tool's name and its effects to the ids of the rules that forbid it, each with what it forbids."""
+class ToolUse(NamedTuple):
+    tool: str
+    effects: Effects
+    files: Files
+    """The repository before the call."""
+
+
+Gate = Callable[[ToolUse], Iterable[tuple[str, str]]]
+"""From a call to the ids of the rules that forbid it, each with what it forbids. That text is logged, so it
+names the rule's pattern and never quotes the call."""
 
 
 class CallCheck(Check, frozen=True):

@@ -33,9 +33,9 @@ class CommandDenied(CallCheck, frozen=True, tag="command_denied"):
             for pattern in check.commands:
                 by_pattern.setdefault(pattern, []).append(rule_id)
         patterns = PatternSet(by_pattern)
-        return lambda _, effects: [
+        return lambda use: [
             (rule_id, f"`{pattern}` is run")
-            for command in effects.commands
+            for command in use.effects.commands
             for pattern in patterns.matching(command)
             for rule_id in by_pattern[pattern]
         ]

@@ -40,6 +40,10 @@ class IsGlob:
     """The path may hold wildcards."""
 
 
+class Schema3:
+    """The field is new in schema 3, so it must have a default."""
+
+
 class Field(NamedTuple):
     """What a field's type says about it."""
 
@@ -52,6 +56,7 @@ class Field(NamedTuple):
     """What its flag gives: str, int or bool."""
     names_paths: bool
     is_glob: bool
+    is_schema_3: bool
     choices: tuple[str, ...]
     hint: Any
 
@@ -77,6 +82,7 @@ def _describe(field: msgspec.structs.FieldInfo) -> Field:
         next((part for part in parts if part is bool or part is int), str),
         any(part is NamesPath for part in parts),
         any(part is IsGlob for part in parts),
+        any(part is Schema3 for part in parts),
         next((get_args(part) for part in parts if get_origin(part) is Literal), ()),
         field.type,
     )

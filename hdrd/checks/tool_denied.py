@@ -32,4 +32,4 @@ class ToolDenied(CallCheck, frozen=True, tag="tool_denied"):
         for rule_id, check in checks.items():
             for tool in check.tools:
                 by_tool.setdefault(tool, []).append((rule_id, f"the tool {tool} is used"))
-        return lambda tool, _: by_tool.get(tool, ())
+        return lambda use: by_tool.get(use.tool, ())

@@ -84,7 +84,7 @@ def entry_line(entry: LogEntry) -> str:
         entry.event,
         entry.tool,
         some([*entry.decisions]),
-        some([*entry.paths]),
+        some([*entry.paths, *entry.matched]),
     )
     return f"{when}  {entry.verdict:<7}  {'  '.join(one_line(part) for part in what if part)}"
 

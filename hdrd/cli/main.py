@@ -35,6 +35,7 @@ COMMANDS = {
         "revise": "Append a new version of a rule.",
         "retire": "End a rule.",
         "confirm": "Accept changes that hdr holds against an agent as your own.",
+        "approve": "Let one call through a rule that asks first.",
     },
     "Records": {
         "decide": "Write a decision record in the repository's convention.",

@@ -18,6 +18,7 @@ _MAX_ROWS = 30
 _WHEN = {
     "call": "during a call",
     "job": "during a background job",
+    "other": "during another session's call",
     "git": "by an agent's commit",
     "person": "by a person",
 }

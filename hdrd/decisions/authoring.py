@@ -8,11 +8,13 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from hdrd.checks import history_check, hooks_check
 from hdrd.checks.base import Check
 from hdrd.decisions.log import Log, escapes
 from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Entry, InvalidDecision, Retirement, Ruling
-from hdrd.decisions.parse import parse_decision, render_decision
+from hdrd.decisions.parse import NEWEST_SCHEMA, parse_decision, render_decision
 from hdrd.errors import HdrError
 from hdrd.files import atomic
 
@@ -94,13 +96,17 @@ def _validated(
     root: str, decision_id: str, source: str, history: tuple[Entry | RawEntry, ...]
 ) -> DecisionFile:
     try:
-        decision = parse_decision(render_decision(decision_id, history), source)
+        decision = parse_decision(render_decision(decision_id, history, NEWEST_SCHEMA), source)
         if problems := list(escapes(decision, root)):
             raise InvalidDecision(*problems)
     except InvalidDecision as error:
         causes = [f"{found.place.rpartition('.')[2]}: {found.cause}" for found in error.problems]
         raise HdrError("\n".join([*causes, "Nothing was written."])) from None
-    return DecisionFile(decision, render_decision(decision_id, decision.history))
+    # Schema 2 where it will do, since the first release blocks agents on a file of schema 3.
+    version = 3 if any(entry.needs_schema_3() for entry in decision.history) else 2
+    return DecisionFile(
+        replace(decision, schema_version=version), render_decision(decision_id, decision.history, version)
+    )
 
 
 def _today() -> str:

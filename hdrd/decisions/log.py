@@ -88,9 +88,9 @@ def assemble(decisions: Iterable[Decision], problems: Iterable[Problem] = ()) ->
             else:
                 superseded_by[old] = decision.id
     rules = [
-        Rule(decision.id, last.title, last.rationale, last.check, decision.source)
+        Rule.of(decision)
         for decision in ordered
-        if isinstance(last := decision.history[-1], Ruling) and decision.id not in superseded_by
+        if isinstance(decision.history[-1], Ruling) and decision.id not in superseded_by
     ]
     return Log(ordered, rules, superseded_by, found)
 
@@ -104,7 +104,7 @@ def escapes(decision: Decision, root: str, view: View = DISK) -> Iterator[Proble
             except OSError:
                 continue  # A loop leads nowhere; the check itself reports it.
             if not is_within(real, root):
-                place = f"history[{number}].check" if decision.schema_version == 2 else "check"
+                place = f"history[{number}].check" if decision.schema_version > 1 else "check"
                 yield Problem(
                     decision.source, place, f"{path!r} leads out of the repository through a symlink"
                 )

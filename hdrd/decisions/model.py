@@ -1,9 +1,10 @@
 """A decision, its history and its check."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from hdrd.checks import AnyCheck
 from hdrd.checks.base import Check as Check
@@ -13,7 +14,16 @@ from hdrd.files.strict_json import same_value
 DECISIONS_FOLDER = ".hdr/decisions"
 ID_PATTERN = "^HDR-[0-9]{3,}$"
 Words = Annotated[Text, NOT_BLANK]
+Level = Literal["deny", "ask", "warn"]
+Note = Annotated[Words, Meta(description="Why this entry was appended.")]
 Date = Annotated[str | None, Meta(extra_json_schema={"pattern": "^[0-9]{4}-[0-9]{2}-[0-9]{2}$"})]
+
+
+class Examples(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A rule's own tests: commands, tool names, texts or paths, as suits its kind."""
+
+    stops: tuple[Text, ...] = ()
+    allows: tuple[Text, ...] = ()
 
 
 class Ruling(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
@@ -22,7 +32,20 @@ class Ruling(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     date: Date = None
     title: Words
     rationale: Words
+    note: Note | UnsetType = UNSET
+    level: Annotated[Level, Meta(description="deny, unless given.")] | UnsetType = UNSET
+    instead: Annotated[Words, Meta(description="What an agent should do instead.")] | UnsetType = UNSET
     check: AnyCheck
+    examples: Examples | UnsetType = UNSET
+
+    def schema_3_parts(self) -> Iterator[tuple[str, str]]:
+        for name in ("note", "level", "instead", "examples"):
+            if getattr(self, name) is not UNSET:
+                yield name, f"`{name}`"
+        yield from ((f"check.{field}", what) for field, what in self.check.schema_3_parts())
+
+    def needs_schema_3(self) -> bool:
+        return any(self.schema_3_parts()) or self.check.needs_schema_3()
 
 
 class Retirement(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
@@ -31,6 +54,14 @@ class Retirement(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
     date: Date = None
     status: Literal["retired"]
     rationale: Words
+    note: Note | UnsetType = UNSET
+
+    def schema_3_parts(self) -> Iterator[tuple[str, str]]:
+        if self.note is not UNSET:
+            yield "note", "`note`"
+
+    def needs_schema_3(self) -> bool:
+        return self.note is not UNSET
 
 
 Entry = Ruling | Retirement
@@ -62,8 +93,9 @@ class Decision(Struct, frozen=True):
         return all(entry in self.history for entry in other.history)
 
     def says_the_same(self, other: "Decision") -> bool:
-        """Whether the two differ at most in id, file and layout."""
-        return self.schema_version == other.schema_version and self.extends(other) and other.extends(self)
+        """Whether the two differ at most in id, file, layout, and between schemas 2 and 3."""
+        is_alike = (self.schema_version == 1) == (other.schema_version == 1)
+        return is_alike and self.extends(other) and other.extends(self)
 
 
 class Rule(Struct, frozen=True):
@@ -74,6 +106,15 @@ class Rule(Struct, frozen=True):
     rationale: str
     check: Check
     source: str
+    level: Level = "deny"
+    instead: str = ""
+
+    @classmethod
+    def of(cls, decision: Decision) -> "Rule":
+        last = decision.last_ruling
+        level: Level = "deny" if last.level is UNSET else last.level
+        instead = "" if last.instead is UNSET else last.instead
+        return cls(decision.id, last.title, last.rationale, last.check, decision.source, level, instead)
 
 
 class Problem(Struct, frozen=True, omit_defaults=True):

@@ -13,11 +13,11 @@ from msgspec import UNSET, Struct
 from hdrd.checks import KINDS
 from hdrd.checks.base import Check
 from hdrd.checks.fields import Texts, fields_of
-from hdrd.decisions.model import Decision, Entry, InvalidDecision, Problem, Retirement, Ruling
+from hdrd.decisions.model import Decision, Entry, Examples, InvalidDecision, Problem, Retirement, Ruling
 from hdrd.files import strict_json
 
 MAX_FILE_BYTES = 1 << 20
-NEWEST_SCHEMA = 2
+NEWEST_SCHEMA = 3
 _ID = re.compile("HDR-[0-9]{3,100}")
 _DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _LOCATED = re.compile(r"(?s)(.*) - at `\$([.\w\[\]]*)`")
@@ -59,19 +59,28 @@ def parse_decision(content: bytes, source: str) -> Decision:
     if type(version) is int and version > NEWEST_SCHEMA:
         cause = f"is {str(version)[:40]}, and this hdr reads up to {NEWEST_SCHEMA}; upgrade hdr"
         raise InvalidDecision(Problem(source, "schema_version", cause, needs_upgrade=True))
-    if type(version) is not int or version not in (1, 2):
+    if type(version) is not int or version not in (1, 2, 3):
         found = json.dumps(version)[:40] if "schema_version" in raw else "missing"
-        raise InvalidDecision(Problem(source, "schema_version", f"is {found}; it must be the integer 2"))
+        raise InvalidDecision(Problem(source, "schema_version", f"is {found}; it must be the integer 2 or 3"))
     decision = _read_flat(raw, source) if version == 1 else _read_history(raw, source)
     if not _ID.fullmatch(decision.id):
         cause = f"{decision.id[:40]!r} is not HDR- and three or more digits, such as HDR-004"
         raise InvalidDecision(Problem(source, "id", cause))
+    if too_new := list(_too_new(decision)):
+        raise InvalidDecision(*too_new)
     return decision
 
 
-def render_decision(decision_id: str, history: tuple[Entry | dict[str, Any], ...]) -> bytes:
-    document = {"schema_version": 2, "id": decision_id, "history": msgspec.to_builtins(history)}
+def render_decision(decision_id: str, history: tuple[Entry | dict[str, Any], ...], version: int = 2) -> bytes:
+    document = {"schema_version": version, "id": decision_id, "history": msgspec.to_builtins(history)}
     return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
+
+
+def _too_new(decision: Decision) -> Iterator[Problem]:
+    for number, entry in enumerate(decision.history if decision.schema_version < 3 else ()):
+        place = f"history[{number}]." if decision.schema_version > 1 else ""
+        for field, what in entry.schema_3_parts():
+            yield Problem(decision.source, place + field, f"{what} needs schema_version 3")
 
 
 def _read_history(raw: dict[str, Any], source: str) -> Decision:
@@ -88,7 +97,7 @@ def _read_history(raw: dict[str, Any], source: str) -> Decision:
         raise InvalidDecision(
             Problem(source, "history", "must begin with a decision: title, rationale, check")
         )
-    return Decision(document.id, tuple(history), source)
+    return Decision(document.id, tuple(history), source, document.schema_version)
 
 
 def _read_flat(raw: dict[str, Any], source: str) -> Decision:
@@ -131,6 +140,8 @@ def _explain(cause: str, inner: str, raw: Any, shape: type[Struct]) -> tuple[str
             f"unknown check kind {kind[:44]!r}; the kinds are {', '.join(KINDS)}{_advice(kind, KINDS)}",
             True,
         )
+    if cause.startswith("Object contains unknown field") and inner == ".examples":
+        return _explain_unknown_field(raw["examples"], Examples)
     if cause.startswith("Object contains unknown field"):
         return _explain_unknown_field(raw["check"], KINDS[raw["check"]["kind"]])
     if cause.startswith("Invalid enum value"):
@@ -163,6 +174,9 @@ def _faults(entry: Entry) -> Iterator[tuple[str, str]]:
         yield "date", f"{entry.date[:40]!r} is not a date written YYYY-MM-DD"
     if not entry.rationale.strip():
         yield "rationale", "must not be empty"
+    for name in ("note", "instead"):
+        if isinstance(text := getattr(entry, name, UNSET), str) and not text.strip():
+            yield name, "must not be empty"
     if isinstance(entry, Ruling):
         if not entry.title.strip():
             yield "title", "must not be empty"

@@ -1,6 +1,7 @@
 """What a branch did to the rules and their files since a base, for CI and pre-commit."""
 
 import errno
+import functools
 import hashlib
 import os
 from collections.abc import Iterable
@@ -50,6 +51,10 @@ def breaches_since(tree: WorkTree, base: str) -> list[Breach]:
             old.renamed = {path: origin} if traits(rule).follows_moves and origin else {}
             if breach := file_check(rule).breach(path, before, after):
                 found.append(Breach(rule.id, path, breach))
+    branch = _Branch(tree.root, fork, [tree.name(path) for path in changed if path not in merged_in])
+    found += (
+        Breach(rule.id, "", text) for rule in tree.book.log.rules for text in rule.check.breaches_on(branch)
+    )
     at_fork = old.decisions(tree)
     for path, fault in _log_faults(
         tree, at_fork, at_fork if tip == fork else _Commit(tree.root, tip).decisions(tree)
@@ -106,6 +111,20 @@ def _changes(root: str, commit: str) -> dict[str, str]:
     names = {path.removeprefix(f"{root}/"): path for path in changed}
     real = Versions(root).really_changed(commit, names)
     return {path: changed[path] for name, path in names.items() if name in real}
+
+
+class _Branch:
+    def __init__(self, root: str, fork: str, changed: list[str]) -> None:
+        self._root = root
+        self._fork = fork
+        self.changed = changed
+
+    @functools.cached_property
+    def messages(self) -> dict[str, str]:
+        entries = git_paths(
+            self._root, "log", "-z", "--no-merges", "--format=%h %B", f"{self._fork}..HEAD", "--"
+        )
+        return {entry.partition(" ")[0]: entry.partition(" ")[2] for entry in entries}
 
 
 class _Commit:

@@ -13,6 +13,7 @@ from hdrd.files.folders import state_folder
 from hdrd.files.view import DISK, Touched, is_within
 from hdrd.guard import messages
 from hdrd.guard.job_watcher import JobWatcher, has_watched_jobs
+from hdrd.guard.judgement import Judgement
 from hdrd.guard.pool import Pool, Slot
 from hdrd.guard.recent import Recent
 from hdrd.guard.routing import Router
@@ -23,7 +24,7 @@ from hdrd.store import visits
 from hdrd.store.audit import LogEntry, Outcome
 from hdrd.workspace.git_process import GitError
 
-_FOR_PEOPLE = PatternSet(f"hdr {name}" for name in ("revise", "retire", "confirm", "uninstall"))
+_FOR_PEOPLE = PatternSet(f"hdr {name}" for name in ("revise", "retire", "confirm", "approve", "uninstall"))
 _OBJECTING: dict[Moment, Outcome] = {
     Moment.BEFORE_TOOL: "deny",
     Moment.STOP: "block",
@@ -53,11 +54,13 @@ class Guard:
                 read_ahead(tree)
         with contextlib.ExitStack() as stack:
             turns = [_played(stack, slot, event, effects, roots[slot.root]) for slot in slots]
-            if event.moment is Moment.BEFORE_TOOL and not (
-                verdict.objections or any(turn.judgement.refuses(event) for turn in turns)
-            ):
+            if event.moment is Moment.BEFORE_TOOL:
+                is_denied = verdict.objections or any(turn.judgement.refuses(event) for turn in turns)
                 for turn in turns:
-                    turn.keep_call_open()
+                    if is_denied:
+                        turn.judgement.keep_strictest(event)
+                    else:
+                        turn.keep_call_open()
             parts = [_conclude(turn) for turn in turns]
             for part in parts:
                 _add(verdict, part)
@@ -68,7 +71,7 @@ class Guard:
                 if has_watched_jobs(turn.tree):
                     self._jobs.watch(slot)
                 if not is_repeat and (turn.governs or part.decisions):
-                    turn.ledger.log(_log_entry(event, part, bool(verdict.objections)))
+                    turn.ledger.log(_log_entry(event, turn.judgement, part, bool(verdict.objections)))
 
     def roots(self) -> list[str]:
         return [slot.root for slot in self._pool.loaded()]
@@ -161,14 +164,16 @@ def _add(verdict: Verdict, part: Verdict) -> None:
         getattr(verdict, name).extend(getattr(part, name))
 
 
-def _log_entry(event: Event, own: Verdict, is_objected_to: bool) -> LogEntry:
-    outcome: Outcome = "report" if own.decisions else "notice" if own.notices else "pass"
+def _log_entry(event: Event, judgement: Judgement, own: Verdict, is_objected_to: bool) -> LogEntry:
+    warned = [charge.breach.rule for charge in judgement.charges if charge.level == "warn"]
+    outcome: Outcome = "notice" if own.notices else "pass"
+    if own.decisions:
+        outcome = "ask" if own.questions else "warn" if set(own.decisions) <= set(warned) else "report"
     if is_objected_to:
         outcome = _OBJECTING.get(event.moment, outcome)
     tool = event.call.name[:200] if event.call else ""
-    decisions, paths = (
-        tuple(dict.fromkeys(names))[:_MAX_LOGGED_NAMES] for names in (own.decisions, own.paths)
+    matched = [charge.breach.text[:200] for charge in judgement.charges if not charge.breach.path]
+    names = (
+        tuple(dict.fromkeys(each))[:_MAX_LOGGED_NAMES] for each in (own.decisions, own.paths, matched, warned)
     )
-    return LogEntry(
-        time.time(), outcome, event.moment, event.harness, event.session[:200], tool, decisions, paths
-    )
+    return LogEntry(time.time(), outcome, event.moment, event.harness, event.session[:200], tool, *names)

@@ -75,7 +75,7 @@ def _fail(
 ) -> None:
     for rule_id, found in by_rule(breaches).items():
         finding = findings.setdefault(rule_id, Finding(rule_id, "PASS", "", "", []))
-        paths = [breach.path for breach in found]
+        paths = [breach.path for breach in found if breach.path]
         if when and traits(tree.book.by_id[rule_id]).at_base is AtBase.LISTED:
             # A commit does not say who made it, so this is left to its reviewer.
             finding.message = f"{messages.listed(found)}{when}; see that a person or the generator did it"

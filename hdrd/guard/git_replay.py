@@ -207,7 +207,9 @@ class _PathReplay:
         return version
 
     def _breaches(self, old: Version, new: Version) -> list[Breach]:
-        return breaches_between(self._tree, self._path, old, new, self._replay.suspects.commands)
+        suspects = self._replay.suspects
+        found = breaches_between(self._tree, self._path, old, new, suspects.commands)
+        return self._tree.book.binding(found, suspects.foreseen)
 
 
 def _is_file_or_absent(state: str) -> bool:

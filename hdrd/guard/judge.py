@@ -38,7 +38,7 @@ class Judge:
             breach = self._breach(rule, path, self._before)
             if breach and not self._is_excused(rule, path):
                 found[rule.id] = breach
-        if len(found) > 1:
+        if any(tree.book.by_id[rule_id].level == "deny" for rule_id in found if rule_id != CONFIG_HOOKS.id):
             found.pop(CONFIG_HOOKS.id, None)
         return [] if found and self._is_half_resolved(path) else breaches_at(path, found)
 
@@ -104,7 +104,7 @@ class Judge:
 def breaches_between(
     tree: WorkTree, path: str, old: Version, new: Version, commands: Collection[str] = ()
 ) -> list[Breach]:
-    """What an agent would break by turning one version of the path into another."""
+    """What an agent would be held to for turning one version of the path into another."""
     if old == new:
         return []
     if tree.is_decision(path) and old != tree.baseline.version(path):
@@ -112,7 +112,8 @@ def breaches_between(
         is_same = isinstance(one, Decision) and isinstance(other, Decision) and one.says_the_same(other)
         return [] if is_same else [Breach(tree.book.log_rule.id, path, f"{tree.name(path)} is changed")]
     files = tree.files(tree.states.held_back())
-    return Judge(tree, _with(files, path, old), _with(files, path, new), [path]).breaches(path, commands)
+    judge = Judge(tree, _with(files, path, old), _with(files, path, new), [path])
+    return tree.book.binding(judge.breaches(path, commands))
 
 
 def awaits_resolution(tree: WorkTree, path: str) -> bool:

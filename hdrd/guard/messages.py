@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from hdrd.blame.breach import Breach, by_rule
 from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Problem, Rule
-from hdrd.guard.judgement import Cause
+from hdrd.guard.judgement import Cause, Response
 from hdrd.guard.rulebook import Rulebook, traits
 from hdrd.text import counted, one_line, some
 
@@ -26,6 +26,10 @@ _LOG_REMEDY = (
     "Agents may add a valid decision with one entry and a free id (`hdr add` writes one). "
     "Only a person may revise or retire one: tell them what should change."
 )
+_ASK_FOR_APPROVAL = (
+    "Next: tell the person what you want to do. If they agree, they run `hdr approve {rule}` in a terminal "
+    "of their own, and you repeat the same call."
+)
 _OTHERWISE = "; otherwise tell the person, who can accept it with `hdr confirm`."
 _WHAT_TO_DO: dict[Cause, str] = {
     "call": "This changed while an agent's call ran. If your call did it, {repair}" + _OTHERWISE,
@@ -42,24 +46,42 @@ def named(rule: Rule) -> str:
 
 
 def remedy(rule: Rule, is_about_log: bool = False) -> str:
-    return _LOG_REMEDY if is_about_log else one_line(rule.check.remedy(), 400)
+    return _LOG_REMEDY if is_about_log else one_line(rule.instead or rule.check.remedy(), 600)
 
 
 def charge(
-    rule: Rule, breaches: list[Breach], cause: Cause, records: Sequence[str], is_about_log: bool
+    rule: Rule,
+    breaches: list[Breach],
+    cause: Cause,
+    response: Response,
+    records: Sequence[str],
+    is_about_log: bool,
 ) -> str:
-    """A denial, or a report of what has happened."""
-    instead = f"Instead: {remedy(rule, is_about_log)}"
-    if cause == "foreseen":
-        heading, steps = f"hdr denied this call. It would break {named(rule)}", [instead]
+    """A denial, a question, a warning, or a report of what has happened."""
+    steps = [f"Instead: {instead}"] if (instead := remedy(rule, is_about_log)) else []
+    if response is Response.WARN:
+        heading = f"hdr warns, and blocks nothing: this goes against {named(rule)}"
+    elif response is Response.ASK:
+        heading, steps = f"hdr: {named(rule)} asks a person first", steps if rule.instead else []
+    elif cause == "foreseen" and rule.level == "ask":
+        heading = f"hdr denied this call for now. {named(rule)} asks a person first"
+        steps = [*(steps if rule.instead else []), _ASK_FOR_APPROVAL.format(rule=rule.id)]
+    elif cause == "foreseen":
+        heading = f"hdr denied this call. It would break {named(rule)}"
         if rule.source and not is_about_log:
             steps.append(f"If the decision is wrong, say so: a person can run `hdr revise {rule.id}`.")
+    elif cause == "due":
+        heading = f"hdr: {named(rule)} is not met yet"
     else:
         restore = "run `hdr restore` to put the files back (it keeps what it displaces)"
         repair = ", or ".join(filter(None, (traits(rule).undo_hint, restore)))
         heading = f"hdr: {named(rule)} is broken"
-        steps = [_WHAT_TO_DO[cause].format(repair=repair, rule=rule.id), instead]
+        steps.insert(0, _WHAT_TO_DO[cause].format(repair=repair, rule=rule.id))
     return "\n".join([f"{heading}: {listed(breaches)}.", *_why(rule, records), *steps])
+
+
+def warning_for_person(rule: Rule, breaches: list[Breach]) -> str:
+    return f"hdr: the agent goes against {named(rule)}, which only warns: {listed(breaches)}."
 
 
 def for_people_only(command: str) -> str:

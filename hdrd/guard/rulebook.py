@@ -1,14 +1,14 @@
 """The rules in force in one work tree, arranged so that an event meets only those it concerns."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 from hdrd.blame.breach import Breach
 from hdrd.checks import HOOKS_CHECK, LOG_CHECK
-from hdrd.checks.base import CallCheck, FileCheck, Files, Traits
+from hdrd.checks.base import CallCheck, FileCheck, Files, ToolUse, Traits
 from hdrd.decisions.log import Log
-from hdrd.decisions.model import DECISIONS_FOLDER, Rule
+from hdrd.decisions.model import DECISIONS_FOLDER, Level, Rule
 from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.model import Effects
 from hdrd.files.patterns import compile_pattern
@@ -53,10 +53,17 @@ class Rulebook:
         self.log_rule = next(filter(_guards_the_log, log.rules), LOG_INTEGRITY)
         """The rule that is named when the decision log is tampered with."""
 
-    def forbidding(self, tool: str, effects: Effects) -> Iterator[Breach]:
+    def forbidding(self, use: ToolUse) -> Iterator[Breach]:
         """The breaches that the call itself is, whatever it does to files."""
         for gate in self._gates:
-            yield from (Breach(rule_id, "", what) for rule_id, what in gate(tool, effects))
+            yield from (Breach(rule_id, "", what) for rule_id, what in gate(use))
+
+    def level_of(self, breach: Breach) -> Level:
+        return self.by_id[breach.rule].level
+
+    def binding(self, breaches: Iterable[Breach], foreseen: Container[tuple[str, str]] = ()) -> list[Breach]:
+        """The breaches that make a change a violation: no warning, and none that the person said yes to."""
+        return [each for each in breaches if self.level_of(each) != "warn" and each[:2] not in foreseen]
 
     def notable_commands(self, effects: Effects) -> tuple[str, ...]:
         """The patterns that matter once the call has run. The commands themselves are never stored."""
@@ -85,4 +92,6 @@ def traits(rule: Rule) -> Traits:
 
 
 def _guards_the_log(rule: Rule) -> bool:
-    return isinstance(rule.check, FileCheck) and rule.check.keeps_history_of(DECISIONS_FOLDER)
+    """No level lets an agent rewrite the decision log."""
+    is_strict = rule.level == "deny" and isinstance(rule.check, FileCheck)
+    return is_strict and file_check(rule).keeps_history_of(DECISIONS_FOLDER)

@@ -19,7 +19,7 @@ from hdrd.guard.judge import Judge, awaits_resolution
 from hdrd.guard.persons_changes import PersonsChanges
 from hdrd.guard.rule_changes import follow_rules, reopen_tainted
 from hdrd.guard.rulebook import STASH, traits
-from hdrd.guard.work_tree import WorkTree
+from hdrd.guard.work_tree import Edit, WorkTree
 from hdrd.workspace.provenance import Provenance
 
 # A round can change the rules, which can bring up more paths to judge. Ordinary days need up to four.
@@ -74,6 +74,7 @@ class _Round:
         self.history = history
         self.suspects = suspects
         self.vouched = vouched
+        self.warnings: dict[str, list[Breach]] = {}
         self.persons = PersonsChanges(tree, history)
 
     def run(self) -> list[str]:
@@ -111,7 +112,7 @@ class _Round:
         tree, history = self.tree, self.history
         blame = {path: self._suspicion(path) for path in differing}
         found = self._judge(blame)
-        breaching = {path for path in differing if found[path]}
+        breaching = {path for path in differing if found[path] or self.warnings[path]}
         brought = history.left_by_submodules(breaching - self.states.violations.keys())
         replay = None
         if history.git_acted or (breaching and history.now.stashes and STASH in self.suspects.commands):
@@ -135,10 +136,8 @@ class _Round:
                 self._accept(path)
             elif awaits_resolution(tree, path):
                 tree.observe(path, seen.MarkersSeen())
-            elif found[path]:
-                self._note_breaches(path, found[path], blame[path], path in emptying)
             else:
-                self._accept(path, blame[path])
+                self._note_edit(path, found[path], blame[path], path in emptying)
         if replay and history.moves and self.states.violations:
             replay.pin_to_branch()
 
@@ -154,7 +153,12 @@ class _Round:
     def _judge(self, blame: dict[str, Suspicion | None]) -> dict[str, list[Breach]]:
         held = self.states.held_back()
         judge = Judge(self.tree, self.tree.files({*held, *blame}), self.tree.files({*held} - {*blame}), blame)
-        found = {path: judge.breaches(path, by.commands if by else ()) for path, by in blame.items()}
+        found, book = {}, self.tree.book
+        for path, by in blame.items():
+            breaches = judge.breaches(path, by.commands if by else ())
+            unforeseen = [breach for breach in breaches if not (by and breach[:2] in by.foreseen)]
+            found[path] = book.binding(unforeseen)
+            self.warnings[path] = [breach for breach in unforeseen if book.level_of(breach) == "warn"]
         _blame_detours(found)
         return found
 
@@ -165,15 +169,20 @@ class _Round:
         by_agent = suspicion is not None and not (suspicion.by == "job" and self.tree.is_decision(path))
         self.tree.observe(path, seen.Vouched(look) if path in self.vouched else seen.Harmless(look, by_agent))
 
-    def _note_breaches(
+    def _note_edit(
         self, path: str, breaches: list[Breach], suspicion: Suspicion | None, empties_log: bool
     ) -> None:
+        held = self.states.violations.get(path)
+        if suspicion and not (held and held.state == self.tree.tracker.state(path)):
+            self.tree.edits.append(Edit(path, suspicion, self.warnings[path]))
+        if not breaches:
+            return self._accept(path, suspicion)
         rewrites = texts_of(self.persons.rewrites_among(path, breaches))
         change = seen.Breaking(
             self._look(path), texts_of(breaches), suspicion, time.time(), rewrites, empties_log
         )
         before = self.states.of(path)
-        self.persons.note(path, breaches, before, self.tree.observe(path, change))
+        return self.persons.note(path, breaches, before, self.tree.observe(path, change))
 
     def _look(self, path: str) -> seen.Look:
         return self.tree.look(path, may_be_stashed=bool(self.history.new_stashes))

@@ -6,19 +6,21 @@ from collections.abc import Iterable
 
 from hdrd.advice.adviser import Advice
 from hdrd.blame import observations as seen
-from hdrd.blame.breach import breaches_at
+from hdrd.blame.breach import Breach, breaches_at
 from hdrd.blame.calls import Call, Session
 from hdrd.blame.rows import Violation
+from hdrd.checks.base import ToolUse
 from hdrd.decisions.log import load_log, strays
 from hdrd.effects.model import Effects, Shell
 from hdrd.effects.predict import predict
 from hdrd.events import Event, Moment
 from hdrd.files.view import DISK, is_within
 from hdrd.guard import brief, lockdown, messages
+from hdrd.guard.approvals import Approvals
 from hdrd.guard.call_ends import CallEnds, key_of
 from hdrd.guard.job_watcher import end_finished_jobs
 from hdrd.guard.judge import awaits_resolution
-from hdrd.guard.judgement import Charge, Judgement, Note, Response
+from hdrd.guard.judgement import Cause, Charge, Judgement, Note, Response
 from hdrd.guard.path_states import breaches_in
 from hdrd.guard.prediction import has_other_names, is_discarded, predicted_breaches, reaches_a_rule
 from hdrd.guard.rulebook import LOG_INTEGRITY, Rulebook, traits
@@ -46,6 +48,8 @@ class Turn:
         self.call_key = key_of(event.call) if event.call else ""
         self._ends = CallEnds(self.session, event, tree.processes)
         self._git_trouble = ""
+        self._foreseen: list[Breach] = []
+        self._approved: set[str] = set()
 
     def settle(self) -> None:
         """Raises GitError, after which the tree must be dropped."""
@@ -59,6 +63,7 @@ class Turn:
         if event.moment is not Moment.INTERRUPT:  # Its reply reaches nobody.
             self._note(Response.TELL_PERSON, tree.unsaid)
             tree.unsaid = []
+            self._warn_of_edits()
 
     def wait_for_git(self, trouble: str) -> None:
         """In place of `settle`: changes wait until git works, and calls that make more are denied."""
@@ -89,10 +94,22 @@ class Turn:
         self.ledger.sessions.put(self.event.session, self.session)
 
     def keep_call_open(self) -> None:
-        """The call is going to run: no tree objected."""
+        """No tree objected, so the call runs unless the person refuses it."""
         effects = self.effects
+        for rule_id in self._approved:
+            Approvals(self.ledger.approvals, self.event).use(rule_id)
         self.session.open(self.call_key, self._call())
         self._advise([*effects.reads, *effects.changes])
+
+    def _warn_of_edits(self) -> None:
+        """Another session's warnings wait for its next event, but only in memory: nothing is held."""
+        waiting = []
+        for edit in self.tree.edits:
+            if self.event.session in edit.suspicion.sessions:
+                self._charge(edit.warnings, "call")
+            elif edit.warnings:
+                waiting.append(edit)
+        self.tree.edits = waiting[-_MAX_CALL_PATHS:]
 
     def _before_call(self) -> None:
         assert self.event.call
@@ -106,9 +123,25 @@ class Turn:
         if breaches and is_discarded(tree, effects, (self.event.cwd, self.event.project)):
             breaches = []
         if self.governs:
-            breaches += tree.book.forbidding(self.event.call.name, effects)
-        self.judgement.charges += (Charge(breach, "foreseen") for breach in breaches)
+            breaches += tree.book.forbidding(ToolUse(self.event.call.name, effects, tree.files()))
+        self._foreseen = breaches
+        self._charge(self._unapproved(breaches), "foreseen")
         self._tell(self._untold())
+
+    def _unapproved(self, breaches: list[Breach]) -> list[Breach]:
+        asking = {breach.rule for breach in breaches if self.tree.book.level_of(breach) == "ask"}
+        if not asking:
+            return breaches
+        approvals = Approvals(self.ledger.approvals, self.event)
+        self._approved = set(filter(approvals.lets_through, asking))
+        # A harness that has hdr registered twice sends the event again, when the approval is used up.
+        earlier = self.session.calls.get(self.call_key) if self.event.call and self.event.call.id else None
+        repeated = (
+            {rule_id for rule_id, _ in earlier.foreseen} if earlier and not self.event.can_ask else set()
+        )
+        for rule_id in asking - self._approved - repeated:
+            approvals.note_asked(rule_id)
+        return [breach for breach in breaches if breach.rule not in self._approved | repeated]
 
     def _lockdown(self) -> Note | None:
         """While hdr cannot judge changes, only reading and the ways out may run."""
@@ -122,7 +155,12 @@ class Turn:
 
     def _after_call(self) -> None:
         assert self.event.call
-        self._ends.after_call(self.event.call, self._ending_call())
+        call = self._ending_call()
+        for rule_id in (
+            {rule_id for rule_id, _ in call.foreseen} & self.ledger.approvals.keys() if call else ()
+        ):
+            Approvals(self.ledger.approvals, self.event).note_ran(rule_id)
+        self._ends.after_call(self.event.call, call)
         self._tell(self._untold())
 
     def _start(self) -> None:
@@ -195,7 +233,13 @@ class Turn:
         for path, violation in violations.items():
             self.tree.observe(path, seen.Told(name, at_stop))
             cause = violation.by if violation.is_in_doubt or violation.is_answered_by(name) else "other"
-            self.judgement.charges += (Charge(each, cause) for each in breaches_at(path, violation.breaches))
+            self._charge(breaches_at(path, violation.breaches), cause)
+
+    def _charge(self, breaches: Iterable[Breach], cause: Cause) -> None:
+        book = self.tree.book
+        self.judgement.charges += (
+            Charge(each, cause, book.level_of(each)) for each in breaches if each.rule in book.by_id
+        )
 
     def _note(self, response: Response, texts: Iterable[str]) -> None:
         self.judgement.notes += (Note(response, text) for text in texts)
@@ -236,6 +280,7 @@ class Turn:
             paths,
             self._notable_commands,
             is_shell=isinstance(action, Shell),
+            foreseen=tuple(breach[:2] for breach in self._foreseen),
             leaves="job" if is_job else "process" if effects.background else "",
         )
 

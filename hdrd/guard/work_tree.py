@@ -1,7 +1,10 @@
 """One work tree in memory: its files, their baseline and states, and the rules in force."""
 
 from collections.abc import Container, Iterator
+from typing import NamedTuple
 
+from hdrd.blame.breach import Breach
+from hdrd.blame.calls import Suspicion
 from hdrd.blame.observations import Look, Observation, Unwatched
 from hdrd.blame.states import PathState
 from hdrd.checks.base import Files
@@ -30,6 +33,14 @@ from hdrd.workspace.tracker import FOLDER, Seen, Tracker
 _MAX_PLACES = 4
 
 
+class Edit(NamedTuple):
+    """A change that an agent made, or may have."""
+
+    path: str
+    suspicion: Suspicion
+    warnings: list[Breach]
+
+
 class WorkTree:
     def __init__(self, root: str, *, read_only: bool = False) -> None:
         self.root = root
@@ -43,6 +54,8 @@ class WorkTree:
         self.book = Rulebook(assemble(()), self.files())
         self.pending: set[str] = set()
         """Paths to judge again although the disk has not changed."""
+        self.edits: list[Edit] = []
+        """Those that settling found. The turn takes them."""
         self.unsaid: list[str] = []
         """What the person is to be told with the next reply."""
         self.processes = Processes()

@@ -8,7 +8,7 @@ from msgspec import Struct
 from hdrd.store.database import Database, Statement
 from hdrd.store.table import UNDECODABLE, decode, encode
 
-Outcome = Literal["pass", "deny", "report", "block", "notice", "restore", "confirm"]
+Outcome = Literal["pass", "deny", "report", "block", "notice", "restore", "confirm", "ask", "warn", "approve"]
 SCHEMA = (
     "CREATE TABLE IF NOT EXISTS log"
     " (id INTEGER PRIMARY KEY, time REAL NOT NULL, verdict TEXT NOT NULL, entry BLOB NOT NULL)"
@@ -28,6 +28,10 @@ class LogEntry(Struct, frozen=True):
     tool: str = ""
     decisions: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
+    matched: tuple[str, ...] = ()
+    """What in the call itself met a rule, in the rule's own words: its pattern, never the command."""
+    warned: tuple[str, ...] = ()
+    """Those of `decisions` that only warned."""
 
 
 def insertion(entries: list[LogEntry]) -> Statement:

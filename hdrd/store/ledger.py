@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from hdrd.blame.calls import Session
-from hdrd.blame.rows import Accepted, Rewrite, Violation
+from hdrd.blame.rows import Accepted, Approval, Rewrite, Violation
 from hdrd.errors import reason
 from hdrd.store import audit, facts
 from hdrd.store.audit import LogEntry
@@ -77,6 +77,8 @@ class Ledger:
         self.sessions: Table[Session] = self._table("session", Session)
         self.shown: Table[frozenset[str]] = self._table("shown", frozenset[str])
         """The records that each session has been given."""
+        self.approvals: Table[Approval] = self._table("approval", Approval)
+        """By rule id."""
         self._headers: Table[Header] = self._table("header", Header, Header(root))
 
     @property

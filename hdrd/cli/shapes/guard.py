@@ -37,6 +37,7 @@ class LogEntryJson(Shape, frozen=True):
     tool: str
     decisions: Sequence[str]
     paths: Sequence[str]
+    matched: Sequence[str]
 
     @classmethod
     def of(cls, entry: "LogEntry") -> Self:
@@ -50,6 +51,7 @@ class LogEntryJson(Shape, frozen=True):
             entry.tool,
             entry.decisions,
             entry.paths,
+            entry.matched,
         )
 
 
