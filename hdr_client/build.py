@@ -54,7 +54,7 @@ def _compile_for_this_machine(output: Path, stamp: str) -> bool:
     for flags in (BARE, ("-static",), ()) if sys.platform == "linux" else ((),):
         try:
             compile_client(output, stamp, flags)
-            if subprocess.run([output], capture_output=True).stderr.startswith(b"usage:"):
+            if subprocess.run([output, "--help"], capture_output=True).stderr.startswith(b"usage:"):
                 return True
         except PermissionError:
             return output.exists()  # The temporary folder may forbid running programs.

@@ -25,6 +25,7 @@ MAX_PAYLOAD, MAX_REPLY, MAX_PATH, MAX_NAME, MAX_RUNTIME_FOLDER = 64 << 20, 1 << 
 # Seconds. The deadlines count from the start; a harness takes 30 s of silence for consent.
 PATIENCE, INPUT_DEADLINE, START_DEADLINE, DEADLINE = 2, 5, 16, 24
 TOO_LARGE = b"it is larger than the limit of 64 MiB"
+ASKING = ("PreToolUse", "preToolUse", "BeforeTool", "PreSkillShellCommand", "ConfigChange")
 FORWARDED = (
     *("HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME"),
     *("PI_CODING_AGENT_DIR", "CLAUDE_PROJECT_DIR"),
@@ -175,16 +176,14 @@ def read_payload(deadline: float) -> bytes:
     return bytes(payload)
 
 
-def last_resort(event: str, payload: bytes, reason: bytes) -> int:
+def last_resort(event: str, payload: bytes, reason: bytes, is_bare: bool = False) -> int:
     """Tell the harness that no verdict can be had, and return the exit code."""
     sys.stderr.buffer.write(b"hdr could not check this event: " + reason + b"\n")
     named = (next(_values(payload, key), "") for key in (b"cwd", b"file_path"))
     if not any(map(_is_under_hdr, (_cwd(), os.environ.get("CLAUDE_PROJECT_DIR", ""), *named))):
         sys.stdout.write("{}")
         return 0
-    # A refused Stop would loop, so only events that ask for permission, or may be asking, are refused.
-    events = [event] if event else list(_values(payload, b"hook_event_name"))
-    if events and not any(name.startswith(("PreToolUse", "ConfigChange")) for name in events):
+    if not _must_refuse(event, payload, is_bare):
         notice = "hdr could not check this repository's decisions. Run `hdr doctor`, then `hdr check`."
         sys.stdout.write(f'{{"systemMessage":"{notice}"}}')
         return 0
@@ -193,6 +192,19 @@ def last_resort(event: str, payload: bytes, reason: bytes) -> int:
         b"If it happens again, ask the person to run `hdr doctor`.\n"
     )
     return 2
+
+
+def _must_refuse(event: str, payload: bytes, is_bare: bool) -> bool:
+    """A refused Stop would loop, so only events that ask for permission, or may be asking, are refused."""
+    events = (
+        [event] if event else [*_values(payload, b"hook_event_name"), *_values(payload, b"hookEventName")]
+    )
+    if events:
+        return any(name.startswith(ASKING) for name in events)
+    if b'"tool_name"' in payload or b'"toolName"' in payload:
+        return True
+    # Any program may run a bare hdr-hook, and hdr cannot tell what its Stop looks like.
+    return not is_bare and b'"stop' not in payload
 
 
 def _values(payload: bytes, key: bytes) -> Iterator[str]:
@@ -241,20 +253,29 @@ def _ask(request: bytes, start: float) -> Reply:
     return exchange(spawn_hdrd(beside, "--once"), request, DEADLINE, deadline)
 
 
-def main(harness: str = "", event: str = "", *_ignored: str) -> int:
-    if not harness or harness.startswith("-"):
-        print("usage: hdr-hook claude|codex|opencode|pi [EVENT] < payload", file=sys.stderr)
-        return 2
+def _usage() -> int:
+    print("usage: hdr-hook claude|codex|opencode|pi [EVENT] < payload", file=sys.stderr)
+    return 2
+
+
+def main(harness: str | None = None, event: str = "", *_ignored: str) -> int:
+    # Several programs run the hooks in Claude Code's settings, but drop their `args`.
+    is_bare = harness is None
+    harness = "claude" if harness is None else harness
+    if os.isatty(0) if is_bare else (not harness or harness.startswith("-")):
+        return _usage()
     start = time.monotonic()
     payload = read_payload(start + INPUT_DEADLINE)
+    if is_bare and not payload:
+        return _usage()
     if len(payload) > MAX_PAYLOAD:
-        return last_resort(event, payload, TOO_LARGE)
+        return last_resort(event, payload, TOO_LARGE, is_bare)
     try:
         kind, body = _ask(encode_request(STAMP.partition(":")[2], harness, payload), start)
     except Exception as error:  # A crash would count as consent.
         kind, body = NO_REPLY, ascii(error).encode()
     if kind != ANSWER:
-        return last_resort(event, payload, body or b"hdrd gave no answer")
+        return last_resort(event, payload, body or b"hdrd gave no answer", is_bare)
     sys.stdout.buffer.write(body)
     return 0
 

@@ -45,4 +45,4 @@ int spawn_hdrd(const char *mode);
 Reply exchange(int fd, const Request *request, int64_t patience, int64_t deadline);
 
 /* last_resort.c: returns the exit code. */
-int last_resort(const char *event, Bytes payload, Bytes reason);
+int last_resort(const char *event, Bytes payload, Bytes reason, bool is_bare);

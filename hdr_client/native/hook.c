@@ -1,7 +1,8 @@
-/* hdr-hook HARNESS [EVENT]: ask the daemon; else start it; else run the engine once; else fail closed. */
+/* hdr-hook [HARNESS [EVENT]]: ask the daemon; else start it; else run the engine once; else fail closed. */
 #include "client.h"
 #include <errno.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Milliseconds. The deadlines count from the start; a harness takes 30 s of silence for consent. */
@@ -60,21 +61,31 @@ static Reply ask(const Request *request, int64_t start) {
     return exchange(spawn_hdrd("--once"), request, DEADLINE, deadline);
 }
 
+static int usage(void) {
+    print(STDERR_FILENO, text("usage: hdr-hook claude|codex|opencode|pi [EVENT] < payload\n"));
+    return 2;
+}
+
+static bool input_is_terminal(void) {
+    struct stat status;
+    return stat("/dev/stdin", &status) == 0 && S_ISCHR(status.st_mode);
+}
+
 int main(int argc, char **argv) {
-    if (argc < 2 || argv[1][0] == '-' || !argv[1][0]) {
-        print(STDERR_FILENO, text("usage: hdr-hook claude|codex|opencode|pi [EVENT] < payload\n"));
-        return 2;
-    }
+    /* Several programs run the hooks in Claude Code's settings, but drop their `args`. */
+    bool is_bare = argc < 2;
+    if (is_bare ? input_is_terminal() : argv[1][0] == '-' || !argv[1][0]) return usage();
     int64_t start = now_ms();
     const char *event = argc > 2 ? argv[2] : "";
     const char *build = (const char *)STAMP + sizeof "hdr-build:" - 1;
-    Request request = {build, argv[1], read_payload(start + INPUT_DEADLINE)};
+    Request request = {build, is_bare ? "claude" : argv[1], read_payload(start + INPUT_DEADLINE)};
+    if (is_bare && !request.payload.size) return usage();
     if (request.payload.size > MAX_PAYLOAD)
-        return last_resort(event, request.payload, text("it is larger than the limit of 64 MiB"));
+        return last_resort(event, request.payload, text("it is larger than the limit of 64 MiB"), is_bare);
 
     Reply reply = ask(&request, start);
     if (reply.kind != ANSWER)
-        return last_resort(event, request.payload, reply.body.size ? reply.body : text("hdrd gave no answer"));
+        return last_resort(event, request.payload, reply.body.size ? reply.body : text("hdrd gave no answer"), is_bare);
     print(STDOUT_FILENO, reply.body);
     return 0;
 }

@@ -49,19 +49,34 @@ static bool is_governed(Bytes payload) {
 }
 
 static bool asks_permission(Bytes event) {
-    return starts_with(event, "PreToolUse") || starts_with(event, "ConfigChange");
+    static const char *const ASKING[] = {
+        "PreToolUse", "preToolUse", "BeforeTool", "PreSkillShellCommand", "ConfigChange", NULL,
+    };
+    const char *const *name = ASKING;
+    while (*name && !starts_with(event, *name)) name++;
+    return *name;
+}
+
+static bool contains(Bytes bytes, const char *part) {
+    while (bytes.size && !starts_with(bytes, part)) bytes = skip(bytes, 1);
+    return bytes.size;
 }
 
 /* A refused Stop would loop, so only events that ask for permission, or may be asking, are refused. */
-static bool must_refuse(const char *event, Bytes payload) {
+static bool must_refuse(const char *event, Bytes payload, bool is_bare) {
+    static const char *const KEYS[] = {"\"hook_event_name\"", "\"hookEventName\"", NULL};
     if (*event) return asks_permission(text(event));
     bool named = false;
-    for (Bytes name; next_value(&payload, "\"hook_event_name\"", &name); named = true)
-        if (asks_permission(name)) return true;
-    return !named;
+    for (const char *const *key = KEYS; *key; key++)
+        for (Bytes name, rest = payload; next_value(&rest, *key, &name); named = true)
+            if (asks_permission(name)) return true;
+    if (named) return false;
+    if (contains(payload, "\"tool_name\"") || contains(payload, "\"toolName\"")) return true;
+    /* Any program may run a bare hdr-hook, and hdr cannot tell what its Stop looks like. */
+    return !is_bare && !contains(payload, "\"stop");
 }
 
-int last_resort(const char *event, Bytes payload, Bytes reason) {
+int last_resort(const char *event, Bytes payload, Bytes reason, bool is_bare) {
     print(STDERR_FILENO, text("hdr could not check this event: "));
     print(STDERR_FILENO, reason);
     print(STDERR_FILENO, text("\n"));
@@ -69,7 +84,7 @@ int last_resort(const char *event, Bytes payload, Bytes reason) {
         print(STDOUT_FILENO, text("{}"));
         return 0;
     }
-    if (!must_refuse(event, payload)) {
+    if (!must_refuse(event, payload, is_bare)) {
         print(STDOUT_FILENO, text("{\"systemMessage\":\"hdr could not check this repository's decisions. "
                                   "Run `hdr doctor`, then `hdr check`.\"}"));
         return 0;

@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process"
 // The call blocks, so that the harness cannot move on before the verdict.
 function ask(event, payload) {
   const run = spawnSync("hdr-hook", [HARNESS, event], {
-    input: JSON.stringify({ hook_event_name: event, ...payload }),
+    input: JSON.stringify({ hook_event_name: event, hdr_agent: payload.session_id, ...payload }),
     encoding: "utf8",
     timeout: 30_000,
     killSignal: "SIGKILL",

@@ -37,8 +37,9 @@ export const HdrPlugin = async ({ client, directory }) => {
   }
 
   return {
-    "shell.env": async ({ callID }, { env }) => {
-      if (callID) env.HDR_AGENT = "1" // Without a call, it is the person's own terminal.
+    "shell.env": async ({ sessionID, callID }, { env }) => {
+      // hdr finds the session's processes by it. Without a call, this is the person's own terminal.
+      if (callID) env.HDR_AGENT = parents.get(sessionID) ?? sessionID ?? "1"
     },
 
     "chat.message": async ({ sessionID }, { message }) => {
@@ -68,6 +69,8 @@ export const HdrPlugin = async ({ client, directory }) => {
       const { info, part, sessionID } = properties ?? {}
       if (type === "session.created" && info.parentID) {
         parents.set(info.id, parents.get(info.parentID) ?? info.parentID)
+      } else if (type === "session.error" && properties.error?.name === "MessageAbortedError") {
+        if (sessionID && !parents.has(sessionID)) send("Interrupt", sessionID, {})
       } else if (type === "session.compacted" && !parents.has(sessionID)) {
         session(sessionID).brief = send("SessionStart", sessionID, { source: "compact" }).context
       } else if (type === "message.part.updated" && part.state?.status === "error" && runningCalls.has(part.callID)) {

@@ -5,7 +5,9 @@ export default function (pi) {
   let stopWasBlocked = false
 
   function send(event, ctx, fields) {
-    const answer = ask(event, { session_id: ctx.sessionManager.getSessionId(), cwd: ctx.cwd, ...fields })
+    const session = ctx.sessionManager.getSessionId()
+    process.env.HDR_AGENT = session // hdr finds the session's processes by it.
+    const answer = ask(event, { session_id: session, cwd: ctx.cwd, ...fields })
     if (answer.notice && ctx.hasUI) ctx.ui.notify(answer.notice, "warning")
     else if (answer.notice) console.error(answer.notice)
     return answer
@@ -45,8 +47,12 @@ export default function (pi) {
 
   // At `agent_end` it is too late for a follow-up: `pi --print` exits without running it.
   pi.on("message_end", ({ message: last }, ctx) => {
-    if (last.role !== "assistant" || last.content.some((part) => part.type === "toolCall")) return
-    if (last.stopReason === "aborted" || last.stopReason === "error") return
+    if (last.role !== "assistant") return
+    if (last.stopReason === "aborted" || last.stopReason === "error") {
+      send("Interrupt", ctx, {})
+      return
+    }
+    if (last.content.some((part) => part.type === "toolCall")) return
     const { objection } = send("Stop", ctx, { stop_hook_active: stopWasBlocked })
     stopWasBlocked = Boolean(objection)
     if (objection) pi.sendMessage(message(objection, true), { deliverAs: "followUp", triggerTurn: true })

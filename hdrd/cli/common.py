@@ -62,7 +62,8 @@ def require_person(command: str) -> None:
     if run_by_agent():
         raise HdrError(
             f"`hdr {command}` is for people, and this shell belongs to an agent.\n"
-            "Ask the person to run it in a terminal of their own."
+            "Ask the person to run it in a terminal of their own. If you are the person and typed it inside "
+            "the agent's program, as with `!`, use another terminal."
         )
 
 

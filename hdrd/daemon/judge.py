@@ -6,9 +6,17 @@ from hdr_client.hook import ANSWER, REFUSED, UNABLE, Reply
 from hdrd.daemon.address import log_path
 from hdrd.daemon.logs import log_fault
 from hdrd.errors import HdrError
+from hdrd.events import Verdict
 from hdrd.guard.engine import Guard
-from hdrd.harnesses import HARNESSES
+from hdrd.harnesses import read_event
+from hdrd.harnesses.dialect import ForeignEvent
 from hdrd.text import printable
+from hdrd.workspace.roots import find_root
+
+_UNKNOWN_DIALECT = (
+    "hdr does not know the hook events of this program, so it cannot enforce this repository's decisions "
+    "here. Run `hdr check` before you commit. `hdr install --help` lists the harnesses that hdr serves."
+)
 
 
 def judge(
@@ -16,10 +24,16 @@ def judge(
 ) -> None:
     """Call `send(kind, body)`. Only the first call counts: the guard's bookkeeping can fail after it."""
     try:
-        if (known := HARNESSES.get(harness)) is None:
-            raise HdrError(f"unknown harness {harness!r}; choose one of {', '.join(HARNESSES)}")
-        event = known.parse(payload, env)
-        guard.handle(event, lambda verdict: send(ANSWER, known.reply(event, verdict)))
+        dialect, event = read_event(harness, payload, env)
+
+        def respond(verdict: Verdict) -> None:
+            if isinstance(event, ForeignEvent) and any(
+                map(find_root, filter(None, (event.cwd, event.project)))
+            ):
+                verdict.notices.append(_UNKNOWN_DIALECT)
+            send(ANSWER, dialect.reply(event, verdict))
+
+        guard.handle(event, respond)
     except HdrError as error:
         send(REFUSED, printable(str(error)[:4000]).encode())
     except Exception as error:

@@ -1,14 +1,17 @@
 """Whether each harness in use will run hdr: registered once, switched on, trusted, and able to find it."""
 
+import contextlib
 import os
 import shutil
 from collections.abc import Collection, Iterator
 
 from hdrd.doctor.diagnosis import Fault, findings
+from hdrd.errors import HdrError
 from hdrd.files.view import DISK
 from hdrd.guard.findings import Finding
 from hdrd.harnesses import HARNESSES, Harness, Registration
 from hdrd.harnesses.settings.commands import CLIENT
+from hdrd.harnesses.settings.writing import is_optional
 from hdrd.places import Places
 
 
@@ -29,6 +32,12 @@ def _examine(harness: Harness, registration: Registration, root: str, places: Pl
     notes = [f"{harness.title} is registered in {', '.join(registration.sources)}."]
     if not registration.fails_closed:
         notes.append("Its tool calls go ahead if hdr cannot be run.")
+    if absent := [event for event in harness.newer_events if event not in registration.events]:
+        source = next(iter(registration.sources), "")
+        notes.append(
+            f"hdr can also use its {', '.join(absent)} events, to blame and brief more exactly. "
+            f"To add them: {_reinstall(harness, source, root, places)}"
+        )
     if (program := shutil.which(harness.program)) is None:
         notes.append(f"`{harness.program}` is not on this machine's PATH.")
     else:
@@ -50,13 +59,11 @@ def _registration_faults(
         yield Fault(f"{source} switches hooks off.", f"Remove {harness.off_switch} from it.", source)
 
     def reinstall(source: str) -> str:
-        scope = "--user" if source == harness.user(places).settings else "--project"
-        if source in ("", harness.user(places).settings, harness.project(root).settings):
-            return f"Run `hdr install {name} {scope}`."
-        return f"Remove hdr's hooks from {source}, then run `hdr install {name} {scope}`."
+        return _reinstall(harness, source, root, places)
 
     hooks = registration.hooks
-    if missing := [event for event in harness.events if all(hook.event != event for hook in hooks)]:
+    needed = [event for event in harness.events if event not in harness.newer_events]
+    if missing := [event for event in needed if all(hook.event != event for hook in hooks)]:
         source = next(iter(registration.sources), "")
         yield Fault(
             f"{harness.title} does not run hdr on every {', '.join(missing)}.", reinstall(source), source
@@ -72,6 +79,17 @@ def _registration_faults(
         repair = f"Keep one: `hdr uninstall {name} --user` removes your own, or edit the others."
         message = f"{harness.title} runs hdr more than once for an event, from {', '.join(repeated)}."
         yield Fault(message, repair if len(repeated) > 1 else reinstall(repeated[0]), repeated[0])
+
+
+def _reinstall(harness: Harness, source: str, root: str, places: Places) -> str:
+    is_users = source == harness.user(places).settings
+    paths = harness.user(places) if is_users else harness.project(root)
+    command = f"hdr install {harness.name} {'--user' if is_users else '--project'}"
+    with contextlib.suppress(HdrError):
+        command += " --optional" * is_optional(harness, paths)
+    if source in ("", paths.settings):
+        return f"Run `{command}`."
+    return f"Remove hdr's hooks from {source}, then run `{command}`."
 
 
 def _repeated_in(harness: Harness, registration: Registration) -> list[str]:

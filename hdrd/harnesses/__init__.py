@@ -3,10 +3,14 @@
 Every command imports this package, so its modules import anything slow only where they use it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from hdrd.harnesses import claude, codex, opencode, pi
+from hdrd.errors import HdrError
+from hdrd.events import Event
+from hdrd.harnesses import claude, codex, copilot, cursor, opencode, pi
 from hdrd.harnesses.base import Harness
+from hdrd.harnesses.dialect import Dialect
+from hdrd.harnesses.payload import unusual_envelope
 from hdrd.harnesses.settings.model import EVENTS, Registration
 from hdrd.places import Places
 
@@ -20,10 +24,27 @@ HARNESSES: dict[str, Harness] = {
         pi.HARNESS,
     )
 }
+GUESTS: tuple[Dialect, ...] = (cursor.DIALECT, copilot.DIALECT)
+"""Programs that run the hooks in `HOOK_DEFAULT`'s settings, and send payloads of their own."""
 HOOK_DEFAULT: Harness = claude.HARNESS
-"""The harness that `hdr hook` assumes, and whose payloads hdr sends when it tries itself out."""
+"""The harness that `hdr hook` and a bare `hdr-hook` assume, and whose payloads hdr sends to try itself."""
 INIT_DEFAULTS = tuple(name for name, harness in HARNESSES.items() if harness.set_up_by_default)
-AGENT_MARKERS = frozenset(marker for harness in HARNESSES.values() for marker in harness.agent_markers)
+AGENT_MARKERS = frozenset(
+    (
+        *(marker for dialect in (*HARNESSES.values(), *GUESTS) for marker in dialect.agent_markers),
+        *("GEMINI_CLI", "QWEN_CODE", "AI_AGENT"),  # Of agents that have no module here.
+    )
+)
+
+
+def read_event(harness: str, payload: bytes, env: Mapping[str, str]) -> tuple[Dialect, Event]:
+    """The event, and the dialect in which to answer it. Raises HdrError."""
+    dialect: Dialect | None = HARNESSES.get(harness)
+    if dialect is None:
+        raise HdrError(f"unknown harness {harness!r}; choose one of {', '.join(HARNESSES)}")
+    if dialect is HOOK_DEFAULT and (envelope := unusual_envelope(payload)):
+        dialect = next((guest for guest in GUESTS if guest.recognises(envelope)), dialect)
+    return dialect, dialect.parse(payload, env)
 
 
 def places_from_array(stored: Sequence[str]) -> Places:

@@ -7,9 +7,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
+from hdrd.effects.model import Shell
+from hdrd.events import Event, Moment, ToolCall
 from hdrd.harnesses import hook_tools
 from hdrd.harnesses.base import Fault
-from hdrd.harnesses.payload import Payload, decode
+from hdrd.harnesses.payload import Payload, decode, part
+from hdrd.harnesses.replies import Fields
 from hdrd.harnesses.settings import commands
 from hdrd.harnesses.settings.hook_table import HookTableHarness
 from hdrd.harnesses.settings.model import EVENTS, InstallPaths, Registration
@@ -18,14 +21,35 @@ from hdrd.places import Places
 
 __all__ = ["parse", "reply"]
 _FAILS_CLOSED_SINCE = (2, 1, 295)
+_SKILL_SHELL = "PreSkillShellCommand"
+# Other kinds of job, such as subagents and workflows, act through tool calls that have events.
+_JOBS_WITHOUT_EVENTS = ("shell", "local_bash", "monitor", "MCP task")
+_ENDED = ("completed", "failed", "killed", "stopped")
 
 
 class _Payload(Payload):
     permission_mode: Any = None
+    background_tasks: msgspec.Raw = msgspec.Raw(b"null")
     # Claude Code sends none of these. Each marks another program that may run the same hook.
     timestamp: Any = None
     conversation_id: Any = None
     turn_id: Any = None
+
+
+class _Job(Struct):
+    id: str
+    type: str = "shell"
+    status: str = "running"
+
+
+class _ShellResponse(Struct, rename="camel"):
+    background_task_id: str | None = None
+    task_id: str | None = None
+    """Of a Monitor."""
+
+
+class _SkillShell(ToolCall):
+    """A command in the text of a skill, which runs when the skill is loaded."""
 
 
 class Claude(HookTableHarness):
@@ -35,28 +59,62 @@ class Claude(HookTableHarness):
 
     agent_markers = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID")
     folder_variable = "CLAUDE_CONFIG_DIR"
+    session_variable = "CLAUDE_CODE_SESSION_ID"
     project_variable = "CLAUDE_PROJECT_DIR"
 
     asks = True
-    lists_jobs = True
     tools = hook_tools.TOOLS
 
-    events = (*EVENTS, "PostToolUseFailure", "ConfigChange")
+    newer_events = ("Interrupt", "SubagentStart", _SKILL_SHELL)
+    events = (*EVENTS, "PostToolUseFailure", "ConfigChange", *newer_events)
+    events_before_calls = ("PreToolUse", _SKILL_SHELL)
     settings_file = "settings.json"
     next_step = "Start a new session; to start one in a subfolder, hdr must be installed with --user."
     takes_args = True
     off_switch = "disableAllHooks"
     runs_identical_hooks_once = True
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.moments[_SKILL_SHELL] = Moment.BEFORE_TOOL
+
     def decode(self, payload: bytes) -> Payload:
         return decode(payload, _Payload)
 
-    def is_sender(self, sent: Payload) -> bool:
+    def understands(self, sent: Payload) -> bool:
+        assert isinstance(sent, _Payload)
+        has_strange_tool = bool(sent.tool_name) and sent.tool_name not in self.tools
+        return super().understands(sent) and not (sent.timestamp is not None and has_strange_tool)
+
+    def will_prompt(self, sent: Payload) -> bool:
         """Other programs read .claude/settings.json too, and some of them run a call that hdr asked about."""
         assert isinstance(sent, _Payload)
         if (sent.timestamp, sent.conversation_id, sent.turn_id) != (None, None, None):
             return False
+        if sent.hook_event_name == _SKILL_SHELL:
+            return False
         return not sent.tool_name or bool(sent.tool_use_id and sent.permission_mode)
+
+    def read_call(self, sent: Payload, places: Places) -> tuple[ToolCall, str]:
+        call, workdir = super().read_call(sent, places)
+        if sent.hook_event_name == _SKILL_SHELL:
+            return _SkillShell(call.name, call.id, call.action), workdir
+        if isinstance(call.action, Shell) and (response := part(sent.tool_response, _ShellResponse)):
+            call.job = response.background_task_id or response.task_id or ""
+        return call, workdir
+
+    def running_jobs(self, sent: Payload) -> dict[str, bool] | None:
+        assert isinstance(sent, _Payload)
+        if (jobs := part(sent.background_tasks, list[_Job])) is None:
+            return None
+        return {job.id: job.type in _JOBS_WITHOUT_EVENTS for job in jobs if job.status not in _ENDED}
+
+    def say_context(self, event: Event, context: str) -> Fields:
+        return {} if isinstance(event.call, _SkillShell) else super().say_context(event, context)
+
+    def nested(self, event: Event, **fields: str) -> Fields:
+        named = {"hookEventName": _SKILL_SHELL} if isinstance(event.call, _SkillShell) else {}
+        return super().nested(event, **fields, **named)
 
     def user(self, places: Places) -> InstallPaths:
         return super().user(places)._replace(skills=f"{self.user_folder(places)}/skills")

@@ -5,15 +5,24 @@ import os
 import re
 from collections.abc import Iterator
 
+import msgspec
+
+from hdrd.events import Event, ToolCall
 from hdrd.harnesses import hook_tools
 from hdrd.harnesses.base import Fault
+from hdrd.harnesses.payload import Payload, part
+from hdrd.harnesses.replies import MAX_LENGTH, Fields
 from hdrd.harnesses.settings.commands import is_meant_for_hdr
 from hdrd.harnesses.settings.hook_table import Entry, HookTableHarness
-from hdrd.harnesses.settings.model import Registration
+from hdrd.harnesses.settings.model import EVENTS, Registration
 from hdrd.harnesses.settings.reader import Document, Reader, parse_json, table
 from hdrd.places import Places
 
 __all__ = ["parse", "reply"]
+
+
+class _Call(ToolCall):
+    response: msgspec.Raw = msgspec.Raw(b"null")
 
 
 class Codex(HookTableHarness):
@@ -22,13 +31,35 @@ class Codex(HookTableHarness):
     set_up_by_default = True
 
     agent_markers = ("CODEX_THREAD_ID", "CODEX_SESSION_ID")
+    session_variable = "CODEX_SESSION_ID"
     folder_variable = "CODEX_HOME"
 
+    open_calls_go_on = True
+    counts_bytes = True
+    # In code mode a denial or a report is an exception, which the model's script may swallow.
+    repeats_objections = True
     tools = hook_tools.TOOLS
 
+    newer_events = ("Interrupt", "SubagentStart")
+    events = (*EVENTS, *newer_events)
     settings_file = "hooks.json"
     next_step = "In Codex, trust the project, then trust hdr's hooks with /hooks: it skips them until then."
     off_switch = "hooks = false under [features]"
+
+    def read_call(self, sent: Payload, places: Places) -> tuple[ToolCall, str]:
+        call, workdir = super().read_call(sent, places)
+        return _Call(call.name, call.id, call.action, call.parent_id, response=sent.tool_response), workdir
+
+    def say_block(self, event: Event, reason: str) -> Fields:
+        """After a call, Codex shows a block's reason in place of the output, so the reason carries it.
+
+        If the output does not fit, there is no block, and the report arrives as context alone.
+        """
+        if not isinstance(event.call, _Call) or bytes(event.call.response) in (b"null", b'""'):
+            return super().say_block(event, reason)
+        output = part(event.call.response, str)
+        whole = f"{reason}\n\nThe call ran. Its output was:\n{output}"
+        return {} if output is None or len(whole.encode()) > MAX_LENGTH else super().say_block(event, whole)
 
     def files(self, root: str, places: Places) -> tuple[str, ...]:
         folders = (self.user_folder(places), f"{root}/.codex")

@@ -10,14 +10,27 @@ _HARMLESS = """
     Agent Task SendMessage Skill ToolSearch AskUserQuestion EnterPlanMode ExitPlanMode WebFetch WebSearch
     TodoRead TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop BashOutput KillShell
     Glob LS LSP ListMcpResourcesTool ReadMcpResourceTool CronList StructuredOutput
-    spawn_agent send_input send_message resume_agent wait_agent close_agent list_agents update_plan
-    request_user_input tool_search web_search list_dir
+    Sleep ScheduleWakeup ReadNotifications ReadMcpResourceDirTool PushNotification SubagentHandback
+    update_plan request_user_input tool_search web_search list_dir
     list_mcp_resources list_mcp_resource_templates read_mcp_resource
 """
+_AGENTS = """
+    spawn_agent send_input send_message followup_task resume_agent wait_agent wait interrupt_agent
+    close_agent list_agents
+"""
+# Codex joins a tool's name to that of its namespace, with nothing between them.
+_NAMESPACES = {"collaboration": _AGENTS, "multi_agent_v1": _AGENTS, "clock": "sleep curr_time"}
 TOOLS: tools.Tools = {
+    **{
+        prefix + name: tools.harmless
+        for namespace, names in _NAMESPACES.items()
+        for prefix in ("", namespace)
+        for name in names.split()
+    },
     **dict.fromkeys(_HARMLESS.split(), tools.harmless),
     **dict.fromkeys(("Read", "NotebookRead", "Grep", "read_file", "grep_files", "view_image"), tools.read),
     **dict.fromkeys(("Bash", "exec_command", "shell", "shell_command", "local_shell"), tools.shell),
+    "write_stdin": tools.typing,
     "Monitor": tools.background_shell,
     "Write": tools.write,
     "Edit": tools.edit,

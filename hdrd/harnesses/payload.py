@@ -12,7 +12,7 @@ from hdrd.errors import HdrError
 
 
 class Payload(msgspec.Struct):
-    """Every other field is skipped undecoded: `tool_response` can hold whole files."""
+    """Every other field is skipped."""
 
     hook_event_name: str
     session_id: str | None = None
@@ -24,11 +24,39 @@ class Payload(msgspec.Struct):
     agent_id: str | None = None
     source: Any = None
     stop_hook_active: bool | None = None
+    tool_response: msgspec.Raw = msgspec.Raw(b"null")
+    """Left undecoded, since it can hold whole files."""
 
 
-_Shape = TypeVar("_Shape", bound=Payload)
+class Envelope(msgspec.Struct):
+    """The fields that tell apart the programs which run the same hook."""
+
+    hook_event_name: str | None = None
+    hookEventName: str | None = None
+    permission_mode: Any = None
+    timestamp: Any = None
+    conversation_id: Any = None
+    cursor_version: Any = None
+
+
+_Shape = TypeVar("_Shape", bound=msgspec.Struct)
+_Part = TypeVar("_Part")
+_UNUSUAL_FIELDS = re.compile(rb'"(?:timestamp|conversation_id|cursor_version)"')
 # Escaped backslashes and whole pairs are matched too, so that they are stepped over.
 _SURROGATES = re.compile(rb"(?i)\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(?P<lone>ud[89a-f]\w\w))")
+
+
+def unusual_envelope(payload: bytes) -> Envelope | None:
+    """None for most payloads, which are spared a second decoding. Raises HdrError."""
+    return decode(payload, Envelope) if _UNUSUAL_FIELDS.search(payload) else None
+
+
+def part(raw: msgspec.Raw, shape: type[_Part]) -> _Part | None:
+    """A field that was left undecoded, if it has this shape."""
+    try:
+        return msgspec.json.decode(raw, type=shape)
+    except (msgspec.DecodeError, RecursionError):
+        return None
 
 
 def absolute(env: Mapping[str, str], folder: str, inner: str = "") -> str:

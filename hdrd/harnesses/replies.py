@@ -9,7 +9,7 @@ from hdrd.text import printable
 
 Fields = dict[str, Any]
 NO_OBJECTION = b"{}"
-MAX_CHARACTERS = 9_800  # Harnesses cut a text at 10,000, after adding a few words of their own.
+MAX_LENGTH = 9_800  # Harnesses cut a text at 10,000, after adding a few words of their own.
 _CUT = "\n[Cut short. `hdr status` shows the rest.]"
 
 
@@ -22,6 +22,10 @@ def encode(parts: Iterable[Fields]) -> bytes:
     return msgspec.json.encode(whole)
 
 
-def joined(texts: list[str]) -> str:
-    whole = printable("\n\n".join(texts)[: MAX_CHARACTERS + 1])
-    return whole if len(whole) <= MAX_CHARACTERS else whole[: MAX_CHARACTERS - len(_CUT)] + _CUT
+def joined(texts: list[str], *, in_bytes: bool = False) -> str:
+    """The texts as one, cut to `MAX_LENGTH` characters or bytes."""
+    whole = printable("\n\n".join(texts)[: MAX_LENGTH + 1])
+    if len(whole.encode() if in_bytes else whole) <= MAX_LENGTH:
+        return whole
+    room = MAX_LENGTH - len(_CUT)
+    return (whole.encode()[:room].decode(errors="ignore") if in_bytes else whole[:room]) + _CUT

@@ -34,7 +34,9 @@ def read(given: Input) -> Action:
 
 
 def write(given: Input) -> Action:
-    return Write(path, text(given, "content")) if (path := _path(given)) else Opaque()
+    return (
+        Write(path, text(given, "content", "contents", "file_text")) if (path := _path(given)) else Opaque()
+    )
 
 
 def edit(given: Input) -> Action:
@@ -46,10 +48,25 @@ def edit(given: Input) -> Action:
     return Edit(path, tuple(map(_replacement, steps)))
 
 
+def unknown_edit(given: Input) -> Action:
+    """A change to one file that the input does not spell out: a replacement that fits no text."""
+    return Edit(path, (Replacement("\0", ""),)) if (path := _path(given)) else Opaque()
+
+
+def delete(given: Input) -> Action:
+    path = _path(given)
+    return Patch(f"*** Begin Patch\n*** Delete File: {path}\n*** End Patch\n") if path else Opaque()
+
+
+def typing(given: Input) -> Action:
+    """Input for a running command. With nothing to type, the tool only waits for output."""
+    return Opaque() if given.get("chars") else Read()
+
+
 def _replacement(step: Input) -> Replacement:
     return Replacement(
-        text(step, "old_string", "oldString", "oldText"),
-        text(step, "new_string", "newString", "newText"),
+        text(step, "old_string", "oldString", "oldText", "old_str"),
+        text(step, "new_string", "newString", "newText", "new_str"),
         _is_set(step, "replace_all") or _is_set(step, "replaceAll"),
     )
 

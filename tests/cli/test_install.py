@@ -55,7 +55,8 @@ def test_only_a_tool_call_fails_closed_and_it_needs_no_shell(repo):
     repo.hdr("install", "claude", "--project")
     launch = {"type": "command", "command": "hdr-hook", "timeout": 30}
     assert handlers(repo, "PreToolUse") == [launch | {"args": ["claude", "PreToolUse"], "onFailure": "block"}]
-    assert repo.read(CLAUDE).count("onFailure") == 1
+    assert repo.read(CLAUDE).count("onFailure") == 2
+    assert handlers(repo, "PreSkillShellCommand")[0]["onFailure"] == "block"
     repo.hdr("install", "claude", "--project", "--optional")
     assert handlers(repo, "PreToolUse") == [launch | {"args": ["claude", "PreToolUse"]}]
 

@@ -81,7 +81,7 @@ def test_without_a_compiler_the_python_client_is_installed(source, tmp_path):
 def test_the_client_needs_no_libc(tmp_path):
     # An install would hide a new libc call by falling back to a slower kind of program.
     build.compile_client(tmp_path / "client", "1", (*build.BARE, "-Wall", "-Wextra", "-Werror"))
-    assert subprocess.run([tmp_path / "client"], capture_output=True).stderr.startswith(b"usage:")
+    assert subprocess.run([tmp_path / "client", "-h"], capture_output=True).stderr.startswith(b"usage:")
 
 
 def test_stamps_sort_by_version_then_by_build_time(monkeypatch):

@@ -16,6 +16,8 @@ KIND = re.compile(r"claude_hook")
 EXCUSED = {
     "harnesses/__init__.py",
     "checks/claude_hook.py",
+    "harnesses/copilot.py",  # These two set Claude Code's variable for the project's folder.
+    "harnesses/cursor.py",
     "records/names.py",  # CLAUDE.md is a file name that is never a record.
 }
 

@@ -121,7 +121,7 @@ def test_codex_switches_hooks_off(repo, switch):
 def test_codex_switches_one_hook_off(repo, isolated):
     path = install(repo, "codex")
     repo.write(isolated / ".codex/config.toml", f'[hooks.state."{path}:pre_tool_use:0:0"]\nenabled = false')
-    assert read(repo, "codex").events == set(EVENTS) - {"PreToolUse"}
+    assert read(repo, "codex").events == set(HARNESSES["codex"].events) - {"PreToolUse"}
 
 
 def test_codex_hooks_in_toml_count(repo):

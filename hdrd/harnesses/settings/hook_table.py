@@ -43,6 +43,7 @@ class HookTableHarness(Harness):
     takes_args = False
     """It runs a handler's `command` with its `args`, and no shell."""
     timeout_units_per_second = 1
+    events_before_calls: tuple[str, ...] = ("PreToolUse",)
 
     def read_settings(self, reader: Reader, path: str) -> Document:
         """The file as the harness sees it: empty if the harness would skip it."""
@@ -87,20 +88,22 @@ class HookTableHarness(Harness):
     def without_hdr(self, content: bytes) -> bytes:
         return edit_json(content, lambda document: _with_handlers(document, {}))
 
+    def is_optional(self, content: bytes) -> bool:
+        found = entries(parse_json(content))
+        handlers = [entry.handler for entry in found if entry.event == self.event_name("PreToolUse")]
+        return list(filter(_is_ours, handlers)) == [self._handler("PreToolUse", optional=True)]
+
     def _handler(self, event: str, optional: bool) -> Document:
         timeout = TIMEOUT_SECONDS * self.timeout_units_per_second
         handler = {"type": "command", **self.launch(event, optional), "timeout": timeout}
         # Only a tool call fails closed: a Stop hook that always fails would loop the agent.
-        return self.failing_closed(handler) if event == "PreToolUse" and not optional else handler
+        return self.failing_closed(handler) if event in self.events_before_calls and not optional else handler
 
     def _as_hook(self, entry: Entry, source: str) -> Hook | None:
         """The hook, if this handler runs hdr every time and the harness waits for its answer."""
-        if entry.event in self.moments:
-            event = self.moments[entry.event].value
-        elif entry.event in self.event_names:
+        event = next((ours for ours, name in self.event_names.items() if name == entry.event), entry.event)
+        if self.event_name(event) != entry.event:
             return None  # hdr's name for an event that this harness calls something else.
-        else:
-            event = entry.event
         handler, command = entry.handler, entry.handler["command"]
         arguments = handler.get("args") if self.takes_args else None
         words = (command, *map(str, arguments)) if isinstance(arguments, list) else commands.words_of(command)
@@ -118,7 +121,7 @@ class HookTableHarness(Harness):
 
 
 def _matches_everything(matcher: Any, event: str) -> bool:
-    if matcher in _EVERYTHING or event == "Stop":
+    if matcher in _EVERYTHING or event in ("Stop", "Interrupt"):
         return True
     return event == "SessionStart" and set(re.findall(r"\w+", str(matcher))) >= _SESSION_SOURCES
 

@@ -10,6 +10,7 @@ import re
 
 from hdrd.files.view import View
 from hdrd.harnesses.base import Harness
+from hdrd.harnesses.payload import Payload, decode
 from hdrd.harnesses.settings import commands
 from hdrd.harnesses.settings.model import Hook, Registration
 from hdrd.harnesses.settings.reader import Reader
@@ -19,12 +20,24 @@ _OPTIONAL = "const OPTIONAL = true"
 _ORIGINAL_COMMAND = re.compile(r"(?m)^const COMMAND = (\[.*\])$")
 
 
+class _Payload(Payload):
+    hdr_agent: str = "1"
+    """What the plugin sets HDR_AGENT to: the session's id, or 1 in a plugin that does not say."""
+
+
 class PluginHarness(Harness):
     """A harness that loads a plugin where others run commands. The plugin sends the usual payloads."""
 
     agent_markers = ("HDR_AGENT",)  # The plugin sets it.
     original_digest = ""
     """Of the original tool's plugin, without the line that holds its command."""
+
+    def decode(self, payload: bytes) -> Payload:
+        return decode(payload, _Payload)
+
+    def process_marker(self, sent: Payload) -> str:
+        assert isinstance(sent, _Payload)
+        return f"HDR_AGENT={sent.hdr_agent}"
 
     def registration(self, view: View, root: str, places: Places) -> Registration:
         reader = Reader(view)
@@ -51,6 +64,10 @@ class PluginHarness(Harness):
 
     def without_hdr(self, content: bytes) -> bytes:
         return b""
+
+    def is_optional(self, content: bytes) -> bool:
+        text = content.decode("utf-8-sig", "replace")
+        return bool(self._command(text)) and _OPTIONAL in text
 
     def loses_edits(self, content: bytes) -> bool:
         return bool(content.strip()) and not self._command(content.decode("utf-8-sig", "replace"))

@@ -49,7 +49,10 @@ def plan_install(harness: Harness, paths: InstallPaths, optional: bool) -> list[
 
 def is_optional(harness: Harness, paths: InstallPaths) -> bool:
     """Whether the settings file holds what `hdr install --optional` writes."""
-    return not _plan_settings(harness, paths, lambda content: harness.with_hdr(content, optional=True))
+    try:
+        return harness.is_optional(_read(paths.settings))
+    except ValueError:
+        return False
 
 
 def plan_uninstall(harness: Harness, paths: InstallPaths, keep_skill: bool) -> list[FileChange]:

@@ -1,0 +1,77 @@
+"""GitHub Copilot, in its CLI and in VS Code. Both run the hooks in Claude Code's project settings."""
+
+from typing import Any
+
+from hdrd.effects.model import Action
+from hdrd.events import Event, Moment
+from hdrd.harnesses import hook_tools, tools
+from hdrd.harnesses.dialect import Dialect
+from hdrd.harnesses.payload import Envelope, Payload, decode
+from hdrd.harnesses.replies import Fields
+
+
+class _Payload(Payload, kw_only=True):
+    hook_event_name: str = ""
+    # VS Code may spell these two so.
+    hookEventName: str = ""
+    sessionId: Any = None
+
+    def __post_init__(self) -> None:
+        self.hook_event_name = self.hook_event_name or self.hookEventName
+        self.session_id = self.session_id or str(self.sessionId or "")
+        if self.source == "new":
+            self.source = "startup"
+
+
+def _edit(given: tools.Input) -> Action:
+    """With OpenAI's models the only file tool is apply_patch, which arrives as an Edit of bare text."""
+    return tools.patch(given) if "input" in given else tools.edit(given)
+
+
+def _shell(given: tools.Input) -> Action:
+    is_background = given.get("mode") == "async" or given.get("detach") or given.get("isBackground")
+    return tools.background_shell(given) if is_background else tools.shell(given)
+
+
+_HARMLESS = """
+    read_bash stop_bash list_bash glob task skill sql read_agent write_agent list_agents web_fetch ask_user
+    report_intent update_todo get_terminal_output await_terminal file_search grep_search semantic_search
+"""
+_TOOLS: tools.Tools = {
+    **hook_tools.TOOLS,
+    **dict.fromkeys(_HARMLESS.split(), tools.harmless),
+    **dict.fromkeys(("view", "grep", "rg"), tools.read),
+    **dict.fromkeys(("Bash", "bash", "run_in_terminal", "runTerminalCommand"), _shell),
+    **dict.fromkeys(("create", "create_file"), tools.write),
+    **dict.fromkeys(("Edit", "edit", "replace_string_in_file"), _edit),
+}
+
+
+class Copilot(Dialect):
+    name = "copilot"
+    title = "GitHub Copilot"
+
+    agent_markers = ("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_AGENT")
+    session_variable = "COPILOT_AGENT_SESSION_ID"
+    project_variable = "CLAUDE_PROJECT_DIR"
+
+    blocks = frozenset({Moment.STOP})  # A block after a call would replace the tool's output.
+    tools = _TOOLS
+
+    def recognises(self, envelope: Envelope) -> bool:
+        event = envelope.hook_event_name or envelope.hookEventName
+        return envelope.timestamp is not None and envelope.permission_mode is None and event in self.moments
+
+    def decode(self, payload: bytes) -> Payload:
+        return decode(payload, _Payload)
+
+    # The CLI reads these fields at the top of the reply, and VS Code reads them nested.
+
+    def say_context(self, event: Event, context: str) -> Fields:
+        return super().say_context(event, context) | {"additionalContext": context}
+
+    def say_block(self, event: Event, reason: str) -> Fields:
+        return super().say_block(event, reason) | self.nested(event, decision="block", reason=reason)
+
+
+DIALECT = Copilot()
