@@ -138,6 +138,7 @@ class Suspects:
             job for job in self._jobs if job.call.has_process or not _is_silent(sessions[job.session], now)
         ]
         self.has_call = any(each.call.opaque for each in self._calls)
+        self.has_job = any(each.call.opaque for each in self._likely_jobs)
         self.commands = frozenset(pattern for each in self._calls for pattern in each.call.commands)
         self.foreseen = frozenset(pair for each in self._calls for pair in each.call.foreseen)
 

@@ -52,6 +52,7 @@ class Returned(Struct, frozen=True):
     breaches: Texts
     suspicion: Suspicion | None
     time: float
+    in_doubt: bool = False
 
 
 class Vouched(Struct, frozen=True):

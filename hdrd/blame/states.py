@@ -147,8 +147,10 @@ def _step_judged(state: Judged, observation: Observation) -> Judged:
             return _accepted(state, look)
         case _, seen.Breaking():
             return _after_breach(state, observation)
-        case _, seen.Returned(now, breaches, suspicion, time):
-            return _hold(state, "git", now, breaches, suspicion, time)
+        case _, seen.Returned(now, breaches, suspicion, time, in_doubt):
+            if isinstance(state, Held) and state.violation.state != now:
+                state = state.under
+            return _hold(state, "job" if in_doubt else "git", now, breaches, suspicion, time)
         case _, seen.MarkersSeen() | seen.Unwatched():
             return _released(state)
         case _, seen.Committed() if isinstance(rest, Draft):

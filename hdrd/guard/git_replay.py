@@ -6,11 +6,12 @@ limit on the number of paths: git is asked about them in batches.
 """
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from hdrd.blame.breach import Breach, texts_of
 from hdrd.blame.calls import Suspects
 from hdrd.blame.observations import Conflicted, ConflictEnded
+from hdrd.blame.rows import Violation
 from hdrd.guard.baseline import version_on_disk
 from hdrd.guard.innocent_versions import InnocentVersions
 from hdrd.guard.judge import breaches_between
@@ -24,7 +25,11 @@ from hdrd.workspace.tracker import ABSENT, LINK, is_digest
 
 
 class GitReplay:
-    def __init__(self, tree: WorkTree, history: Provenance, suspects: Suspects) -> None:
+    def __init__(
+        self, tree: WorkTree, history: Provenance, suspects: Suspects, held: Mapping[str, Violation]
+    ) -> None:
+        """`held` are the violations and changes in doubt that were open before git acted."""
+        self.held = held
         self.tree = tree
         self.history = history
         self.suspects = suspects
@@ -62,7 +67,9 @@ class GitReplay:
             violation, good = tree.states.violations[path], self.baseline_of(path)
             is_known = good is not None or tree.baseline.state(path) == ABSENT
             if is_known and violation.by != "person" and not self.versions.of("HEAD", path)[1]:
-                taint = Taint(history.moves[-1].new, good, violation.breaches, history.now.head)
+                taint = Taint(
+                    history.moves[-1].new, good, violation.breaches, history.now.head, violation.by == "job"
+                )
                 self.versions.add_taint(path, taint)
 
     def baseline_of(self, path: str) -> Version:
@@ -78,9 +85,8 @@ class GitReplay:
     def _recorded_breaches(self, breaching: Collection[str]) -> set[str]:
         """The paths that a new commit or stash may hold a violation of, even if the disk does not."""
         tree, history, found = self.tree, self.history, set[str]()
-        for move in (
-            (*history.commits, *self.new_stashes) if self.suspects.has_call or tree.states.violations else ()
-        ):
+        is_any_watched = self.suspects.has_call or self.suspects.has_job or self.held
+        for move in (*history.commits, *self.new_stashes) if is_any_watched else ():
             paths = [path for path in self.edited_by(move) if self.is_watched(path)]
             on_disk = history.matching(move.new, paths)
             found |= on_disk.intersection(breaching)
@@ -99,10 +105,8 @@ class GitReplay:
 
     def is_watched(self, path: str) -> bool:
         """Whether an agent may be behind what is committed for the path."""
-        held = self.tree.states.violations.get(path)
-        return (held is not None and held.by != "person") or (
-            self.suspects.has_call and bool(self.tree.tracker.scopes.at(path))
-        )
+        is_suspected = self.suspects.has_call or self.suspects.has_job
+        return path in self.held or (is_suspected and bool(self.tree.tracker.scopes.at(path)))
 
 
 class _PathReplay:
@@ -179,7 +183,9 @@ class _PathReplay:
         found = [self._breaches(version, content) for version in (self._expected, *self._also_right)]
         if all(found):
             good = self._baseline if isinstance(self._expected, Unsmudged) else self._expected
-            replay.versions.add_taint(path, Taint(move.new, good, texts_of(found[0])))
+            held = replay.held.get(path)
+            in_doubt = held.by == "job" if held else not replay.suspects.has_call
+            replay.versions.add_taint(path, Taint(move.new, good, texts_of(found[0]), in_doubt=in_doubt))
 
     def _conclude(self) -> None:
         tree, path = self._tree, self._path

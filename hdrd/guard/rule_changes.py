@@ -41,7 +41,8 @@ def reopen_tainted(tree: WorkTree, history: Provenance, entered: set[str] | None
             good, taint = versions.of("HEAD", path)
             if taint:
                 tree.baseline.set_version(path, good)
-                tree.observe(path, seen.Returned(tree.tracker.state(path), taint.breaches, None, time.time()))
+                now = tree.tracker.state(path)
+                tree.observe(path, seen.Returned(now, taint.breaches, None, time.time(), taint.in_doubt))
                 tree.pending.add(path)
 
 

@@ -76,6 +76,8 @@ class _Round:
         self.vouched = vouched
         self.warnings: dict[str, list[Breach]] = {}
         self.persons = PersonsChanges(tree, history)
+        self.held_before = tree.states.against_agents()
+        """A stash or a switch ends these before git's part in that is looked at."""
 
     def run(self) -> list[str]:
         tree, history, notices = self.tree, self.history, []
@@ -116,7 +118,7 @@ class _Round:
         brought = history.left_by_submodules(breaching - self.states.violations.keys())
         replay = None
         if history.git_acted or (breaching and history.now.stashes and STASH in self.suspects.commands):
-            replay = GitReplay(tree, history, self.suspects)
+            replay = GitReplay(tree, history, self.suspects, self.held_before)
             replay.follow(differing, breaching - brought)
             brought |= replay.brought
             if history.is_new_checkout:
@@ -124,9 +126,9 @@ class _Round:
                 held = self.states.violations.items()
                 brought -= {path for path, earlier in held if earlier.state == tree.tracker.state(path)}
             for path in differing.intersection(replay.returned):
-                breaches = replay.returned[path].breaches
+                taint, now = replay.returned[path], tree.tracker.state(path)
                 tree.observe(
-                    path, seen.Returned(tree.tracker.state(path), breaches, blame[path], time.time())
+                    path, seen.Returned(now, taint.breaches, blame[path], time.time(), taint.in_doubt)
                 )
             found |= self._judge({path: by for path, by in blame.items() if path not in brought})
         found |= {path: [] for path in self._with_old_matches_only(found)}

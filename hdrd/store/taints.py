@@ -36,6 +36,8 @@ class Taint(Struct, frozen=True):
     breaches: dict[str, str]
     branch: str = ""
     """Set where the commit is innocent, and only this branch's standing on it is not, as after a reset."""
+    in_doubt: bool = False
+    """Only a job could have made it, so it may be a person's."""
 
 
 class Taints:
