@@ -11,6 +11,17 @@ class Sample(NamedTuple):
     keeps: str
     """One that comes close and does not."""
     is_tool: bool = False
+    first: str = ""
+    """A shell command that the agent really runs beforehand, such as the change that calls for a check."""
+    is_due_at_stop: bool = False
+    """`breaks` is let through and really runs. The Stop is then refused, until `keeps` has run."""
+    is_found_afterwards: bool | None = None
+    """A `breaks` that was not foreseen is reported, and `hdr restore` undoes it. By default, if the kind is a
+    `FileCheck` that is not due at Stop."""
+    shows_on_a_branch: bool | None = None
+    """`hdr check --base` finds a committed `breaks`. By default, if the kind is a `FileCheck`."""
+    commit_message: str = "Work"
+    """For the commits that the test itself makes under the rule."""
 
 
 _HOOKS = Sample(

@@ -64,24 +64,45 @@ def test_a_kind_keeps_the_contract(name, repo, agent):
     base = repo.commit()
     agent.start()
 
+    if sample.first:
+        agent.shell(sample.first)
+    (assert_the_stop_waits if sample.is_due_at_stop else assert_the_call_is_denied)(agent, sample)
+    is_about_files = issubclass(kind, FileCheck)
+    if said_or(sample.is_found_afterwards, is_about_files and not sample.is_due_at_stop):
+        assert_a_hidden_breach_is_found_and_restored(repo, agent, sample)
+        assert is_calm(agent.script(sample.keeps))
+    head = repo.commit(sample.commit_message)
+    repo.hdr("check", "--base", base)
+
+    if said_or(sample.shows_on_a_branch, is_about_files):
+        # A duty that was met on this branch stays met, so its breach needs a branch of its own.
+        base = head if sample.is_due_at_stop else base
+        as_person(repo, sample.breaks)
+        repo.commit(sample.commit_message)
+        found = finding(repo, "--base", base)
+        if is_about_files and kind.traits.at_base is AtBase.LISTED:
+            assert found["status"] == "PASS" and f"since {base}" in found["message"]
+        else:
+            assert found["status"] == "FAIL" and found["repair"]
+
+
+def said_or(said, default):
+    return default if said is None else said
+
+
+def assert_the_call_is_denied(agent, sample):
     denial = verdict_on(agent, sample, sample.breaks)
     assert RULE in denial.decisions and "A reason." in "".join(denial.objections)
     assert is_calm(verdict_on(agent, sample, sample.keeps))
 
-    if issubclass(kind, FileCheck):
-        assert_a_hidden_breach_is_found_and_restored(repo, agent, sample)
-        assert is_calm(agent.script(sample.keeps))
-    repo.commit()
-    repo.hdr("check", "--base", base)
 
-    if issubclass(kind, FileCheck):
-        as_person(repo, sample.breaks)
-        repo.commit()
-        found = finding(repo, "--base", base)
-        if kind.traits.at_base is AtBase.LISTED:
-            assert found["status"] == "PASS" and f"since {base}" in found["message"]
-        else:
-            assert found["status"] == "FAIL" and found["repair"]
+def assert_the_stop_waits(agent, sample):
+    assert is_calm(agent.stop())
+    assert agent.shell(sample.breaks).objections == []
+    refusal = agent.stop()
+    assert RULE in refusal.decisions and "A reason." in "".join(refusal.objections)
+    agent.shell(sample.keeps)
+    assert is_calm(agent.stop())
 
 
 def assert_a_hidden_breach_is_found_and_restored(repo, agent, sample):
