@@ -11,6 +11,7 @@ from msgspec import Struct, to_builtins
 from hdrd.checks.fields import fields_of
 from hdrd.effects.model import Effects
 from hdrd.errors import reason
+from hdrd.files.globs import GlobSet
 from hdrd.files.scope import Scope
 from hdrd.files.view import Kind, UnknownContent, View, is_within, relative_to, resolve
 from hdrd.places import Places
@@ -22,6 +23,8 @@ class Outcome(NamedTuple):
     status: Status
     message: str
     paths: tuple[str, ...] = ()
+    backlog: int = 0
+    """If it fails only for matches or files that block nothing, and can be worked down: how many."""
 
 
 class Files:
@@ -94,16 +97,14 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True,
 
     @property
     def named_paths(self) -> tuple[str, ...]:
-        """The paths and globs in its fields."""
-        values = [getattr(self, field.name) for field in fields_of(type(self)) if field.names_paths]
-        return tuple(
-            path for value in values if value for path in ((value,) if isinstance(value, str) else value)
-        )
+        """The paths and globs in its fields, without exclusions."""
+        fields = fields_of(type(self))
+        return tuple(path for field in fields for path in field.paths(getattr(self, field.name)))
 
     @property
     def takes_globs(self) -> bool:
         """Whether `named_paths` are globs."""
-        return any(field.is_glob for field in fields_of(type(self)))
+        return any(field.is_glob and getattr(self, field.name) for field in fields_of(type(self)))
 
     @property
     def required_harnesses(self) -> tuple[str, ...]:
@@ -114,9 +115,13 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True,
         """What must hold, in a few words."""
         raise NotImplementedError
 
+    def duty(self) -> str:
+        """The summary for the agent's brief, where it stands beside the rule's title. No raw patterns."""
+        return self.summary()
+
     def remedy(self) -> str:
-        """What an agent should do instead of breaking it."""
-        raise NotImplementedError
+        """What an agent should do instead of breaking it. Empty if the breach already says it all."""
+        return ""
 
     def evaluate(self, files: Files) -> Outcome:
         """Whether it holds now."""
@@ -158,6 +163,8 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True,
         for field in fields_of(type(self)):
             if field.is_schema_3 and field.name in written:
                 yield field.name, f"`{field.name}`"
+            elif field.is_glob and field.is_list and GlobSet(written.get(field.name, ())).excluded:
+                yield field.name, "a glob that starts with !"
 
     def needs_schema_3(self) -> bool:
         """Whether a release that reads only schema 2 would refuse it, or not enforce it as meant."""
@@ -255,6 +262,10 @@ class FileCheck(Check, frozen=True):
             return outcome.message if self.evaluate(before).status == "PASS" else None
         except UnknownContent:
             return outcome.message
+
+    def stops(self, example: str, files: Files) -> bool | None:
+        """By default an example is a path, and it is stopped if the check covers it."""
+        return any(scope.covers(example) for scope in self.scopes(files))
 
     def keeps_history_of(self, folder: str) -> bool:
         """Whether it forbids rewriting anything in this folder, which is relative to the root."""

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 import msgspec
 from msgspec import Meta
 
-from hdrd.files.globs import compile_glob
+from hdrd.files.globs import GlobSet, compile_glob
 from hdrd.files.patterns import compile_pattern
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -59,6 +59,14 @@ class Field(NamedTuple):
     is_schema_3: bool
     choices: tuple[str, ...]
     hint: Any
+
+    def paths(self, value: Any) -> tuple[str, ...]:
+        """The paths and globs that the value names, without exclusions."""
+        if not (self.names_paths and value):
+            return ()
+        if isinstance(value, str):
+            return (value,)
+        return GlobSet(value).included if self.is_glob else tuple(value)
 
     def faults(self, value: Any) -> Iterator[str]:
         return _faults(self.hint, value) if value is not msgspec.UNSET else iter(())
@@ -121,13 +129,25 @@ def _glob_fault(glob: str) -> str | None:
         return fault
     # Either would load, match nothing, and leave its writer believing in a rule that does not hold.
     if glob.startswith("!"):
-        return f"{glob[:200]!r} begins with !, but globs have no exclusions; list what the rule covers"
+        return f"{glob[:200]!r} begins with !, but only an entry in a list of globs can exclude"
     if "\\" in glob:
         return f"{glob[:200]!r} holds a backslash; separate folders with /, and write [*] for a literal *"
     try:
         compile_glob(glob)
     except ValueError as error:
         return f"{glob[:200]!r} {error}"
+    return None
+
+
+def _listed_glob_fault(glob: str) -> str | None:
+    if glob.startswith("!!") or glob.strip() == "!":
+        return f"{glob[:200]!r} excludes nothing; write one ! and then a glob"
+    return _glob_fault(glob.removeprefix("!"))
+
+
+def _only_exclusions_fault(globs: tuple[str, ...]) -> str | None:
+    if globs and all(glob.startswith("!") for glob in globs):
+        return "holds only exclusions; add what the rule covers, such as **"
     return None
 
 
@@ -180,5 +200,19 @@ Glob = Annotated[
     IsGlob,
     Meta(description="A glob from the root."),
 ]
-Globs = Annotated[tuple[Glob, ...], NOT_EMPTY, Flag("--path")]
+_ListedGlob = Annotated[
+    Text,
+    _path_schema(r"|^!(!|/|\.\.(/|$)|\s*$)|\\"),
+    Valid(_listed_glob_fault),
+    NamesPath,
+    IsGlob,
+    Meta(description="A glob from the root. One that starts with ! excludes."),
+]
+Globs = Annotated[
+    tuple[_ListedGlob, ...],
+    NOT_EMPTY,
+    Valid(_only_exclusions_fault),
+    Meta(extra_json_schema={"contains": {"pattern": "^[^!]"}}),
+    Flag("--path"),
+]
 Pattern = Annotated[Text, Valid(_pattern_fault), Meta(description="An RE2 pattern.")]

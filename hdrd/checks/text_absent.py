@@ -4,7 +4,7 @@ from hdrd.checks.base import AtBase, FileCheck, Files, Outcome, Traits
 from hdrd.checks.fields import Globs, Pattern
 from hdrd.checks.text import text_at
 from hdrd.files.patterns import compile_pattern
-from hdrd.files.scope import Reach, Scope
+from hdrd.files.scope import Reach, Scope, scopes_of
 from hdrd.text import some
 
 _MAX_OCCURRENCES = 100_000
@@ -36,7 +36,7 @@ class TextAbsent(FileCheck, frozen=True, tag="text_absent"):
         return f"Write it without text that matches /{self.pattern}/."
 
     def scopes(self, files: Files) -> list[Scope]:
-        return [Scope(Reach.UNIGNORED_FILES, glob) for glob in self.paths]
+        return scopes_of(Reach.UNIGNORED_FILES, self.paths)
 
     def evaluate(self, files: Files) -> Outcome:
         places = {}

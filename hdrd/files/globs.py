@@ -1,14 +1,18 @@
 """Path globs, relative to the repository root.
 
 `*`, `?` and `[...]` stay within one name, `**` crosses folders, `{a,b}` lists alternatives, and a
-leading dot is not special. A glob that matches a folder covers everything in it.
+leading dot is not special. A glob that matches a folder covers everything in it. In a list of globs,
+one that starts with `!` excludes.
 """
 
 import functools
 import math
 import re
+from collections.abc import Sequence
 
 import re2
+
+from hdrd.text import some
 
 _WILD = re.compile(r"[*?\[{]")
 _TOKEN = re.compile(r"(?:^|(?<=[/{,]))\*\*/|\*\*+|\[[!^]?+\]?+[^\]/]*\]|.", re.DOTALL)
@@ -44,6 +48,25 @@ class Glob:
 @functools.lru_cache(maxsize=16384)
 def compile_glob(text: str) -> Glob:
     return Glob(text)
+
+
+class GlobSet:
+    """A list of globs. An exclusion wins wherever it stands in the list."""
+
+    def __init__(self, globs: Sequence[str]) -> None:
+        self.included = tuple(glob for glob in globs if not glob.startswith("!"))
+        self.excluded = tuple(glob[1:] for glob in globs if glob.startswith("!"))
+
+    def matches(self, name: str) -> bool:
+        return any_matches(self.included, name) and not any_matches(self.excluded, name)
+
+    def __str__(self) -> str:
+        exceptions = f" (but not {some(list(self.excluded))})" if self.excluded else ""
+        return some(list(self.included)) + exceptions
+
+
+def any_matches(globs: Sequence[str], name: str) -> bool:
+    return any(compile_glob(glob).matches(name) for glob in globs)
 
 
 def _translate(glob: str) -> str:

@@ -1,8 +1,13 @@
 """Which paths a check depends on."""
 
 import enum
+import posixpath
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from hdrd.files.globs import GlobSet, any_matches, compile_glob
+from hdrd.files.view import is_within
 
 _SCRATCH = re.compile(
     r"/(__pycache__/.*|\.[^/]*\.sw[a-p]|[^/]*~|\.#[^/]*|#[^/]*#|4913|\.DS_Store|\.hdr-[0-9a-f]+\.tmp"
@@ -22,6 +27,23 @@ class Scope(NamedTuple):
     reach: Reach
     path: str
     """Relative to the root, or absolute for a harness's user settings."""
+    excluded: tuple[str, ...] = ()
+    """Globs that it leaves out."""
+
+    def covers(self, name: str) -> bool:
+        """Going by the name alone, which is relative to the root. A `ScopeMap` also asks the disk."""
+        name, own = posixpath.normpath(name), posixpath.normpath(self.path)
+        if self.reach is Reach.PATH:
+            return name == own
+        if self.reach is Reach.FOLDER:
+            return own == "." or is_within(name, own)
+        return compile_glob(self.path).matches(name) and not any_matches(self.excluded, name)
+
+
+def scopes_of(reach: Reach, globs: Sequence[str]) -> list[Scope]:
+    """The scopes of a list of globs, in which `!` excludes."""
+    listed = GlobSet(globs)
+    return [Scope(reach, glob, listed.excluded) for glob in listed.included]
 
 
 def is_scratch(path: str) -> bool:

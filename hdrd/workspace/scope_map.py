@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hdrd.decisions.log import is_decision_name
 from hdrd.decisions.model import DECISIONS_FOLDER
-from hdrd.files.globs import Glob, compile_glob
+from hdrd.files.globs import Glob, any_matches, compile_glob
 from hdrd.files.scope import Reach, Scope
 from hdrd.files.view import View, is_within, resolve
 from hdrd.workspace.ignores import Ignores
@@ -108,7 +108,7 @@ class ScopeMap:
             path = folder
 
     def _matches(self, scope: Scope, glob: Glob, base: str, path: str) -> bool:
-        if not _glob_matches(glob, base, path):
+        if not _glob_matches(glob, base, path) or _is_excluded(scope, glob, base, path):
             return False
         return path == base or self._enters(scope, glob, base, path.rpartition("/")[0])
 
@@ -118,6 +118,8 @@ class ScopeMap:
         return self._entered[key]
 
     def _may_match_inside(self, scope: Scope, glob: Glob, base: str, folder: str) -> bool:
+        if _is_excluded(scope, glob, base, folder):
+            return False
         if scope.reach is not Reach.UNIGNORED_FILES and _glob_matches(glob, base, folder):
             return scope.reach is not Reach.TOPMOST
         names = folder[len(base) :].split("/")[1:]
@@ -137,5 +139,15 @@ class ScopeMap:
 
 
 def _glob_matches(glob: Glob, base: str, path: str) -> bool:
-    relative = (glob.base + path[len(base) :]).lstrip("/")
-    return bool(relative) and glob.matches(relative)
+    name = _name(glob, base, path)
+    return bool(name) and glob.matches(name)
+
+
+def _is_excluded(scope: Scope, glob: Glob, base: str, path: str) -> bool:
+    name = _name(glob, base, path) if scope.excluded else ""
+    return bool(name) and any_matches(scope.excluded, name)
+
+
+def _name(glob: Glob, base: str, path: str) -> str:
+    """The path as the rule spells it: `base` is where symlinks lead the glob's own base."""
+    return (glob.base + path[len(base) :]).lstrip("/")

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hdrd.files.globs import Glob
+from hdrd.files.globs import Glob, GlobSet
+from hdrd.files.scope import Reach, scopes_of
 
 
 @pytest.mark.parametrize(
@@ -42,3 +43,11 @@ PARTS = st.lists(st.sampled_from(["a", "b", "a.", "*b", "?", "[ab]", "[!a]", "*?
 def test_it_agrees_with_fnmatch_name_by_name(parts, names):
     expected = len(names) >= len(parts) and all(map(fnmatch.fnmatchcase, names, parts))
     assert Glob("/".join(parts)).matches("/".join(names)) == expected
+
+
+@pytest.mark.parametrize("globs", [["src/**", "!src/old", "!**/*.md"], ["!**/*.md", "!./src/old/", "src"]])
+def test_an_exclusion_wins_wherever_it_stands(globs):
+    names = ["src/a.py", "src/older/a.py", "src/old/deep/a.py", "src/a.md", "a.py"]
+    assert list(filter(GlobSet(globs).matches, names)) == names[:2]
+    (scope,) = scopes_of(Reach.FILES, globs)
+    assert list(filter(scope.covers, names)) == names[:2]
