@@ -209,6 +209,8 @@ class Traits(Struct, frozen=True, kw_only=True):
 
     keeps_content: bool = True
     """hdr keeps a copy of every file in scope, to compare with and to restore."""
+    only_watches: bool = False
+    """It only needs to hear of changes, so no copy is kept for it."""
     at_base: AtBase = AtBase.FAILS
     follows_moves: bool = False
     """A moved file is compared with what it was before the move."""

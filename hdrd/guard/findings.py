@@ -65,7 +65,7 @@ def _evaluate(rule: Rule, files: Files, *, has_base: bool) -> Finding:
     if has_base and traits(rule).at_base is AtBase.ONLY_NEW:
         # So that a team can adopt the rule before cleaning up.
         return Finding(rule.id, "PASS", f"{rule.check.summary()}, in what changed", rule.source, [])
-    status, message, paths = rule.check.evaluate(files)
+    status, message, paths, _ = rule.check.evaluate(files)
     repair = "" if status == "PASS" else one_line(rule.check.repair(files), 400)
     return Finding(rule.id, status, message, rule.source, list(paths), repair, rule.check.is_hook_time)
 

@@ -193,11 +193,13 @@ class WorkTree:
         if self.is_decision(path):
             self.decisions.note_text(path, content)
             return
+        rules = self.rules_at(path)
+        checks = [file_check(rule) for rule in rules if not traits(rule).only_watches]
+        if rules and not checks:
+            return
         # Keeping every source file would cost too much. Of those that rules only search, a scan keeps the
         # ones with a match and the ones that git could not give back.
-        is_only_searched = self._is_scanning and all(
-            file_check(rule).searched_pattern for rule in self.rules_at(path)
-        )
+        is_only_searched = self._is_scanning and all(check.searched_pattern for check in checks)
         if not (is_only_searched and self._is_in_git(path)) or self.book.has_occurrences(searchable(content)):
             self.ledger.kept.add(digest, content)
 
