@@ -22,6 +22,11 @@ def command(
     rationale: flags.Rationale,
     kind_name: Annotated[str | None, typer.Argument(metavar="KIND", help="The same as --kind.")] = None,
     kind: flags.Kind = None,
+    level: flags.Level = None,
+    instead: flags.Instead = None,
+    note: flags.Note = None,
+    stops: flags.Stops = None,
+    allows: flags.Allows = None,
     root: RootOption = None,
     as_json: JsonOption = False,
     **options: Any,
@@ -31,7 +36,8 @@ def command(
     Example: hdr add append_only --path migrations --title "Migrations are final" --why "They have run"
     """
     top = hdr_root(root)
-    entry = authoring.ruling(title, rationale, flags.check_from(top, kind or kind_name, options))
+    extras = authoring.Extras(level, instead, note, stops, allows).fields()
+    entry = authoring.ruling(title, rationale, flags.check_from(top, kind or kind_name, options), **extras)
     taken, log = _ids_used_elsewhere(top), valid_log(top)
     with opened(top, read_only=run_by_agent()) as tree:
         decision = authoring.create(
@@ -44,6 +50,8 @@ def command(
         print_json(RuleJson.of(tree.book.log, decision))
     else:
         say(f"Added {decision.id} in {decision.source}: {check.summary()}")
+    if notice := authoring.upgrade_notice(log, [decision]):
+        warn(notice)
     if outcome.status != "PASS":
         warn(f"{decision.id} does not hold yet: {outcome.message}")
     elif why_idle:

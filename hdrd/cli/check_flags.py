@@ -13,6 +13,22 @@ from hdrd.files.view import DISK
 from hdrd.places import Places
 
 Rationale = Annotated[str, typer.Option("--rationale", "--why", help="Why. Every denial quotes it.")]
+Level = Annotated[
+    str | None,
+    typer.Option(
+        "--level",
+        metavar="deny|ask|warn",
+        help="deny blocks, ask has a person agree first, and warn only tells. A new rule denies.",
+    ),
+]
+Instead = Annotated[str | None, typer.Option("--instead", help="What an agent should do instead.")]
+Note = Annotated[str | None, typer.Option("--note", help="Why this entry is added to the history.")]
+Stops = Annotated[
+    list[str] | None, typer.Option("--stops", help="An example that the rule must stop. Repeatable.")
+]
+Allows = Annotated[
+    list[str] | None, typer.Option("--allows", help="An example that the rule must allow. Repeatable.")
+]
 Kind = Annotated[str | None, typer.Option("--kind", help=f"One of: {', '.join(KINDS)}.")]
 _FLAGS = {f"check_{flag.names[0][2:].replace('-', '_')}": flag for flag in check_flags()}
 

@@ -8,7 +8,7 @@ from hdrd.cli import setup
 from hdrd.cli.common import RootOption, project_root
 from hdrd.cli.output import say, warn
 from hdrd.cli.rules import SETTLE_FIRST, tampering
-from hdrd.decisions.authoring import write_starters
+from hdrd.decisions.authoring import upgrade_notice, write_starters
 from hdrd.decisions.log import load_log
 from hdrd.errors import HdrError
 from hdrd.harnesses import HARNESSES, INIT_DEFAULTS
@@ -44,8 +44,11 @@ def command(
         settings, scope = HARNESSES[name], HARNESSES[name].project(folder)
         changes += plan_install(settings, scope, optional or is_optional(settings, scope))
     setup.apply(changes, folder)
-    for starter in write_starters(folder, log, harnesses):
+    starters = write_starters(folder, log, harnesses)
+    for starter in starters:
         say(f"Created {starter.source}: {starter.last_ruling.title}")
+    if notice := upgrade_notice(log, starters):
+        warn(notice)
     setup.report_next_steps(harnesses, folder)
     if required and (unguarded := [name for name in harnesses if name not in required]):
         warn(f"No rule keeps hdr in {', '.join(unguarded)}: extend the hooks rule with `hdr revise`.")

@@ -14,28 +14,50 @@ from hdrd.guard.access import opened
 @flags.takes_check_flags
 def command(
     decision_id: Annotated[str, typer.Argument(metavar="ID")],
-    rationale: flags.Rationale,
+    rationale: Annotated[
+        str | None, typer.Option("--rationale", "--why", help="A new reason. Every denial quotes it.")
+    ] = None,
     title: Annotated[str | None, typer.Option(help="The decision, stated as an outcome.")] = None,
     kind: flags.Kind = None,
+    level: flags.Level = None,
+    instead: flags.Instead = None,
+    note: flags.Note = None,
+    stops: flags.Stops = None,
+    allows: flags.Allows = None,
     root: RootOption = None,
     **options: Any,
 ) -> None:
     """Append a new version of a rule, or bring a retired one back.
 
+    Say why with --note, which keeps the rule's rationale, or with --why, which replaces it.
+
     What is not given stays as it was, but a pinned file is pinned again as it is now.
+    An empty value removes an optional part, as in --instead '' or --stops ''.
     """
     require_person("revise")
+    if rationale is None and not note:
+        raise HdrError(
+            "a revision needs its reason.\n"
+            "Give --note, which keeps the rule's rationale, or --why (--rationale), which replaces it."
+        )
     top = hdr_root(root)
     log = valid_log(top)
     decision = log.find(decision_id)
     if successor := log.superseded_by.get(decision.id):
         raise HdrError(f"{decision.source}: {decision.id} is superseded.\nRevise {successor} instead.")
     last = decision.last_ruling
-    entry = authoring.ruling(title or last.title, rationale, flags.check_from(top, kind, options, last.check))
+    entry = authoring.ruling(
+        title or last.title,
+        last.rationale if rationale is None else rationale,
+        flags.check_from(top, kind, options, last.check),
+        **authoring.Extras(level, instead, note, stops, allows).fields(last),
+    )
     with opened(top) as tree:
         held = [path for path, found in tree.states.violations.items() if decision.id in found.breaches]
-    written = append_entry(top, log, decision, entry).last_ruling.check
-    say(f"Revised {decision.id}: {written.summary()}")
+    written = append_entry(top, log, decision, entry)
+    say(f"Revised {decision.id}: {written.last_ruling.check.summary()}")
+    if notice := authoring.upgrade_notice(log, [written]):
+        warn(notice)
     with opened(top) as tree:
         for path in sorted(set(held) - tree.states.violations.keys()):
             warn(f"this accepts a change to {tree.name(path)} that an agent may have made")

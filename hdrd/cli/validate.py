@@ -6,6 +6,7 @@ from hdrd.cli.common import JsonOption, RootOption, hdr_root
 from hdrd.cli.output import complain, print_json, say, warn
 from hdrd.cli.rules import empty_log_error, tampering
 from hdrd.cli.shapes import Shape
+from hdrd.decisions.flaws import flaws
 from hdrd.decisions.log import Log, load_log
 from hdrd.text import counted
 
@@ -29,6 +30,8 @@ def command(root: RootOption = None, as_json: JsonOption = False) -> None:
     top = hdr_root(root)
     log = load_log(top)
     log.warnings += filter(None, [tampering(top)])
+    in_force = [decision for decision in log.decisions if log.standing(decision) == "active"]
+    log.warnings += (str(flaw) for decision in in_force for flaw in flaws(decision, top))
     for warning in log.warnings:
         warn(warning)
     if not (log.decisions or log.problems):

@@ -8,10 +8,12 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from hdrd.checks import history_check, hooks_check
 from hdrd.checks.base import Check
+from hdrd.decisions.flaws import flaws
 from hdrd.decisions.log import Log, escapes
 from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Entry, InvalidDecision, Retirement, Ruling
 from hdrd.decisions.parse import NEWEST_SCHEMA, parse_decision, render_decision
@@ -27,8 +29,28 @@ class DecisionFile(NamedTuple):
     content: bytes
 
 
-def ruling(title: str, rationale: str, check: Check | dict[str, Any]) -> RawEntry:
-    return {"date": _today(), "title": title, "rationale": rationale, "check": check}
+class Extras(NamedTuple):
+    """The optional parts of a ruling. None keeps an earlier version's, and an empty value removes it."""
+
+    level: str | None = None
+    instead: str | None = None
+    note: str | None = None
+    stops: list[str] | None = None
+    allows: list[str] | None = None
+
+    def fields(self, earlier: Ruling | None = None) -> RawEntry:
+        """As they are written. Defaults are left out, since they would need schema 3 for nothing."""
+        old = to_builtins(earlier) if earlier else {}
+        # A note explains one entry, so it is never carried over.
+        kept = {"level": old.get("level"), "instead": old.get("instead"), **old.get("examples", {})}
+        parts = kept | {name: value for name, value in self._asdict().items() if value is not None}
+        examples = {name: list(filter(None, parts.pop(name, ()))) for name in ("stops", "allows")}
+        parts["examples"] = {name: texts for name, texts in examples.items() if texts}
+        return {name: value for name, value in parts.items() if value and (name, value) != ("level", "deny")}
+
+
+def ruling(title: str, rationale: str, check: Check | dict[str, Any], **extras: Any) -> RawEntry:
+    return {"date": _today(), "title": title, "rationale": rationale, "check": check, **extras}
 
 
 def retirement(rationale: str) -> RawEntry:
@@ -65,7 +87,7 @@ def appended(root: str, log: Log, decision: Decision, entry: RawEntry) -> Decisi
                 f"{decision.source}: this schema 1 record supersedes {old.id}, which schema 2 cannot say.\n"
                 f"Run `hdr retire {old.id}` first."
             )
-    return _validated(root, decision.id, decision.source, (*decision.history, entry))
+    return _validated(root, decision.id, decision.source, (*decision.history, entry), decision.schema_version)
 
 
 def write_starters(root: str, log: Log, harnesses: list[str]) -> list[Decision]:
@@ -92,18 +114,30 @@ def _missing_starters(log: Log, harnesses: list[str]) -> Iterator[RawEntry]:
         )
 
 
+def upgrade_notice(log: Log, written: Iterable[Decision]) -> str | None:
+    """What to say when one of the written files is the first of schema 3 in a log that had none."""
+    first = next((decision for decision in written if decision.schema_version >= 3), None)
+    if first is None or any(decision.schema_version >= 3 for decision in log.decisions):
+        return None
+    return (
+        f"{first.source} is this repository's first file of schema 3. Teammates and CI must upgrade hdr: "
+        "a release that reads only schema 2 blocks agents on it."
+    )
+
+
 def _validated(
-    root: str, decision_id: str, source: str, history: tuple[Entry | RawEntry, ...]
+    root: str, decision_id: str, source: str, history: tuple[Entry | RawEntry, ...], old_version: int = 2
 ) -> DecisionFile:
+    """The file for a history whose last entry is new."""
     try:
         decision = parse_decision(render_decision(decision_id, history, NEWEST_SCHEMA), source)
-        if problems := list(escapes(decision, root)):
+        if problems := list(escapes(decision, root)) or list(flaws(decision, root)):
             raise InvalidDecision(*problems)
     except InvalidDecision as error:
         causes = [f"{found.place.rpartition('.')[2]}: {found.cause}" for found in error.problems]
         raise HdrError("\n".join([*causes, "Nothing was written."])) from None
     # Schema 2 where it will do, since the first release blocks agents on a file of schema 3.
-    version = 3 if any(entry.needs_schema_3() for entry in decision.history) else 2
+    version = max(old_version, 3 if decision.history[-1].needs_schema_3() else 2)
     return DecisionFile(
         replace(decision, schema_version=version), render_decision(decision_id, decision.history, version)
     )

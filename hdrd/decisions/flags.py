@@ -32,12 +32,16 @@ def check_flags() -> list[CheckFlag]:
 def build_check(
     name: str | None, flags: Mapping[str, Any], files: Files, earlier: Check | None = None
 ) -> dict[str, Any]:
-    """The check to write, not yet validated. What the flags leave out comes from `earlier`."""
+    """The check to write, not yet validated. What the flags leave out comes from `earlier`.
+
+    An empty value removes an optional field.
+    """
     name = (name or (earlier.kind if earlier else "")).replace("-", "_")
     if name not in KINDS:
         fault = f"{name!r} is not a check kind" if name else "a check kind is needed"
         raise HdrError(f"{fault}.\nThe kinds are {', '.join(KINDS)}.")
     fields = _fields_by_flag(KINDS[name])
+    kept = msgspec.to_builtins(earlier) if earlier and earlier.kind == name else {}
     given = {}
     for flag, value in flags.items():
         if flag not in fields:
@@ -46,8 +50,10 @@ def build_check(
             if len(value) > 1:
                 raise HdrError(f"{name} takes one {flag}.\nAdd a rule for each.")
             value = value[0]
-        given[fields[flag].name] = value
-    kept = msgspec.to_builtins(earlier) if earlier and earlier.kind == name else {}
+        if value in ("", [""]) and not fields[flag].is_required:
+            kept.pop(fields[flag].name, None)
+        else:
+            given[fields[flag].name] = value
     check = KINDS[name].from_flags(given, kept, files)
     if missing := [flag for flag, field in fields.items() if field.is_required and field.name not in check]:
         raise HdrError(f"{name} needs {' and '.join(missing)}.")

@@ -62,7 +62,7 @@ VALID = [
 ]
 INVALID = [
     ([], "one JSON object"),
-    *((history(RULING, schema_version=version), "schema_version: is") for version in ("2", True, 3, None)),
+    *((history(RULING, schema_version=version), "schema_version: is") for version in ("2", True, 4, None)),
     *((history(RULING, id=bad), "id: ") for bad in ("HDR-01", "hdr-001", "HDR-٠٠١", "HDR-001a", 1)),
     (history(), "history: must begin with a decision"),
     (history(RETIREMENT, RULING), "history: must begin with a decision"),
