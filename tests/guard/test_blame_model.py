@@ -1,0 +1,94 @@
+"""The guard against a model of the blame table, on any order of edits, calls, jobs, git and restarts."""
+
+import contextlib
+
+import pytest
+from hypothesis import Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+
+from tests.guard.workday import CONFIG, EVENING, PERSON, README, STEPS, prepare, workday
+
+# One rule with weighted choices: a rule for each step would spend most runs on steps that do nothing.
+_STEPS = st.sampled_from([name for name, (weight, _) in STEPS.items() for _ in range(weight)]).flatmap(
+    lambda name: st.tuples(st.just(name), *map(st.sampled_from, STEPS[name][1]))
+)
+
+
+class Day(RuleBasedStateMachine):
+    def __init__(self, prepared, folder):
+        super().__init__()
+        self.stack = contextlib.ExitStack()
+        self.day = self.stack.enter_context(workday(prepared, folder))
+
+    @rule(step=_STEPS)
+    def take(self, step):
+        # Confirming one of several open versions has a test of its own.
+        if step[0] != "confirm" or len(self.day.open_versions(step[1])) < 2:
+            self.day.take(*step)
+
+    @invariant()
+    def guard_and_model_agree(self):
+        assert self.day.disagreements == []
+
+    def teardown(self):
+        with self.stack:
+            if not self.day.disagreements:
+                for step in EVENING:
+                    self.take(step)
+                    self.guard_and_model_agree()
+
+
+def test_the_guard_blames_as_the_table_says(tmp_path):
+    prepared = prepare(tmp_path / "prepared")
+    run_state_machine_as_test(
+        seed(1)(lambda: Day(prepared, tmp_path / "day")),
+        # Shrinking takes minutes; `tests.benchmarks.day.shortened` is quicker.
+        settings=settings(max_examples=25, stateful_step_count=40, phases=[Phase.generate]),
+    )
+
+
+_JOB_BREAKS = [("start_server", "first", True), ("edit", "server", README, "remove")]
+_AGENT_BREAKS = [("edit", "first", README, "remove"), ("end_call", "first")]
+_LOOK = ("fetch", "second")
+_LEAVE = [("commit", PERSON), ("switch", PERSON), _LOOK]
+ORDERS = {
+    "a person stashes a violation": [*_AGENT_BREAKS, ("stash", PERSON), _LOOK],
+    "a person stashes a change in doubt": [*_JOB_BREAKS, _LOOK, ("stash", PERSON), _LOOK],
+    "an agent stashes a change in doubt": [*_JOB_BREAKS, ("stash", "first")],
+    "a change in doubt is left on a branch": [*_JOB_BREAKS, _LOOK, *_LEAVE],
+    "a job's change is stashed before any event": [*_JOB_BREAKS, ("stash", PERSON), _LOOK],
+    "a job's change is left on a branch before any event": [*_JOB_BREAKS, *_LEAVE],
+    "a session starts after git brought a violation back": [
+        *_AGENT_BREAKS,
+        *_LEAVE,
+        ("switch", PERSON),
+        ("new_session", "second"),
+    ],
+    "a switch puts a violation in place of a change in doubt": [
+        ("edit", "first", CONFIG, "break"),
+        ("end_call", "first"),
+        *_LEAVE,
+        ("edit", "server", CONFIG, "break"),
+        _LOOK,
+        *_LEAVE,
+    ],
+}
+
+
+def disagreements(tmp_path, steps):
+    with workday(prepare(tmp_path / "prepared"), tmp_path / "day") as day:
+        for step in (*steps, *EVENING):
+            day.take(*step)
+        return day.disagreements
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_orders_that_chance_seldom_finds(tmp_path, order):
+    assert disagreements(tmp_path, ORDERS[order]) == []
+
+
+@pytest.mark.xfail(strict=True, reason="Confirming a path forgives all its versions.")
+def test_confirming_one_version_forgives_no_other(tmp_path):
+    breaks = [("edit", "first", CONFIG, "break"), ("end_call", "first")]
+    assert disagreements(tmp_path, [*breaks, *_LEAVE, *breaks, ("confirm", CONFIG)]) == []
