@@ -1,0 +1,234 @@
+"""A git repository's refs and settings, read through a view, with what a call has changed so far."""
+
+import contextlib
+import functools
+import re
+
+from hdrd.effects.files import child_of, decode, encode, parent_of
+from hdrd.files.view import Kind, UnknownContent, View, resolve
+
+HEADS = "refs/heads/"
+REMOTES = "refs/remotes/"
+CHANGED = "?"
+"""In place of the commit id of a ref that the call has set."""
+_MAX_INCLUDES = 20
+_MAX_NAME = 1024
+_NO_REF = re.compile(r"\.\.|//|@\{|[\0- ~^:?*\[\\]|/\Z")
+_SETTING = re.compile(
+    r"""\[\s*+(?P<section>[\w.-]++)\s*+(?:"(?P<name>(?:[^"\\\n]|\\.)*+)")?\s*+\]"""
+    r"""|(?P<key>[A-Za-z][\w-]*+)[ \t]*+(?:=(?P<value>(?:"(?:[^"\\\n]|\\.)*+"|\\.|[^\\\n#;])*+))?"""
+    r"|[#;][^\n]*+|\[[^\n]*+",
+    re.DOTALL,
+)
+_QUOTING = re.compile(r'"|\\(.)', re.DOTALL)
+_ESCAPES = {"n": "\n", "t": "\t", "\n": ""}
+Settings = dict[str, list[str]]
+
+
+def real_path(view: View, path: str, folder: str | None) -> str | None:
+    """None if the path cannot be known."""
+    if "\0" in path or len(path) > 4096 or not (folder or path.startswith("/")):
+        return None
+    try:
+        return resolve(view, path, start=(folder or "").rstrip("/"))
+    except OSError:
+        return None
+
+
+def git_folder_in(view: View, folder: str) -> str | None:
+    """The folder that `folder/.git` is or points to."""
+    path = child_of(folder, ".git")
+    kind = view.kind(path)
+    if kind is None or kind is Kind.FOLDER:
+        return path if kind else None
+    pointer = _text(view, path)
+    return real_path(view, pointer.removeprefix("gitdir:").strip() or ".git", folder)
+
+
+def common_folder(view: View, git_folder: str) -> str:
+    """The git folder that all work trees of a repository share."""
+    pointer = _text(view, f"{git_folder}/commondir").strip()
+    return (real_path(view, pointer, git_folder) if pointer else None) or git_folder
+
+
+def setting_key(written: str) -> str:
+    """Letter case counts only in the middle part, as in `branch.Topic.remote`."""
+    section, _, rest = written.partition(".")
+    name, dot, key = rest.rpartition(".")
+    return f"{section.lower()}.{name}{dot}{key.lower()}"
+
+
+class Repository:
+    """What all its work trees share. Each file is read when first needed."""
+
+    def __init__(self, view: View, folder: str, home: str) -> None:
+        self.view = view
+        self.folder = folder
+        self.overrides: Settings = {}
+        """The running command's `-c` settings."""
+        self._home = home
+        self._changed: dict[str, str | None] = {}
+
+    def ref(self, name: str) -> str | None:
+        """What a full ref name holds, or None if there is no such ref."""
+        if name in self._changed:
+            return self._changed[name]
+        if len(name) > _MAX_NAME or _NO_REF.search(name):
+            return None
+        if loose := self.text(name).strip():
+            return loose
+        end = self._packed.find(encode(f" {name}\n"))
+        return decode(self._packed[self._packed.rfind(b"\n", 0, end) + 1 : end]) if end > 0 else None
+
+    def set_ref(self, name: str, value: str | None = CHANGED) -> None:
+        self._changed[name] = value
+
+    def names_below(self, prefix: str) -> list[str]:
+        """The refs that start with `prefix`, which ends in a slash, without it."""
+        names = dict.fromkeys(
+            map(decode, re.findall(b" " + re.escape(encode(prefix)) + b"(.+)", self._packed))
+        )
+        pending = [""]
+        for folder in pending:
+            for name in self.view.names(f"{self.folder}/{prefix}{folder}".rstrip("/")):
+                if self.view.kind(f"{self.folder}/{prefix}{folder}{name}") is Kind.FOLDER:
+                    pending.append(f"{folder}{name}/")
+                else:
+                    names[folder + name] = None
+        names.update((name.removeprefix(prefix), None) for name in self._changed if name.startswith(prefix))
+        return [name for name in names if name != "HEAD" and self._changed.get(prefix + name, CHANGED)]
+
+    def has_branch(self, name: str) -> bool:
+        return self.ref(HEADS + name) is not None
+
+    def remotes_with(self, branch: str) -> list[str]:
+        return [remote for remote in self.remotes if self.ref(f"{REMOTES}{remote}/{branch}")]
+
+    def full_name(self, name: str) -> str | None:
+        """The ref that git takes a short name for."""
+        tried = (
+            name,
+            f"refs/{name}",
+            f"refs/tags/{name}",
+            HEADS + name,
+            REMOTES + name,
+            f"{REMOTES}{name}/HEAD",
+        )
+        return next((each for each in tried if each.startswith("refs/") and self.ref(each)), None)
+
+    @property
+    def remotes(self) -> list[str]:
+        named = [key[7:-4] for key in self.settings if key.startswith("remote.") and key.endswith(".url")]
+        return list(dict.fromkeys([*named, *self.view.names(f"{self.folder}/refs/remotes")]))
+
+    def default_branch(self) -> str | None:
+        if pointer := self.ref(f"{REMOTES}origin/HEAD"):
+            return pointer.removeprefix(f"ref: {REMOTES}origin/")
+        return next(filter(self.has_branch, ("main", "master")), None)
+
+    def upstream(self, branch: str) -> tuple[str, str]:
+        """The remote and the branch there. Both are empty if it has none."""
+        return self.value(f"branch.{branch}.remote"), self.value(f"branch.{branch}.merge").removeprefix(HEADS)
+
+    def set_upstream(self, branch: str, start: str) -> None:
+        """Does nothing unless `start` names a remote's branch."""
+        remote, _, theirs = start.removeprefix("refs/").removeprefix("remotes/").partition("/")
+        if theirs and remote in self.remotes:
+            self.settings[f"branch.{branch}.remote"] = [remote]
+            self.settings[f"branch.{branch}.merge"] = [HEADS + theirs]
+
+    def copies_of(self, branch: str) -> list[str]:
+        """The refs that stand for this branch on remotes: its upstream, and any of the same name."""
+        remote, theirs = self.upstream(branch)
+        upstream = [f"{REMOTES}{remote}/{theirs}"] if remote not in ("", ".") else []
+        return [*upstream, *(f"{REMOTES}{each}/{branch}" for each in self.remotes)]
+
+    def is_published(self, branch: str) -> bool:
+        """Whether a remote has had the branch at this very commit, so that resetting it loses nothing."""
+        tip = self.ref(HEADS + branch)
+        return tip is None or any(
+            tip == self.ref(copy) or tip in self.text(f"logs/{copy}") for copy in self.copies_of(branch)
+        )
+
+    def values(self, key: str) -> list[str]:
+        """`key` is as `setting_key` gives it."""
+        return self.settings.get(key, []) + self.overrides.get(key, [])
+
+    def value(self, key: str) -> str:
+        return "".join(self.values(key)[-1:])
+
+    def is_on(self, key: str) -> bool:
+        return self.value(key).lower() in ("true", "yes", "on", "1")
+
+    def text(self, name: str, folder: str = "") -> str:
+        """A file in the git folder. Empty if it is missing."""
+        return _text(self.view, f"{folder or self.folder}/{name}")
+
+    @functools.cached_property
+    def settings(self) -> Settings:
+        found: Settings = {}
+        seen: set[str] = set()
+        for path in (f"{self._home}/.config/git/config", f"{self._home}/.gitconfig", f"{self.folder}/config"):
+            self._read_settings(path, found, seen)
+        return found
+
+    def _read_settings(self, path: str, found: Settings, seen: set[str]) -> None:
+        if path in seen or len(seen) > _MAX_INCLUDES:
+            return
+        seen.add(path)
+        section = ""
+        for each in _SETTING.finditer(_text(self.view, path).replace("\r\n", "\n")):
+            if each["section"]:
+                section = each["section"].lower() + (f".{_unquoted(each['name'])}" if each["name"] else "")
+            elif each["key"]:
+                value = "true" if each["value"] is None else _unquoted(each["value"].strip())
+                found.setdefault(key := f"{section}.{each['key'].lower()}", []).append(value)
+                if key == "include.path":
+                    named = self._home + value[1:] if value.startswith("~/") else value
+                    self._read_settings(real_path(self.view, named, parent_of(path)) or path, found, seen)
+
+    @functools.cached_property
+    def _packed(self) -> bytes:
+        return _content(self.view, f"{self.folder}/packed-refs")
+
+
+class Checkout:
+    """One work tree of a repository."""
+
+    def __init__(self, repository: Repository, folder: str) -> None:
+        self.repository = repository
+        self.folder = folder
+        """Its own git folder, which holds HEAD."""
+        self.fetched: str | None = None
+        """The branch that the call has fetched into FETCH_HEAD; empty for the upstream."""
+        head = self.text("HEAD").strip()
+        is_on_branch = head.startswith(f"ref: {HEADS}") and not head.endswith("/.invalid")
+        self.branch = head.removeprefix(f"ref: {HEADS}") if is_on_branch else None
+        """None if HEAD is detached, or cannot be known."""
+        self._left: list[str | None] = []
+
+    def text(self, name: str) -> str:
+        return self.repository.text(name, self.folder)
+
+    def switch(self, branch: str | None) -> None:
+        self._left.append(self.branch)
+        self.branch = branch
+
+    def earlier_branch(self, back: int) -> str | None:
+        """What `@{-N}` names."""
+        left = [*re.findall(r"\tcheckout: moving from (\S+) to ", self.text("logs/HEAD")), *self._left]
+        return left[-back] if 0 < back <= len(left) else None
+
+
+def _unquoted(value: str) -> str:
+    return _QUOTING.sub(lambda found: _ESCAPES.get(found[1], found[1] or ""), value)
+
+
+def _content(view: View, path: str) -> bytes:
+    with contextlib.suppress(OSError, ValueError, UnknownContent):
+        return view.read(path)
+    return b""
+
+
+def _text(view: View, path: str) -> str:
+    return decode(_content(view, path))
