@@ -30,6 +30,10 @@ class ToolCall(Struct):
     """The call that this one runs inside, which will get no after-event of its own."""
     job: str = ""
     """In an after-event: the harness's id for the call, which goes on in the background."""
+    is_unreported: bool = False
+    """It gets no after-event, and is over by the session's next event of another sort."""
+    failed: bool | None = False
+    """In an after-event: whether the command failed; none if the harness does not say."""
 
 
 class Event(Struct):

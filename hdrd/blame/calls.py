@@ -11,6 +11,8 @@ from typing import Literal, NamedTuple
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from hdrd.blame.debts import Run
+
 CALL_SECONDS = 30 * 60
 """How long a call counts as running when the harness never reports its end."""
 JOB_SECONDS = 8 * 3600
@@ -40,6 +42,11 @@ class Call(Struct, frozen=True, array_like=True):
     """As a job: when the harness last said that it runs."""
     foreseen: tuple[tuple[str, str], ...] = ()
     """The rule and path of each breach that was allowed beforehand: warned of, or asked about."""
+    runs: tuple[Run, ...] = ()
+    occasions: tuple[str, ...] = ()
+    """Whether it commits or pushes, where a rule sets a duty before that."""
+    is_unreported: bool = False
+    """The harness will not say when it ends."""
 
     @property
     def deadline_as_job(self) -> float:

@@ -19,8 +19,10 @@ from hdrd.harnesses import HARNESSES
 _NAMES = (
     "agent_read_only",
     "append_only",
+    "changed_together",
     "claude_hook",
     "command_denied",
+    "command_required",
     "file_sha256",
     "hdr_hooks",
     "json_equals",

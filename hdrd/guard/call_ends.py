@@ -4,7 +4,7 @@ The harness's own signals come first, then whether a process lives, and a timer 
 """
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
@@ -29,8 +29,12 @@ class CallEnds:
         elif call and call.leaves == "process":
             self._keep(call, "", is_reported=False)
 
+    def end_unreported(self) -> None:
+        if not (self._event.call and self._event.call.is_unreported):
+            self._end([key for key, call in self._session.calls.items() if call.is_unreported])
+
     def interrupt(self) -> None:
-        self._end_all(going_on=())
+        self._end(list(self._session.calls))
 
     def stop(self) -> None:
         session, listed = self._session, self._event.running_jobs
@@ -52,21 +56,22 @@ class CallEnds:
             for name in sorted(name for name in unknown if listed[name]):
                 session.add_job(Call(time.time(), opaque=True, leaves="job", id=name))
             going_on = list(session.calls) if has_subagent else going_on
-        self._end_all(going_on)
+        self._end(list(session.calls), going_on)
 
     def restart(self) -> None:
         """The harness was started anew, so only a process can have outlived it."""
         session = self._session
         if self._event.source == "resume":
             session.end_jobs([job for job in session.jobs if job.id and not job.has_process], time.time())
-        self._end_all(going_on=())
+        self._end(list(self._session.calls))
 
-    def _end_all(self, going_on: Iterable[str]) -> None:
-        going_on = set(going_on)
-        for key, call in self._session.calls.items():
+    def _end(self, keys: list[str], going_on: Collection[str] = ()) -> None:
+        """End calls that had no after-event."""
+        for key in keys:
+            call = self._session.calls[key]
             if not call.ended and (key in going_on or call.is_shell):
                 self._keep(call, key if key in going_on else "", is_reported=key in going_on)
-        self._session.end_calls(self._session.calls, time.time())
+        self._session.end_calls(keys, time.time())
 
     def _keep(self, call: Call, name: str, *, is_reported: bool) -> None:
         """Keep the call as a job, if the harness reports that it goes on or one of its processes lives."""

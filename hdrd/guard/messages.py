@@ -129,6 +129,14 @@ def left_open(book: Rulebook, breaches: list[Breach]) -> str:
     )
 
 
+def left_undone(book: Rulebook, breaches: list[Breach]) -> list[str]:
+    held = [breach for breach in breaches if book.level_of(breach) != "warn"]
+    advice = "Do it yourself, or take the changes as your own with `hdr confirm ID`."
+    return (
+        [f"hdr: the agent stopped with this left undone:\n{_summary(book, held)}\n{advice}"] if held else []
+    )
+
+
 def persons_changes(book: Rulebook, rewritten: list[Breach], failing: list[Breach]) -> list[str]:
     notices = []
     if rewritten:

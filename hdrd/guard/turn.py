@@ -9,27 +9,24 @@ from hdrd.blame import observations as seen
 from hdrd.blame.breach import Breach, breaches_at
 from hdrd.blame.calls import Call, Session
 from hdrd.blame.rows import Violation
-from hdrd.checks.base import ToolUse
 from hdrd.decisions.log import load_log, strays
-from hdrd.effects.model import Effects, Shell
-from hdrd.effects.predict import predict
+from hdrd.effects.model import Effects
 from hdrd.events import Event, Moment
-from hdrd.files.view import DISK, is_within
-from hdrd.guard import brief, lockdown, messages
+from hdrd.files.view import is_within
+from hdrd.guard import brief, duties, lockdown, messages
 from hdrd.guard.approvals import Approvals
 from hdrd.guard.call_ends import CallEnds, key_of
+from hdrd.guard.foresight import MAX_CALL_PATHS, Foresight
 from hdrd.guard.job_watcher import end_finished_jobs
 from hdrd.guard.judge import awaits_resolution
 from hdrd.guard.judgement import Cause, Charge, Judgement, Note, Response
 from hdrd.guard.path_states import breaches_in
-from hdrd.guard.prediction import has_other_names, is_discarded, predicted_breaches, reaches_a_rule
 from hdrd.guard.rulebook import LOG_INTEGRITY, Rulebook, traits
 from hdrd.guard.settling import settle
 from hdrd.guard.work_tree import WorkTree
 
 AFTER = (Moment.AFTER_TOOL, Moment.AFTER_FAILED_TOOL)
 ADVICE_BUDGET = 4000
-_MAX_CALL_PATHS = 200
 
 
 class Turn:
@@ -48,8 +45,7 @@ class Turn:
         self.call_key = key_of(event.call) if event.call else ""
         self._ends = CallEnds(self.session, event, tree.processes)
         self._git_trouble = ""
-        self._foreseen: list[Breach] = []
-        self._approved: set[str] = set()
+        self._began = time.time()
 
     def settle(self) -> None:
         """Raises GitError, after which the tree must be dropped."""
@@ -73,6 +69,7 @@ class Turn:
 
     def play(self) -> None:
         moment = self.event.moment
+        self._ends.end_unreported()
         if moment is Moment.BEFORE_TOOL:
             self._before_call()
         elif moment in AFTER:
@@ -95,10 +92,9 @@ class Turn:
 
     def keep_call_open(self) -> None:
         """No tree objected, so the call runs unless the person refuses it."""
-        effects = self.effects
-        for rule_id in self._approved:
-            Approvals(self.ledger.approvals, self.event).use(rule_id)
-        self.session.open(self.call_key, self._call())
+        effects = self._foresight.effects
+        self._foresight.use_approvals()
+        self.session.open(self.call_key, self._foresight.call())
         self._advise([*effects.reads, *effects.changes])
 
     def _warn_of_edits(self) -> None:
@@ -109,44 +105,21 @@ class Turn:
                 self._charge(edit.warnings, "call")
             elif edit.warnings:
                 waiting.append(edit)
-        self.tree.edits = waiting[-_MAX_CALL_PATHS:]
+        self.tree.edits = waiting[-MAX_CALL_PATHS:]
 
     def _before_call(self) -> None:
-        assert self.event.call
-        if self.effects.is_rough and (self.tree.problems() or reaches_a_rule(self.tree, self.effects)):
-            self.effects = predict(self.event.call.action, self.event.cwd, DISK, self.event.places.home)
-        tree, effects = self.tree, self.effects
+        self._foresight.sharpen()
         if self.governs and (refusal := self._lockdown()):
             self.judgement.notes.append(refusal)
             return
-        breaches = predicted_breaches(tree, effects, self._notable_commands)
-        if breaches and is_discarded(tree, effects, (self.event.cwd, self.event.project)):
-            breaches = []
-        if self.governs:
-            breaches += tree.book.forbidding(ToolUse(self.event.call.name, effects, tree.files()))
-        self._foreseen = breaches
-        self._charge(self._unapproved(breaches), "foreseen")
-        self._tell(self._untold())
-
-    def _unapproved(self, breaches: list[Breach]) -> list[Breach]:
-        asking = {breach.rule for breach in breaches if self.tree.book.level_of(breach) == "ask"}
-        if not asking:
-            return breaches
-        approvals = Approvals(self.ledger.approvals, self.event)
-        self._approved = set(filter(approvals.lets_through, asking))
-        # A harness that has hdr registered twice sends the event again, when the approval is used up.
         earlier = self.session.calls.get(self.call_key) if self.event.call and self.event.call.id else None
-        repeated = (
-            {rule_id for rule_id, _ in earlier.foreseen} if earlier and not self.event.can_ask else set()
-        )
-        for rule_id in asking - self._approved - repeated:
-            approvals.note_asked(rule_id)
-        return [breach for breach in breaches if breach.rule not in self._approved | repeated]
+        self._charge(self._foresight.breaches(earlier, governs=self.governs), "foreseen")
+        self._tell(self._untold())
 
     def _lockdown(self) -> Note | None:
         """While hdr cannot judge changes, only reading and the ways out may run."""
         problems = self.tree.problems()
-        if not (problems or self._git_trouble) or lockdown.is_way_out(self.tree, self.effects):
+        if not (problems or self._git_trouble) or lockdown.is_way_out(self.tree, self._foresight.effects):
             return None
         if not problems:
             return Note(Response.REFUSE, messages.denied_without_git(self._git_trouble))
@@ -154,13 +127,14 @@ class Turn:
         return Note(Response.REFUSE, messages.lockdown(problems), (LOG_INTEGRITY.id,), sources)
 
     def _after_call(self) -> None:
-        assert self.event.call
-        call = self._ending_call()
-        for rule_id in (
-            {rule_id for rule_id, _ in call.foreseen} & self.ledger.approvals.keys() if call else ()
-        ):
-            Approvals(self.ledger.approvals, self.event).note_ran(rule_id)
-        self._ends.after_call(self.event.call, call)
+        event, call = self.event, self._ending_call()
+        assert event.call
+        if call and not (event.call.job or self._git_trouble):
+            for rule_id in {rule_id for rule_id, _ in call.foreseen} & self.ledger.approvals.keys():
+                Approvals(self.ledger.approvals, event).note_ran(rule_id)
+            failed = event.moment is Moment.AFTER_FAILED_TOOL or event.call.failed
+            self._charge(duties.after_call(self.tree, call, self._began, failed=failed), "due")
+        self._ends.after_call(event.call, call)
         self._tell(self._untold())
 
     def _start(self) -> None:
@@ -173,6 +147,7 @@ class Turn:
                 tree.observe(path, seen.Committed())
         if event.source != "compact":
             self._ends.restart()
+            duties.at_start(tree, event.session)
             for path in list(tree.states.violations):
                 tree.observe(path, seen.SessionStarted(event.session))
         self._tell(tree.states.against_agents())
@@ -192,7 +167,10 @@ class Turn:
             if may_refuse and violation.is_answered_by(name) and name not in violation.stopped
         }
         self._tell(blocking, at_stop=True)
-        if not blocking:
+        due, overdue = duties.at_stop(self.tree, self.event, may_refuse=may_refuse)
+        self._charge(due, "due")
+        if not self.judgement.refuses(self.event):
+            self._note(Response.TELL_PERSON, messages.left_undone(self.tree.book, overdue))
             self._remind_person()
 
     def _config_change(self) -> None:
@@ -245,7 +223,7 @@ class Turn:
         self.judgement.notes += (Note(response, text) for text in texts)
 
     def _advise(self, paths: list[str]) -> None:
-        names = [self.tree.name(path) for path in paths[:_MAX_CALL_PATHS] if is_within(path, self.tree.root)]
+        names = [self.tree.name(path) for path in paths[:MAX_CALL_PATHS] if is_within(path, self.tree.root)]
         if not names:
             return
         shown, room = self.ledger.shown.find(self._reader) or frozenset(), ADVICE_BUDGET
@@ -261,32 +239,11 @@ class Turn:
             return None
         # hdr may have missed the call's start, as when it was installed by that very call.
         call = self.session.calls.get(self.call_key)
-        return call or (self._call() if self.effects.opaque or self.effects.changes else None)
-
-    def _call(self) -> Call:
-        effects = self.effects
-        is_opaque = (
-            effects.opaque
-            or len(effects.changes) > _MAX_CALL_PATHS
-            or bool(self.tree.tracker.followed)
-            or has_other_names(effects)
-        )
-        paths = tuple(effects.changes)[:_MAX_CALL_PATHS]
-        action = self.event.call and self.event.call.action
-        is_job = isinstance(action, Shell) and action.background
-        return Call(
-            time.time(),
-            is_opaque,
-            paths,
-            self._notable_commands,
-            is_shell=isinstance(action, Shell),
-            foreseen=tuple(breach[:2] for breach in self._foreseen),
-            leaves="job" if is_job else "process" if effects.background else "",
-        )
+        return call or (self._foresight.call() if self.effects.opaque or self.effects.changes else None)
 
     @functools.cached_property
-    def _notable_commands(self) -> tuple[str, ...]:
-        return self.tree.book.notable_commands(self.effects)
+    def _foresight(self) -> Foresight:
+        return Foresight(self.tree, self.event, self.effects)
 
     @property
     def _reader(self) -> str:

@@ -5,6 +5,8 @@ A hook's turn is `begin` to `end`. No fault of the store stops it: what cannot b
 and the person is told. A person's command is `claim`, `begin`, `commit`, and any fault stops it.
 """
 
+from hdrd.blame.debts import Debt
+from hdrd.store.authorship_rows import Period, ScriptFile
 import contextlib
 import os
 import time
@@ -78,7 +80,10 @@ class Ledger:
         self.shown: Table[frozenset[str]] = self._table("shown", frozenset[str])
         """The records that each session has been given."""
         self.approvals: Table[Approval] = self._table("approval", Approval)
-        """By rule id."""
+        self.debts: Table[Debt] = self._table("debt", Debt)
+        """Both by rule id."""
+        self.periods: Table[Period] = self._table("period", Period)
+        self.script_files: Table[ScriptFile] = self._table("script", ScriptFile)
         self._headers: Table[Header] = self._table("header", Header, Header(root))
 
     @property

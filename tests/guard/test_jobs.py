@@ -7,7 +7,7 @@ import time
 import pytest
 
 from hdrd.effects.model import Shell
-from hdrd.events import Moment
+from hdrd.events import Moment, ToolCall
 from tests.guard.agent import RETIRE, SILENT, is_calm
 
 LAX = '{"mode": "lax"}\n'
@@ -175,6 +175,13 @@ def test_another_sessions_call_is_in_doubt_until_that_session_speaks(agent, repo
     assert is_in_doubt(other.before("Bash", Shell("ls")))
     assert not other.stop().objections
     assert "hdr restore" in agent.after().objections[0]
+
+
+def test_a_call_that_gets_no_after_event_ends_with_the_next_event(agent, repo):
+    agent.send(Moment.BEFORE_TOOL, ToolCall("Bash", "inline", Shell("./status"), is_unreported=True))
+    agent.look()
+    repo.write("config.json", LAX)
+    assert is_calm(agent.look())
 
 
 def test_a_subagent_gets_the_brief(agent):
