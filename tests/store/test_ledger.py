@@ -248,6 +248,7 @@ def test_a_taint_that_cannot_be_written_waits_and_is_reported(daemon):
     with locked(daemon.taints.database):
         Taints("repository", read_only=False).add("b", TAINT)
         assert "b" in Taints("repository", read_only=False).by_name
+        daemon.save()
         assert not daemon.is_saved and "locked" in daemon.take_troubles()[0]
     turn(daemon)
     assert stored_taints() == {"a": [TAINT], "b": [TAINT]}
