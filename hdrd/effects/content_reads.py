@@ -15,10 +15,10 @@ from hdrd.effects.shell.script import run_script
 from hdrd.files.view import Kind, View
 
 _LISTING = frozenset(
-    "ls ll eza exa tree test [ stat file find fd fdfind du df rm rmdir unlink shred trash trash-put rimraf touch"
+    "ls ll eza exa tree test [ stat file find fd fdfind du df rm rmdir unlink shred trash trash-put rimraf"
     " mkdir echo printf chmod chown chgrp chattr lsattr getfacl setfacl namei basename dirname realpath"
     " readlink which type cd pushd tee sponge truncate ln export local declare readonly unset set read lsof"
-    " true : hdr mktemp wget".split()
+    " touch true : hdr mktemp wget".split()
 )
 _EMULATED = frozenset("grep egrep fgrep rg sed gsed awk gawk mawk nawk jq".split())
 """Their first operand is no file. Their emulators put the files in `Effects.inputs`."""
@@ -55,7 +55,7 @@ def content_reads(effects: Effects, view: View) -> list[str]:
             found += _of_git(command, files)
         elif name not in _LISTING and not is_wrapper:
             kinds = (Kind.FILE, Kind.FOLDER) if name in _TAKE_FOLDERS else (Kind.FILE,)
-            paths = _real(_operands(name, command), command.cwd, files)
+            paths = real_paths(_operands(name, command), command.cwd, files)
             found += [path for path in paths if files.kind(path) in kinds]
     return list(dict.fromkeys(found))
 
@@ -94,16 +94,16 @@ def _of_git(command: Command, files: SimulatedFiles) -> list[str]:
         return []
     cwd = command.cwd
     for folder in arguments.every("C"):
-        cwd = next(iter(_real([folder], cwd, files)), None)
-    found = [path for path in _real(words, cwd, files) if files.kind(path) is not None]
+        cwd = next(iter(real_paths([folder], cwd, files)), None)
+    found = [path for path in real_paths(words, cwd, files) if files.kind(path) is not None]
     for path in [each[1] for word in words if (each := _GIT_OBJECT.fullmatch(word))] if cwd else ():
         with contextlib.suppress(OSError, Unsupported):
             top = cwd if path.startswith(("./", "../")) else WorkTree(files, cwd or "/").root
-            found += [real for real in _real([path], top, files) if files.kind(real) is not Kind.FOLDER]
+            found += [real for real in real_paths([path], top, files) if files.kind(real) is not Kind.FOLDER]
     return found
 
 
-def _real(words: Iterable[str], cwd: str | None, files: SimulatedFiles) -> list[str]:
+def real_paths(words: Iterable[str], cwd: str | None, files: SimulatedFiles) -> list[str]:
     paths = []
     for word in words:
         if word and UNKNOWN_WORD not in word and (cwd or word.startswith("/")):

@@ -16,6 +16,12 @@ _CODE_FLAGS = {
 _FLAG_OF = {name: re.compile(flag) for name, flag in _CODE_FLAGS.items()}
 _LITERAL = re.compile(r"""(?=(["'`])([^"'`\n\0]{1,1024})\1)""")
 _JOINT = re.compile(r"""["']\)?\s*[,/]\s*["']""")
+_WRITING = re.compile(
+    r"""[,(=]\s*["'](?:[wax][bt+]{0,2}|r[bt]?\+b?|>>?[^"']*)["']\s*[,)]|inplace\s*=\s*(?:True|1)"""
+    r"|\b(?:write_(?:text|bytes)|(?:write|append)(?:Text)?File|createWriteStream|file_put_contents"
+    r"|(?:File|IO|Bun)\.(?:write|binwrite|delete)|FileUtils\.|(?:os|Deno)\.(?:remove|replace|truncate)"
+    r"|shutil\.(?:copy|move|rmtree)|unlink|rename(?:Sync)?\(|rmSync|copyFile|to_(?:csv|json)\()"
+)
 _MAX_NAMES = 500
 
 
@@ -49,3 +55,8 @@ def names_in(command: Command) -> list[str]:
     names = [found[2] for text in texts for found in _LITERAL.finditer(text)]
     names += [word for word in command[2:] if "\n" not in word]
     return list(dict.fromkeys(names))[:_MAX_NAMES]
+
+
+def seems_to_write(command: Command) -> bool:
+    """Whether its inline code opens a file for writing, or removes, moves or copies one."""
+    return bool(_WRITING.search(inline_code(command)))

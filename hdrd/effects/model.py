@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -57,6 +58,15 @@ IMPOSSIBLE = -1
 """The facts at a point that the call cannot reach. Every bit is set, so joining it changes nothing."""
 
 
+class Inner(NamedTuple):
+    """A command in a task of the team's, and what is certain of it once the task has run."""
+
+    command: "Command"
+    always_runs: bool
+    runs_on_success: bool
+    succeeds_on_success: bool
+
+
 class Command(tuple[str, ...]):
     """A simple command's words, and the circumstances in which it runs. Only the words are compared."""
 
@@ -82,6 +92,11 @@ class Command(tuple[str, ...]):
     facts = 0
     """What is certain when it starts."""
     previous: "Command | None" = None
+    script: tuple[str, ...] = ()
+    """The file on disk that it runs as a script, and that file's arguments."""
+    files: Mapping[str, Change] = MappingProxyType({})
+    """If it is opaque, what the call has changed when it starts."""
+    inner: tuple[Inner, ...] = ()
 
     @property
     def stdin(self) -> str | None:
@@ -96,12 +111,20 @@ class Command(tuple[str, ...]):
     @property
     def needs(self) -> "list[Command]":
         """The earlier commands that have succeeded if this one runs."""
-        return self._earlier(self.facts >> 1)
+        found = []
+        for command in self._earlier(self.facts >> 1):
+            found += [command, *(each.command for each in command.inner if each.succeeds_on_success)]
+        return found
 
     @property
     def follows(self) -> "list[Command]":
         """The earlier commands that have run, with whatever status, if this one runs."""
-        return self._earlier(self.facts)
+        found = []
+        for command in self._earlier(self.facts):
+            passed = self.facts >> 1 & command.bit
+            ran = (it.command for it in command.inner if it.always_runs or (passed and it.runs_on_success))
+            found += [command, *ran]
+        return found
 
     def spelled(self, words: "list[str] | tuple[str, ...]") -> "Command":
         """The same run under other words, as `pytest` is for `python -m pytest`."""
@@ -142,6 +165,10 @@ class Effects(Struct):
     """Other folders than the call's own in which it runs programs."""
     commands: list[Command] = field(default_factory=list)
     """Every simple command that may run, wrappers peeled off; UNKNOWN_WORD stands for an unknown word."""
+    team_commands: list[Command] = field(default_factory=list)
+    """Those inside the team's scripts and tasks, once they are followed. No rule denies them."""
+    stands_for: tuple[str, ...] = ()
+    """The `written_by` patterns that it counts as matching, because only the team's commit hook writes."""
     opaque: bool = False
     """It may change files beyond `changes`."""
     background: bool = False
@@ -151,6 +178,11 @@ class Effects(Struct):
     unreadable: str = ""
     """Why `commands` may lack a command that the call spells out, as a clause: "it is too long"."""
     line: Line | None = None
+
+    @property
+    def credited(self) -> list[Command]:
+        """The commands that count as a generator or as a required command: none from an agent's script."""
+        return [command for command in self.commands if not command.via] + self.team_commands
 
     def changes_after(self, command: Command) -> list[str]:
         """The foreseen changes that may be made once the command has ended."""

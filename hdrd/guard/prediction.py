@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 from hdrd.blame.breach import Breach
 from hdrd.checks.base import Files
+from hdrd.effects.content_reads import real_paths
+from hdrd.effects.files import SimulatedFiles
+from hdrd.effects.inline_code import names_in, seems_to_write
 from hdrd.effects.model import Effects
 from hdrd.files.view import DISK, Change, Folder, Overlay, Removed, Touched, Written, is_within
 from hdrd.guard.judge import Judge
@@ -26,10 +29,26 @@ def _edits_of_generated(tree: WorkTree, effects: Effects, generators: tuple[str,
     """Afterwards, such an edit could not be told from the generator's work."""
     return [
         Breach(rule.id, path, f"{tree.name(path)} is edited in the call that regenerates it")
-        for path in (effects.late_edits if generators else ())
+        for path in (dict.fromkeys([*effects.late_edits, *_written_inline(effects)]) if generators else ())
         for rule in tree.rules_at(path)
         if set(file_check(rule).generators) & set(generators)
     ]
+
+
+def _written_inline(effects: Effects) -> list[str]:
+    """The paths named by `python -c` and the like, where that code writes files."""
+    files = SimulatedFiles(DISK)
+    return [
+        path
+        for command in effects.commands
+        if command.is_opaque and seems_to_write(command)
+        for path in real_paths(filter(_is_path_like, names_in(command)), command.cwd, files)
+    ]
+
+
+def _is_path_like(name: str) -> bool:
+    """In a protected folder, any string would name a protected file, even "w"."""
+    return "/" in name or "." in name.strip(".")
 
 
 def _changes(tree: WorkTree, effects: Effects, generators: tuple[str, ...]) -> list[Breach]:

@@ -124,6 +124,8 @@ class Interpreter(Process):
         command.facts = proof.if_ok & proof.if_failed
         proof.if_ok = proof.if_failed = command.facts | command.bit
         command.started = command.ended = self.files.clock = self.files.clock + 1
+        if self.via:
+            command.via = self.via
         if UNKNOWN_WORD not in scope.cwd:
             command.cwd = scope.cwd
         if len(scope.exported) > 2 or scope.variables.get("HOME") != self._home:
@@ -169,7 +171,7 @@ class Interpreter(Process):
                 if place + 1 < len(commands) and isinstance(commands[place + 1], Command):
                     commands[place + 1].previous = other
             if other.started == command.started:
-                other.ended, other.is_opaque = command.ended, command.is_opaque
+                other.ended, other.is_opaque, other.files = command.ended, command.is_opaque, command.files
 
     def _simple(self, node: syntax.Simple) -> Status:
         if not self._in_pipeline:

@@ -59,6 +59,7 @@ class Process(Flow, abc.ABC):
         """Names of the files that unknown substitutions may equal."""
         self.pipeline_reads = 0
         """Where, in `effects.reads`, the running pipeline starts."""
+        self.via = ""
         self.may_be_rough = False
         self.is_thorough = False
         """Work out what `find` and `xargs` hand to programs that only read, too."""
@@ -182,6 +183,9 @@ class Process(Flow, abc.ABC):
     def lose_track(self, words: Iterable[str] = ()) -> Status:
         """Something runs that may change any file, above all those that `words` name."""
         files = self.files
+        if files.changes and not self.running.is_opaque:
+            files.charge(len(files.changes) * 8)
+            self.running.files = files.changes.copy()
         self.effects.opaque = files.stale = self.running.is_opaque = True
         text = " ".join(words)
         if text:

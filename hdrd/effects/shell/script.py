@@ -1,7 +1,9 @@
 """One shell call, from its text to its effects."""
 
 import logging
+from collections.abc import Mapping
 from functools import partial
+from typing import NamedTuple
 
 from hdrd.effects.files import OutOfBounds, SimulatedFiles
 from hdrd.effects.model import IMPOSSIBLE, UNKNOWN_WORD, Command, Effects, Line
@@ -16,6 +18,14 @@ _MAX_REPEATED = 100
 _log = logging.getLogger(__name__)
 
 
+class Start(NamedTuple):
+    """What a script is given by its caller."""
+
+    env: Mapping[str, str]
+    arguments: tuple[str, ...]
+    """`$0` and what follows it."""
+
+
 def run_script(
     text: str,
     files: SimulatedFiles,
@@ -25,8 +35,15 @@ def run_script(
     *,
     roughly: bool,
     thoroughly: bool = False,
+    start: Start | None = None,
 ) -> None:
     scope = ShellState(cwd, {"HOME": home or UNKNOWN_WORD, "PWD": cwd})
+    if start:
+        scope.variables.update(start.env)
+        scope.exported = scope.exported.union(start.env)
+        if start.arguments:
+            name, *scope.arguments = start.arguments
+            scope.variables.update({"0": name, "BASH_SOURCE": [name]})
     shell = Interpreter(files, effects, scope)
     shell.may_be_rough, shell.is_thorough = roughly, thoroughly
     effects.line = Line(text, cwd, home)

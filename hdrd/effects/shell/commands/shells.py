@@ -25,13 +25,27 @@ def run_partly_known(shell: Process, script: str) -> Status:
 
 
 def _fresh_script(shell: Process, word: str) -> str | None:
-    """Scripts already on disk are programs like any other: checked afterwards, not read."""
+    """The text of a script that the call itself has written."""
     with contextlib.suppress(OSError, UnknownPath):
         change = shell.files.changes.get(shell.path(word))
         data = change.content if isinstance(change, Written) else shell.pipes.get(word)
         if isinstance(data, bytes):
             return decode(data)
     return None
+
+
+def _run_fresh(shell: Process, script: str) -> Status:
+    outer, shell.via = shell.via, "agent"
+    try:
+        return shell.run_text(script)
+    finally:
+        shell.via = outer
+
+
+def _run_from_disk(shell: Process, words: list[str], script: list[str]) -> Status:
+    """What it changes is checked afterwards. `effects/tasks` finds its commands where a rule needs them."""
+    shell.running.script = tuple(script)
+    return run_unknown(shell, words)
 
 
 def _start_shell(shell: Process) -> None:
@@ -56,7 +70,7 @@ def _shell(shell: Process, words: list[str]) -> Status:
             shell.scope.arguments = rest[1:]
             shell.note_command(rest)
             script = _fresh_script(shell, rest[0])
-            return run_unknown(shell, words) if script is None else shell.run_text(script)
+            return _run_from_disk(shell, words, rest) if script is None else _run_fresh(shell, script)
         shell.scope.arguments = rest
         return run_partly_known(shell, _input_text(shell))
 
@@ -79,7 +93,7 @@ def run_file(shell: Process, words: list[str]) -> Status:
     """A program named by its path."""
     script = _fresh_script(shell, words[0])
     if script is None or not is_shell_script(script):
-        return run_unknown(shell, words)
+        return _run_from_disk(shell, words, words)
     return _shell(shell, ["sh", "--", *words])
 
 
@@ -87,8 +101,8 @@ def _source(shell: Process, words: list[str]) -> Status:
     shell.note_command(words[1:] or words)
     script = _fresh_script(shell, words[1]) if words[1:] else ""
     if script is not None:
-        return shell.landing(("return",), lambda: shell.run_text(script))
-    return LIKELY if words[1].endswith("/bin/activate") else run_unknown(shell, words)
+        return shell.landing(("return",), lambda: _run_fresh(shell, script))
+    return LIKELY if words[1].endswith("/bin/activate") else _run_from_disk(shell, words, words[1:])
 
 
 def _eval(shell: Process, words: list[str]) -> Status:

@@ -1,0 +1,90 @@
+"""What a call's scripts and tasks mean for the rules of one work tree."""
+
+import functools
+import weakref
+
+from msgspec.structs import replace
+
+from hdrd.checks.base import CallCheck, FileCheck, ToolUse
+from hdrd.checks.tool_denied import ToolDenied
+from hdrd.effects.files import name_of
+from hdrd.effects.model import Command, Effects
+from hdrd.effects.programs import read
+from hdrd.effects.tasks.following import Follower, runs_tasks
+from hdrd.events import Event
+from hdrd.files.view import DISK
+from hdrd.guard import authorship
+from hdrd.guard.call_ends import key_of
+from hdrd.guard.rulebook import Rulebook, file_check
+from hdrd.guard.work_tree import WorkTree
+from hdrd.workspace.git import GitError
+from hdrd.workspace.provenance import Provenance
+
+_OWN_COMMITS = ("commit", "commit (amend)", "commit (initial)")
+_follows = weakref.WeakKeyDictionary[Rulebook, bool]()
+
+
+def follow_tasks(tree: WorkTree, effects: Effects, event: Event) -> Effects:
+    """Before a call: its effects, with the commands of the scripts and tasks that it runs."""
+    if not (event.call and (effects.opaque or effects.changes) and _has_command_rules(tree.book)):
+        return effects
+    authorship.before_call(tree, event.session, key_of(event.call), effects.changes, effects.opaque)
+    if not runs_tasks(effects):
+        return effects
+    try:
+        effects = followed(tree, effects)
+    except GitError as error:
+        return replace(effects, unreadable=f"git fails: {error}")
+    if _only_commits(effects) and not any(map(functools.partial(_is_generated, tree), _edited(effects))):
+        checks = [rule.check for rule in tree.book.log.rules if isinstance(rule.check, FileCheck)]
+        effects.stands_for = tuple(pattern for check in checks for pattern in check.generators)
+    return effects
+
+
+def note_calls(tree: WorkTree, history: Provenance) -> None:
+    """At every event: remember that agents' calls ran until now, and what they committed."""
+    if _has_command_rules(tree.book):
+        commits = tuple(move.new for move in history.moves if move.action in _OWN_COMMITS)
+        authorship.note_open_calls(tree, commits)
+
+
+def followed(tree: WorkTree, effects: Effects) -> Effects:
+    """Raises GitError."""
+
+    def objections(commands: list[Command]) -> list[object]:
+        return list(tree.book.forbidding(ToolUse("", Effects(commands=commands), tree.files())))
+
+    return Follower(DISK, functools.partial(authorship.is_teams, tree), objections).follow(effects)
+
+
+def _has_command_rules(book: Rulebook) -> bool:
+    if (found := _follows.get(book)) is None:
+        found = _follows[book] = any(
+            (isinstance(check, CallCheck) and not isinstance(check, ToolDenied))
+            or (isinstance(check, FileCheck) and bool(check.generators))
+            or bool(getattr(check, "settled_by", ()))
+            for check in (rule.check for rule in book.log.rules)
+        )
+    return found
+
+
+def _only_commits(effects: Effects) -> bool:
+    """Whether only the team's commit hook can make an unforeseen change. It then counts as the generator."""
+    unknown = [command for command in effects.commands if command.is_opaque]
+    if any(command.via or name_of(command[0]) != "git" for command in unknown):
+        return False
+    subcommands = [read(command).subcommand for command in unknown]
+    return all(each in (("commit",), ("push",)) for each in subcommands) and any(
+        inner.command.is_opaque or inner.command[0] in ("sed", "perl")
+        for command in unknown
+        for inner in command.inner
+    )
+
+
+def _edited(effects: Effects) -> list[str]:
+    return [*effects.changes, *effects.late_edits]
+
+
+def _is_generated(tree: WorkTree, path: str) -> bool:
+    paths = path, *tree.tracker.below(path)
+    return any(file_check(rule).generators for each in paths for rule in tree.rules_at(each))
