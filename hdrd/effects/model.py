@@ -13,6 +13,8 @@ class Read(Struct):
     """A call that changes no file: reading, searching, fetching, planning."""
 
     paths: tuple[str, ...] = ()
+    filters: tuple[str, ...] = ()
+    """Globs that limit a search to some files. `*` for a search without one."""
 
 
 class Write(Struct):
@@ -50,6 +52,9 @@ class Shell(Struct):
 
 class Opaque(Struct):
     """A call that may change anything, such as an MCP tool's."""
+
+    reads: tuple[str, ...] = ()
+    """The files that it reads, as far as its name and its input tell."""
 
 
 Action = Read | Write | Edit | NotebookEdit | Patch | Shell | Opaque
@@ -141,10 +146,10 @@ class Command(tuple[str, ...]):
         return found[::-1]
 
 
-class Line(Struct):
-    """A shell call, kept so that it can be gone through again in more depth."""
+class Request(Struct):
+    """What was predicted, with paths as the call spells them."""
 
-    text: str
+    action: Action
     cwd: str
     home: str
 
@@ -177,7 +182,7 @@ class Effects(Struct):
     """Some output was not worked out: `changes` has every path, but is no ground for a verdict on one."""
     unreadable: str = ""
     """Why `commands` may lack a command that the call spells out, as a clause: "it is too long"."""
-    line: Line | None = None
+    request: Request | None = None
 
     @property
     def credited(self) -> list[Command]:

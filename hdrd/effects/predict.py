@@ -5,7 +5,18 @@ import re
 
 from hdrd.effects.edits import Misfit, edited, edited_notebook
 from hdrd.effects.files import UNKNOWN, Data, OutOfBounds, SimulatedFiles, child_of, encode, parent_of
-from hdrd.effects.model import Action, Edit, Effects, NotebookEdit, Patch, Read, Replacement, Shell, Write
+from hdrd.effects.model import (
+    Action,
+    Edit,
+    Effects,
+    NotebookEdit,
+    Patch,
+    Read,
+    Replacement,
+    Request,
+    Shell,
+    Write,
+)
 from hdrd.effects.patch import apply_patch
 from hdrd.effects.shell.process import known
 from hdrd.effects.shell.script import run_script
@@ -33,7 +44,7 @@ def _may_hang_on_output(effects: Effects) -> bool:
 def predict(action: Action, cwd: str, view: View, home: str, *, roughly: bool = False) -> Effects:
     """Never raises, and reads nothing but the view. What it cannot follow comes back as opaque."""
     files = SimulatedFiles(view)
-    effects = Effects()
+    effects = Effects(request=Request(action, cwd, home))
     try:
         match action:
             case Read(paths):

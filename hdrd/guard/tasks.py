@@ -6,6 +6,7 @@ import weakref
 from msgspec.structs import replace
 
 from hdrd.checks.base import CallCheck, FileCheck, ToolUse
+from hdrd.checks.duty import DutyCheck
 from hdrd.checks.tool_denied import ToolDenied
 from hdrd.effects.files import name_of
 from hdrd.effects.model import Command, Effects
@@ -62,7 +63,7 @@ def _has_command_rules(book: Rulebook) -> bool:
         found = _follows[book] = any(
             (isinstance(check, CallCheck) and not isinstance(check, ToolDenied))
             or (isinstance(check, FileCheck) and bool(check.generators))
-            or bool(getattr(check, "settled_by", ()))
+            or (isinstance(check, DutyCheck) and bool(check.settled_by.patterns))
             for check in (rule.check for rule in book.log.rules)
         )
     return found

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from hdrd.effects.files import OutOfBounds, SimulatedFiles
-from hdrd.effects.model import IMPOSSIBLE, UNKNOWN_WORD, Command, Effects, Line
+from hdrd.effects.model import IMPOSSIBLE, UNKNOWN_WORD, Command, Effects
 from hdrd.effects.shell.flow import ShellState
 from hdrd.effects.shell.interpreter import Interpreter
 from hdrd.effects.shell.listing import list_commands
@@ -46,7 +46,6 @@ def run_script(
             scope.variables.update({"0": name, "BASH_SOURCE": [name]})
     shell = Interpreter(files, effects, scope)
     shell.may_be_rough, shell.is_thorough = roughly, thoroughly
-    effects.line = Line(text, cwd, home)
     text = text.replace("\0", "")
     try:
         shell.subshell(partial(shell.run_text, text))

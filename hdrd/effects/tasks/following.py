@@ -57,7 +57,7 @@ class Follower:
 
     def follow(self, effects: Effects) -> Effects:
         """A copy with the agent's tasks' commands in `commands`, and the team's in `team_commands`."""
-        self._home = effects.line.home if effects.line else ""
+        self._home = effects.request.home if effects.request else ""
         commands, teams = [], []
         for outer in effects.commands:
             commands.append(outer)
