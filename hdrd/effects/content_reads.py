@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from hdrd.effects.files import SimulatedFiles, child_of, name_of
 from hdrd.effects.inline_code import names_in
-from hdrd.effects.model import UNKNOWN_WORD, Command, Effects, Shell
+from hdrd.effects.model import UNKNOWN_WORD, Command, Effects
 from hdrd.effects.shell.commands.git_state import WorkTree
 from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.regexes import Unsupported
@@ -41,12 +41,11 @@ _ATTACHED = re.compile(r"(?:-[A-Za-z]@|[^=@]*=[@<]?|@|file://)([^;]+)")
 
 def content_reads(effects: Effects, view: View) -> list[str]:
     """Real paths. A folder stands for a search or a copy of all that is in it."""
-    request = effects.request
-    if request and isinstance(request.action, Shell) and any(map(_hides_its_files, effects.commands)):
+    if (line := effects.line) and any(map(_hides_its_files, effects.commands)):
         scripted = [command for command in effects.commands if command.via]
-        effects, text = Effects(), request.action.command
+        effects = Effects()
         run_script(
-            text, SimulatedFiles(view), effects, request.cwd, request.home, roughly=False, thoroughly=True
+            line.text, SimulatedFiles(view), effects, line.cwd, line.home, roughly=False, thoroughly=True
         )
         effects.commands += scripted
     files = SimulatedFiles(view)

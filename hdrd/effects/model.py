@@ -154,6 +154,12 @@ class Request(Struct):
     home: str
 
 
+class Line(NamedTuple):
+    text: str
+    cwd: str
+    home: str
+
+
 class Effects(Struct):
     """Every path is absolute, with symlinks resolved as the call would resolve them."""
 
@@ -183,6 +189,12 @@ class Effects(Struct):
     unreadable: str = ""
     """Why `commands` may lack a command that the call spells out, as a clause: "it is too long"."""
     request: Request | None = None
+
+    @property
+    def line(self) -> Line | None:
+        """The request, if it is a shell call."""
+        it = self.request
+        return Line(it.action.command, it.cwd, it.home) if it and isinstance(it.action, Shell) else None
 
     @property
     def credited(self) -> list[Command]:

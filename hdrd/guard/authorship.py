@@ -13,16 +13,21 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from hdrd.blame.calls import CALL_SECONDS, Call
+from hdrd.effects.content_reads import real_paths
+from hdrd.effects.files import SimulatedFiles
+from hdrd.effects.model import Effects
 from hdrd.effects.tasks.model import MAX_FILE_BYTES, Definitions, Part, digest_of, text_of, whole_file
 from hdrd.effects.tasks.readers import USUAL_FILES, format_of
 from hdrd.errors import HdrError
-from hdrd.files.view import is_within, read_regular
+from hdrd.files.view import DISK, is_within, read_regular
 from hdrd.guard.recent import Recent
 from hdrd.guard.work_tree import WorkTree
 from hdrd.records.config import load_config
 from hdrd.store.authorship_rows import Period, ScriptFile, Sighting
 from hdrd.workspace import git
 from hdrd.workspace.file_clock import MAX_LAG, file_time
+from hdrd.workspace.provenance import Provenance
+from hdrd.workspace.reflog import GitMark
 from hdrd.workspace.roots import common_folder_of
 from hdrd.workspace.stamps import stamp, stamp_at, trusted_stamp
 
@@ -31,35 +36,40 @@ _MAX_FILES = 500
 _MAX_OLD_PARTS = 200
 _MAX_LOOKS = 20
 _MAX_COMMITS = 2_000
+_OWN_COMMITS = ("commit", "commit (amend)", "commit (initial)")
 _starts = Recent[tuple[str, str, str], float]()
 
 
-def before_call(tree: WorkTree, session: str, key: str, paths: Iterable[str], is_opaque: bool) -> None:
+def before_call(tree: WorkTree, session: str, key: str, effects: Effects) -> None:
     """See the files that a call may change, so that what a person wrote in them stays the person's."""
-    _look_at_likely(tree, paths, is_opaque)
+    _look_at_likely(tree, effects.changes, effects.opaque, tree.ledger.header.git)
+    for command in effects.commands:
+        if command[0] == "chmod":  # It moves the ctime too.
+            for path in real_paths(command[2:_MAX_LOOKS], command.cwd, SimulatedFiles(DISK)):
+                _look(tree, path, whole_file, tree.ledger.header.git)
     _starts.put((tree.root, session, key), file_time()[0])
 
 
-def note_open_calls(tree: WorkTree, commits: tuple[str, ...]) -> None:
-    """Agents' calls have been running until now. `commits` were made since the last event."""
+def note_open_calls(tree: WorkTree, history: Provenance) -> None:
+    """Agents' calls have been running until now, and made the commits since the last event."""
     periods = tree.ledger.periods
     for name, session in tree.ledger.sessions.items():
         for key, call in session.calls.items():
             if not call.ended and (call.opaque or call.paths):
-                _extend(tree, call, _starts.get((tree.root, name, key)), commits if call.opaque else ())
+                _extend(tree, call, _starts.get((tree.root, name, key)), history)
     if len(periods) > _MAX_PERIODS:
         _merge_closest(tree)
 
 
 def is_teams(tree: WorkTree, part: Part) -> bool:
     """Raises GitError."""
-    record = _look(tree, part.path, part.format, part.digest)
+    record = _look(tree, part.path, part.format, tree.ledger.header.git, part.digest)
     if record is None or (sighting := record.parts.get(part.digest)) is None:
         return False
     if sighting.is_teams:
         return True
     if is_within(part.path, tree.root) and tree.reflog.git_folder:
-        commits = tuple(dict.fromkeys(it for each in tree.ledger.periods.values() for it in each.commits))
+        commits = tuple((it, each.end) for each in tree.ledger.periods.values() for it in each.commits)
         found = _is_teams_by_git(tree.root, tree.name(part.path), part, sighting, commits, _refs(tree))
     else:
         found = not sighting.during_call
@@ -69,7 +79,7 @@ def is_teams(tree: WorkTree, part: Part) -> bool:
     return found
 
 
-def _extend(tree: WorkTree, call: Call, start: float | None, commits: tuple[str, ...]) -> None:
+def _extend(tree: WorkTree, call: Call, start: float | None, history: Provenance) -> None:
     periods, now = tree.ledger.periods, file_time()[1]
     if start is None or not 0 <= call.started - start < 1:
         start = call.started - MAX_LAG
@@ -77,8 +87,9 @@ def _extend(tree: WorkTree, call: Call, start: float | None, commits: tuple[str,
     old = periods.find(key) or Period(start, now, None if call.opaque else call.paths)
     end = min(now, call.started + CALL_SECONDS)
     if key not in periods or end > old.end:
+        commits = tuple(move.new for move in history.moves if call.opaque and move.action in _OWN_COMMITS)
         periods.put(key, replace(old, end=end, commits=old.commits + commits))
-        _look_at_likely(tree, call.paths, call.opaque)
+        _look_at_likely(tree, call.paths, call.opaque, history.now)
 
 
 def _merge_closest(tree: WorkTree) -> None:
@@ -94,17 +105,19 @@ def _merge_closest(tree: WorkTree) -> None:
             periods.put(second, None)
 
 
-def _look_at_likely(tree: WorkTree, paths: Iterable[str], is_opaque: bool) -> None:
+def _look_at_likely(tree: WorkTree, paths: Iterable[str], is_opaque: bool, mark: GitMark) -> None:
     known = tree.ledger.script_files
     likely = [path for path in paths if path in known or format_of(path)][:_MAX_LOOKS]
     if is_opaque:
         likely += [f"{tree.root}/{name}" for name in USUAL_FILES]
     for path in likely:
         if os.access(path, os.F_OK):
-            _look(tree, path, format_of(path) or whole_file)
+            _look(tree, path, format_of(path) or whole_file, mark)
 
 
-def _look(tree: WorkTree, path: str, definitions: Definitions, wanted: str = "") -> ScriptFile | None:
+def _look(
+    tree: WorkTree, path: str, definitions: Definitions, mark: GitMark, wanted: str = ""
+) -> ScriptFile | None:
     files = tree.ledger.script_files
     record = files.find(path) or ScriptFile(0, 0.0, {})
     try:
@@ -115,7 +128,7 @@ def _look(tree: WorkTree, path: str, definitions: Definitions, wanted: str = "")
     except (OSError, ValueError):
         return None
     if new := digests - record.parts.keys():
-        sighting = _sighting(tree, path, status.st_ctime)
+        sighting = _sighting(tree, path, status.st_ctime, mark)
         parts = dict(list(record.parts.items())[-len(digests) - _MAX_OLD_PARTS :])
         parts |= {digest: record.parts[digest] for digest in digests - new}
         record = replace(record, parts=parts | dict.fromkeys(new, sighting))
@@ -125,14 +138,14 @@ def _look(tree: WorkTree, path: str, definitions: Definitions, wanted: str = "")
     return record
 
 
-def _sighting(tree: WorkTree, path: str, written: float) -> Sighting:
+def _sighting(tree: WorkTree, path: str, written: float, mark: GitMark) -> Sighting:
     periods = tree.ledger.periods.values()
     during_call = any(
         each.start <= written < each.end
         and (each.paths is None or any(is_within(path, named) for named in each.paths))
         for each in periods
     )
-    head = "".join(tree.ledger.header.git.last_entry.split()[1:2])
+    head = "".join(mark.last_entry.split()[1:2])
     is_settled = not during_call and not any(each.commits for each in periods)
     return Sighting(written, during_call, head, is_settled)
 
@@ -152,19 +165,26 @@ def _refs(tree: WorkTree) -> tuple[object, ...]:
 
 @functools.lru_cache(maxsize=256)
 def _is_teams_by_git(
-    root: str, name: str, part: Part, sighting: Sighting, commits: tuple[str, ...], refs: tuple[object, ...]
+    root: str,
+    name: str,
+    part: Part,
+    sighting: Sighting,
+    commits: tuple[tuple[str, float], ...],
+    refs: tuple[object, ...],
 ) -> bool:
+    """`commits` are those of agents, each with the end of its call."""
+    made = dict(commits)
+
     def has(revision: str) -> bool:
         return part.digest in _digests_at(root, revision, name, part.format, refs)
 
     main = _remote_main(root, refs)
     if main and has(main):
         return True
-    by_agents = [it for it in _changing(root, name, commits) if has(it) and not has(f"{it}^")]
+    by_agents = [it for it in _changing(root, name, tuple(made)) if has(it) and not has(f"{it}^")]
     if by_agents:
         # An agent may commit what a person wrote. The file is then older than the commit.
-        first = min(int(git.git_line(root, "log", "-1", "--format=%ct", it) or 0) for it in by_agents)
-        return not sighting.during_call and sighting.written < first + 1 and sighting.head not in commits
+        return not sighting.during_call and sighting.written < min(made[it] for it in by_agents)
     # If it was already committed, git brought it. With no remote, a person's commit adopts it.
     return not sighting.during_call or has(sighting.head or "HEAD") or (not main and has("HEAD"))
 

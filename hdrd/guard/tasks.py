@@ -21,7 +21,6 @@ from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.git import GitError
 from hdrd.workspace.provenance import Provenance
 
-_OWN_COMMITS = ("commit", "commit (amend)", "commit (initial)")
 _follows = weakref.WeakKeyDictionary[Rulebook, bool]()
 
 
@@ -29,7 +28,7 @@ def follow_tasks(tree: WorkTree, effects: Effects, event: Event) -> Effects:
     """Before a call: its effects, with the commands of the scripts and tasks that it runs."""
     if not (event.call and (effects.opaque or effects.changes) and _has_command_rules(tree.book)):
         return effects
-    authorship.before_call(tree, event.session, key_of(event.call), effects.changes, effects.opaque)
+    authorship.before_call(tree, event.session, key_of(event.call), effects)
     if not runs_tasks(effects):
         return effects
     try:
@@ -45,8 +44,7 @@ def follow_tasks(tree: WorkTree, effects: Effects, event: Event) -> Effects:
 def note_calls(tree: WorkTree, history: Provenance) -> None:
     """At every event: remember that agents' calls ran until now, and what they committed."""
     if _has_command_rules(tree.book):
-        commits = tuple(move.new for move in history.moves if move.action in _OWN_COMMITS)
-        authorship.note_open_calls(tree, commits)
+        authorship.note_open_calls(tree, history)
 
 
 def followed(tree: WorkTree, effects: Effects) -> Effects:
