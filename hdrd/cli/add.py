@@ -9,18 +9,20 @@ from hdrd.cli.common import JsonOption, RootOption, hdr_root, run_by_agent
 from hdrd.cli.output import print_json, say, warn
 from hdrd.cli.rules import RuleJson, valid_log
 from hdrd.decisions import authoring
-from hdrd.decisions.model import DECISIONS_FOLDER
+from hdrd.decisions.model import DECISIONS_FOLDER, Rule
 from hdrd.guard.access import opened, vouch
 from hdrd.guard.log_changes import lockout
 from hdrd.store.folders import is_known
 from hdrd.workspace.git import git
+
+COMMAND_CLASS = flags.CommandWithKinds
 
 
 @flags.takes_check_flags
 def command(
     title: Annotated[str, typer.Option(help="The decision, stated as an outcome.")],
     rationale: flags.Rationale,
-    kind_name: Annotated[str | None, typer.Argument(metavar="KIND", help="The same as --kind.")] = None,
+    kind_name: Annotated[str | None, typer.Argument(metavar="KIND", help="The kind of check.")] = None,
     kind: flags.Kind = None,
     level: flags.Level = None,
     instead: flags.Instead = None,
@@ -33,7 +35,7 @@ def command(
 ) -> None:
     """Write a new rule with the next free id.
 
-    Example: hdr add append_only --path migrations --title "Migrations are final" --why "They have run"
+    `hdr add KIND --help` explains one kind, with its own flags and an example.
     """
     top = hdr_root(root)
     extras = authoring.Extras(level, instead, note, stops, allows).fields()
@@ -47,12 +49,17 @@ def command(
         vouch(tree, [f"{top}/{decision.source}"])
         outcome, why_idle = check.evaluate(tree.files()), check.why_idle(tree.files())
     if as_json:
-        print_json(RuleJson.of(tree.book.log, decision))
+        print_json(RuleJson.of(tree.book.log, decision).fields() | {"backlog": outcome.backlog})
     else:
         say(f"Added {decision.id} in {decision.source}: {check.summary()}")
     if notice := authoring.upgrade_notice(log, [decision]):
         warn(notice)
-    if outcome.status != "PASS":
+    if outcome.backlog:
+        if not as_json:
+            say(f"{outcome.backlog} to work down, which block nothing: {outcome.message}")
+            if Rule.of(decision).level == "deny":
+                say("`hdr check` fails until they are gone; `hdr status` shows the count.")
+    elif outcome.status != "PASS":
         warn(f"{decision.id} does not hold yet: {outcome.message}")
     elif why_idle:
         warn(f"{decision.id} protects nothing yet: {why_idle}")

@@ -37,7 +37,7 @@ def command(root: RootOption = None, as_json: JsonOption = False) -> None:
 
 def _checks(folder: str, places: Places) -> list[Finding]:
     try:
-        return run_checks(folder, places)
+        return [finding.without_backlog() for finding in run_checks(folder, places)]
     except HdrError as error:
         cause, _, step = str(error).partition("\n")
         return [Finding("CHECKS", "ERROR", f"the rules cannot be checked: {cause}", "", [], step)]

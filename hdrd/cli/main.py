@@ -89,7 +89,11 @@ def _load(name: str) -> Any:
         command: Any = typer.main.get_group(module.app)
     else:
         single = typer.Typer(add_completion=False)
-        single.command(name, context_settings=getattr(module, "CONTEXT_SETTINGS", None))(module.command)
+        single.command(
+            name,
+            cls=getattr(module, "COMMAND_CLASS", None),
+            context_settings=getattr(module, "CONTEXT_SETTINGS", None),
+        )(module.command)
         command = typer.main.get_command(single)
     command.name = name
     command.help = command.help or _SUMMARIES[name]

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from hdrd.blame.rows import DOUBTFUL
 from hdrd.cli.log import read_log
 from hdrd.cli.rules import RuleJson
 from hdrd.cli.shapes.guard import LogEntryJson
@@ -13,15 +14,20 @@ from hdrd.guard.access import opened
 from hdrd.guard.findings import findings_of
 from hdrd.guard.work_tree import WorkTree
 from hdrd.harnesses import HARNESSES
+from hdrd.store.audit import LogEntry, Outcome
 from hdrd.trust.overview import Assessment, assess_all
 
-_RECENT_DENIALS = 5
+_RECENT = 5
 
 
 class OpenChange(Struct):
     path: str
     by: str
     breaches: dict[str, str]
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return self.by in DOUBTFUL
 
 
 class Overview(Struct):
@@ -33,6 +39,8 @@ class Overview(Struct):
     problems: list[str]
     warnings: list[str]
     recent_denials: list[LogEntryJson]
+    recent_others: list[LogEntryJson]
+    """Questions, warnings and approvals."""
 
 
 def overview(root: str) -> Overview:
@@ -42,7 +50,7 @@ def overview(root: str) -> Overview:
     except HdrError as error:
         assessments = []
         warnings.append(str(error))
-    denials = [entry for _, entry in read_log(root, passes=False) if entry.verdict == "deny"]
+    entries = [entry for _, entry in read_log(root, passes=False)]
     with opened(root) as tree:
         return Overview(
             root,
@@ -52,8 +60,13 @@ def overview(root: str) -> Overview:
             _open_changes(tree),
             [str(problem) for problem in tree.problems()],
             warnings + tree.ledger.take_troubles(),
-            list(map(LogEntryJson.of, denials[-_RECENT_DENIALS:])),
+            _recent(entries, "deny"),
+            _recent(entries, "ask", "warn", "approve"),
         )
+
+
+def _recent(entries: list[LogEntry], *verdicts: Outcome) -> list[LogEntryJson]:
+    return list(map(LogEntryJson.of, [entry for entry in entries if entry.verdict in verdicts][-_RECENT:]))
 
 
 def _harness(tree: WorkTree, name: str) -> dict[str, Any]:
@@ -69,7 +82,7 @@ def _harness(tree: WorkTree, name: str) -> dict[str, Any]:
 
 
 def _decisions(tree: WorkTree, trust: dict[str, Assessment]) -> list[dict[str, Any]]:
-    findings = {finding.id: finding for finding in findings_of(tree)}
+    findings = {finding.id: finding.without_backlog() for finding in findings_of(tree)}
     rows: list[dict[str, Any]] = [
         RuleJson.of(tree.book.log, decision).fields() for decision in tree.book.log.decisions
     ]
@@ -77,6 +90,7 @@ def _decisions(tree: WorkTree, trust: dict[str, Assessment]) -> list[dict[str, A
         finding, assessed = findings.get(row["id"]), trust.get(row["id"])
         row["state"] = finding.label if finding else "ERROR" if row["status"] == "active" else row["status"]
         row["message"] = finding and finding.message
+        row["backlog"] = finding.backlog if finding else 0
         row["r_eff"] = assessed and assessed.r_eff
         row["trust"] = assessed and assessed.state
     return rows

@@ -10,6 +10,8 @@ from hdrd.decisions import authoring
 from hdrd.errors import HdrError
 from hdrd.guard.access import opened
 
+COMMAND_CLASS = flags.CommandWithKinds
+
 
 @flags.takes_check_flags
 def command(
@@ -33,6 +35,8 @@ def command(
 
     What is not given stays as it was, but a pinned file is pinned again as it is now.
     An empty value removes an optional part, as in --instead '' or --stops ''.
+
+    The check takes the flags of its kind: see `hdr add KIND --help`.
     """
     require_person("revise")
     if rationale is None and not note:

@@ -1,12 +1,13 @@
 """What the commands about rules share."""
 
-from typing import Self
+from collections.abc import Mapping
+from typing import Any, Self
 
 from hdrd.cli.output import warn
 from hdrd.cli.shapes import Json, Shape, as_in_file
 from hdrd.decisions import authoring
 from hdrd.decisions.log import Log, load_log
-from hdrd.decisions.model import DECISIONS_FOLDER, Decision
+from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Examples, Rule
 from hdrd.errors import HdrError
 from hdrd.files import atomic
 from hdrd.store.folders import is_known
@@ -53,10 +54,15 @@ class RuleJson(Shape, frozen=True):
     summary: str
     date: str | None
     source: str
+    level: str
+    instead: str | None
+    note: str | None
+    examples: dict[str, tuple[str, ...]]
 
     @classmethod
     def of(cls, log: Log, decision: Decision) -> Self:
-        last = decision.last_ruling
+        last, rule = decision.last_ruling, Rule.of(decision)
+        examples = last.examples or Examples()
         return cls(
             id=decision.id,
             status=log.standing(decision),
@@ -66,7 +72,23 @@ class RuleJson(Shape, frozen=True):
             summary=last.check.summary(),
             date=decision.history[-1].date,
             source=decision.source,
+            level=rule.level,
+            instead=rule.instead or None,
+            note=decision.history[-1].note or None,
+            examples={"stops": examples.stops, "allows": examples.allows},
         )
+
+
+def level_mark(level: str) -> str:
+    return "" if level == "deny" else f" [{level}]"
+
+
+def extra_lines(entry: Mapping[str, Any]) -> list[str]:
+    """The advice, note and examples of a history entry or a `RuleJson`, for a terminal."""
+    lines = [f"{name.title()}: {entry[name]}" for name in ("instead", "note") if entry.get(name)]
+    return lines + [
+        f"{name.title()}: {text}" for name, texts in entry.get("examples", {}).items() for text in texts
+    ]
 
 
 def append_entry(root: str, log: Log, decision: Decision, entry: authoring.RawEntry) -> Decision:

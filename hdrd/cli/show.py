@@ -6,7 +6,7 @@ from typing import Any
 
 from hdrd.cli.common import JsonOption, RootOption
 from hdrd.cli.output import print_json, say, warn
-from hdrd.cli.rules import tampering
+from hdrd.cli.rules import RuleJson, extra_lines, level_mark, tampering
 from hdrd.cli.shapes import Json, as_in_file
 from hdrd.cli.shapes.trust import ClaimJson, DriftJson, EvidenceJson
 from hdrd.cli.trust_common import IdArgument, open_repository
@@ -61,10 +61,15 @@ def _standing_json(standing: Standing, ledger: EvidenceFolder) -> dict[str, Json
 
 def _rule_facts(repository: Repository, rule: Subject) -> dict[str, Json]:
     decision = next(each for each in repository.log.decisions if each.source == rule.path)
+    now = RuleJson.of(repository.log, decision)
     return {
         "source": decision.source,
-        "rationale": decision.last_ruling.rationale,
-        "check": as_in_file(decision.last_ruling.check),
+        "rationale": now.rationale,
+        "level": now.level,
+        "check": now.check,
+        "instead": now.instead,
+        "note": now.note,
+        "examples": now.examples,
         "supersedes": decision.supersedes,
         "superseded_by": [new for old, new in repository.log.superseded_by.items() if old == rule.id],
         "records": [record.path for record in repository.subjects if rule.id in record.enforced_by],
@@ -102,6 +107,8 @@ def _fact_lines(facts: dict[str, Any]) -> Iterator[str]:
             yield "History:"
             for number, entry in enumerate(value, 1):
                 yield from _history_lines(number, entry)
+        elif name == "examples":
+            yield from extra_lines({name: value})
         elif isinstance(value, list | tuple):
             items = [f"  - {item}" for item in value]
             yield from [f"{label}: {value[0]}"] if len(value) == 1 else [f"{label}:", *items]
@@ -111,10 +118,11 @@ def _fact_lines(facts: dict[str, Any]) -> Iterator[str]:
 
 def _history_lines(number: int, entry: dict[str, Any]) -> Iterator[str]:
     date = f"{entry['date']}  " if entry.get("date") else ""
-    yield f"  {number}. {date}{entry.get('title', 'Retired')}"
+    yield f"  {number}. {date}{entry.get('title', 'Retired')}{level_mark(entry.get('level', 'deny'))}"
     yield f"     {entry['rationale']}"
     if "check" in entry:
         yield f"     {_check_text(entry['check'])}"
+    yield from (f"     {line}" for line in extra_lines(entry))
 
 
 def _check_text(check: Json) -> str:

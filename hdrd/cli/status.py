@@ -7,8 +7,10 @@ import typer
 
 from hdrd.cli.common import JsonOption, RootOption, project_root
 from hdrd.cli.output import print_json, say
-from hdrd.cli.overview import Overview, overview
+from hdrd.cli.overview import OpenChange, Overview, overview
+from hdrd.cli.rules import level_mark
 from hdrd.cli.shapes import Json
+from hdrd.cli.shapes.guard import LogEntryJson
 from hdrd.cli.shapes.trust import AssessmentJson
 from hdrd.daemon.control import DaemonInfo, client_info, probe
 from hdrd.store.folders import known_roots
@@ -71,10 +73,14 @@ def _overview_json(found: Overview) -> dict[str, Json]:
         "harnesses": found.harnesses,
         "decisions": found.decisions,
         "records": list(map(AssessmentJson.of, found.records)),
-        "open": [{"path": each.path, "by": each.by, "breaches": each.breaches} for each in found.open],
+        "open": [
+            {"path": each.path, "by": each.by, "breaches": each.breaches, "in_doubt": each.is_in_doubt}
+            for each in found.open
+        ],
         "problems": found.problems,
         "warnings": found.warnings,
         "recent_denials": found.recent_denials,
+        "recent_others": found.recent_others,
     }
 
 
@@ -95,6 +101,8 @@ def _totals(found: Overview) -> str:
         *(f"{count} {state}" for state, count in states.items()),
     ]
     parts += [counted(len(found.open), "open change"), counted(len(found.recent_denials), "recent denial")]
+    if backlog := sum(row["backlog"] for row in found.decisions):
+        parts.append(f"{backlog} to work down")
     return ", ".join(parts + ["the decision log is invalid"] * bool(found.problems))
 
 
@@ -112,12 +120,14 @@ def _details(found: Overview) -> list[str]:
         ]
         or ["no evidence yet"] * bool(records),
         "Open: `hdr restore` undoes them, `hdr confirm` accepts them": [
-            f"{', '.join(change.breaches)}  {change.path}, changed {_WHEN[change.by]}"
-            for change in found.open
+            _change_line(change) for change in found.open if not change.is_in_doubt
         ],
-        "Recent denials": [
-            f"{entry.time[:19].replace('T', ' ')}  {entry.tool}  " + some([*entry.decisions, *entry.paths])
-            for entry in found.recent_denials
+        "In doubt: `hdr confirm` if they are yours, `hdr restore PATH` if they are not": [
+            _change_line(change) for change in found.open if change.is_in_doubt
+        ],
+        "Recent denials": [_entry_line(entry, entry.tool) for entry in found.recent_denials],
+        "Recent questions, warnings and approvals": [
+            _entry_line(entry, f"{entry.verdict:<7}", entry.tool) for entry in found.recent_others
         ],
         "Warnings": [one_line(warning, 1000) for warning in found.warnings],
     }
@@ -128,14 +138,27 @@ def _details(found: Overview) -> list[str]:
     return lines
 
 
+def _change_line(change: OpenChange) -> str:
+    return f"{', '.join(change.breaches)}  {change.path}, changed {_WHEN[change.by]}"
+
+
+def _entry_line(entry: LogEntryJson, *words: str) -> str:
+    parts = (entry.time[:19].replace("T", " "), *words, some([*entry.decisions, *entry.paths]))
+    return "  ".join(filter(None, parts))
+
+
 def _decision_lines(found: Overview) -> list[str]:
-    def is_well(row: dict[str, Any]) -> bool:
-        return row["state"] not in ("FAIL", "ERROR")
+    def urgency(row: dict[str, Any]) -> int:
+        return (
+            2 if row["state"] in ("FAIL", "ERROR") else row["state"] in ("ASK", "WARN") or row["backlog"] > 0
+        )
 
     return [
-        f"{row['id']}  {row['state']:<10} {one_line(row['title'], 70)}{_trust(row['r_eff'], row['trust'])}"
-        + ("" if is_well(row) or not row["message"] else f": {one_line(row['message'])}")
-        for row in sorted(found.decisions, key=is_well)
+        f"{row['id']}  {row['state']:<10} {one_line(row['title'], 70)}{level_mark(row['level'])}"
+        + _trust(row["r_eff"], row["trust"])
+        + (f": {one_line(row['message'])}" if urgency(row) and row["message"] else "")
+        + (f". Instead: {one_line(row['instead'])}" if urgency(row) and row["instead"] else "")
+        for row in sorted(found.decisions, key=urgency, reverse=True)
     ]
 
 

@@ -1,26 +1,36 @@
+import contextlib
 import os
 import shlex
 import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
 from hdrd.advice.adviser import Advice
+from hdrd.checks.base import CallCheck, FileCheck
 from hdrd.cli import common
 from hdrd.cli.common import JsonOption, RootOption, project_root
-from hdrd.cli.output import print_json, say, say_message
+from hdrd.cli.output import print_json, say, say_message, warn
+from hdrd.cli.rules import extra_lines, level_mark
 from hdrd.cli.shapes import Json, as_in_file
 from hdrd.cli.shapes.guard import VerdictJson
 from hdrd.decisions.model import Rule
-from hdrd.effects.model import Action, Shell
+from hdrd.effects.model import Action, Read, Shell
 from hdrd.effects.predict import predict
 from hdrd.events import Event, Moment, ToolCall, Verdict
 from hdrd.files.view import DISK, is_within
 from hdrd.guard import messages
 from hdrd.guard.access import opened
 from hdrd.guard.engine import Guard
+from hdrd.guard.rulebook import traits
 from hdrd.places import Places
+from hdrd.text import some
 from hdrd.workspace.roots import find_root
+
+_STRICTEST_FIRST = ("deny", "ask", "warn", "pass")
+_WARNING = "hdr warns"
+"""How a warning begins. A verdict's context also holds records and open violations."""
 
 
 def command(
@@ -30,68 +40,80 @@ def command(
 ) -> None:
     """Give the verdict on a command or a path without running anything. Exits 1 for a denial.
 
+    The verdict is DENY, ASK (a person must agree first), WARN or PASS.
+
     Quote a command that holds a redirection, a pipe or a list: hdr why -- 'echo x > LICENSE'
     """
     top = project_root(root)
     here = os.getcwd() if is_within(os.getcwd(), top) or not (root or common.default_root) else top
     is_command = "--" in sys.argv or len(words) > 1
     if is_command:
-        is_denied = _command(here, words[0] if len(words) == 1 else shlex.join(words), as_json)
+        is_denied = _command(top, here, words[0] if len(words) == 1 else shlex.join(words), as_json)
     else:
         is_denied = _path(top, here, os.path.realpath(os.path.join(here, words[0])), as_json)
     raise typer.Exit(int(is_denied))
 
 
-def _command(here: str, line: str, as_json: bool) -> bool:
-    verdict = _rehearse(here, Shell(line))
-    is_opaque = predict(Shell(line), here, DISK, Places.of().home).opaque
+def _command(top: str, here: str, line: str, as_json: bool) -> bool:
+    verdict = _rehearse(here, Shell(line), "Bash")
+    looking, blind = list[str](), list[str]()
+    if is_opaque := predict(Shell(line), here, DISK, Places.of().home).opaque:
+        with opened(top) as tree:
+            rules = [rule for rule in tree.book.log.rules if rule is not tree.book.log_rule]
+        looking = [rule.id for rule in rules if _looks_afterwards(rule)]
+        blind = [rule.id for rule in rules if isinstance(rule.check, CallCheck)]
     if as_json:
-        print_json(VerdictJson.of(verdict).fields() | {"checked_afterwards": is_opaque})
-    elif verdict.objections:
-        say_message("DENY\n" + "\n\n".join(verdict.objections))
+        print_json(verdict.fields() | {"checked_afterwards": is_opaque and bool(looking or not blind)})
+    elif verdict.reasons:
+        say_message(f"{verdict.verdict.upper()}\n" + "\n\n".join(verdict.reasons))
     else:
-        after = (
-            " Not all that it does can be foreseen, so the files are checked afterwards." if is_opaque else ""
-        )
-        say(f"PASS: no objection.{after}")
-    return bool(verdict.objections)
+        say("PASS: no objection.")
+        if looking:
+            say(
+                f"Not all of it can be foreseen, so the files of {some(looking)} are checked afterwards."
+            )
+        if blind:
+            say(f"{some(blind)} can judge only the call, and not what its programs go on to do.")
+    return verdict.verdict == "deny"
+
+
+def _looks_afterwards(rule: Rule) -> bool:
+    """At the project's own files. hdr's hooks are watched in any case."""
+    return isinstance(rule.check, FileCheck) and not (traits(rule).only_watches or traits(rule).holds_hooks)
 
 
 def _path(top: str, here: str, path: str, as_json: bool) -> bool:
     """A path has no one verdict, so this gives those of the plain things that could be done to it."""
     top = find_root(path) or top
-    quoted = shlex.quote(path)
-    is_folder = os.path.isdir(path)
-    lines = {"add a file": f"date > {quoted}/new-file"} if is_folder else {"change": f"date >> {quoted}"}
-    if not os.path.lexists(path):
-        lines = {"create": f"mkdir -p {shlex.quote(os.path.dirname(path))} && date > {quoted}"}
-    else:
-        lines["remove"] = f"rm -rf {quoted}"
-    verdicts = {deed: _rehearse(here, Shell(line), tool="") for deed, line in lines.items()}
     with opened(top) as tree:
-        inside = [path, f"{path}/new-file", *tree.tracker.below(path)] if is_folder else [path]
+        inside = [path, f"{path}/new-file", *tree.tracker.below(path)] if os.path.isdir(path) else [path]
         found = [rule for inner in inside for rule in tree.rules_at(inner)]
         found += [tree.book.log_rule] if any(map(tree.is_decision, inside)) else []
+    # The commands only stand for the deeds, so a rule against `rm` says nothing about this path.
+    on_calls = [rule for rule in tree.book.log.rules if isinstance(rule.check, CallCheck)]
+    verdicts = {deed: _rehearse(here, Shell(line), "", on_calls) for deed, line in _deeds(path).items()}
+    if (reading := _rehearse(here, Read((path,)), "")).verdict != "pass" or os.path.lexists(path):
+        verdicts["read"] = reading
+    found += (rule for rule in on_calls if rule.id in reading.decisions)
     rules = list({rule.id: rule for rule in found}.values())
-    advice = Advice(top)
-    records = [text for _, text in advice.governing([tree.name(path)])]
-    advice.close()
-    is_denied = any(verdict.objections for verdict in verdicts.values())
+    records = _records(top, tree.name(path))
+    outcome = min((each.verdict for each in verdicts.values()), key=_STRICTEST_FIRST.index)
     if as_json:
-        deeds = {deed: VerdictJson.of(verdict) for deed, verdict in verdicts.items()}
-        outcome = "deny" if is_denied else "pass"
+        described = list(map(_rule_json, rules))
         print_json(
             {
                 "path": tree.name(path),
                 "verdict": outcome,
-                "deeds": deeds,
-                "rules": list(map(_rule_json, rules)),
+                "deeds": verdicts,
+                "rules": described,
                 "records": records,
             }
         )
-        return is_denied
+        return outcome == "deny"
     for deed, verdict in verdicts.items():
-        say(f"{deed}: {'DENY, by ' + ', '.join(verdict.decisions) if verdict.objections else 'PASS'}")
+        by = f", by {', '.join(verdict.decisions)}" if verdict.reasons and verdict.decisions else ""
+        say(f"{deed}: {verdict.verdict.upper()}{by}")
+    say(*(f"after a change: {rule.check.duty()} ({rule.id})" for rule in rules if traits(rule).only_watches))
     for rule in rules:
         say("", *_describe(rule))
     for text in records:
@@ -99,19 +121,42 @@ def _path(top: str, here: str, path: str, as_json: bool) -> bool:
         say_message(text)
     if not (rules or records):
         say("", f"No decision concerns {tree.name(path)}.")
-    return is_denied
+    return outcome == "deny"
 
 
-def _rehearse(here: str, action: Action, tool: str = "Bash") -> Verdict:
+def _deeds(path: str) -> dict[str, str]:
+    quoted = shlex.quote(path)
+    if not os.path.lexists(path):
+        return {"create": f"mkdir -p {shlex.quote(os.path.dirname(path))} && date > {quoted}"}
+    if os.path.isdir(path):
+        return {"add a file": f"date > {quoted}/new-file", "remove": f"rm -r {quoted}"}
+    return {"change": f"date >> {quoted}", "remove": f"rm -r {quoted}"}
+
+
+def _records(top: str, name: str) -> list[str]:
+    with contextlib.closing(Advice(top)) as advice:
+        records = [text for _, text in advice.governing([name])]
+        for trouble in advice.take_troubles():
+            warn(trouble)
+    return records
+
+
+def _rehearse(here: str, action: Action, tool: str, ignored: Sequence[Rule] = ()) -> VerdictJson:
     verdicts: list[Verdict] = []
-    guard = Guard(read_only=True)
-    try:
+    call = ToolCall(tool, "", action)
+    with contextlib.closing(Guard(read_only=True)) as guard:
         guard.handle(
-            Event("", Moment.BEFORE_TOOL, "", here, Places.of(), ToolCall(tool, "", action)), verdicts.append
+            Event("", Moment.BEFORE_TOOL, "", here, Places.of(), call, can_ask=True), verdicts.append
         )
-    finally:
-        guard.close()
-    return verdicts[0]
+    (verdict,) = verdicts
+    warnings = [text for text in verdict.context if text.startswith(_WARNING)]
+    outcome, reasons = "pass", list[str]()
+    for word, texts in zip(_STRICTEST_FIRST, (verdict.objections, verdict.questions, warnings), strict=False):
+        reasons += (text for text in texts if not any(messages.named(rule) in text for rule in ignored))
+        outcome = word if reasons and outcome == "pass" else outcome
+    ignored_ids = {rule.id for rule in ignored}
+    decisions = [rule_id for rule_id in verdict.decisions if rule_id not in ignored_ids]
+    return VerdictJson(outcome, decisions, verdict.paths, reasons)
 
 
 def _rule_json(rule: Rule) -> Json:
@@ -119,11 +164,14 @@ def _rule_json(rule: Rule) -> Json:
         "id": rule.id,
         "title": rule.title,
         "rationale": rule.rationale,
+        "level": rule.level,
+        "instead": rule.instead or None,
         "check": as_in_file(rule.check),
+        "duty": rule.check.duty(),
         "source": rule.source,
     }
 
 
-def _describe(rule: Rule) -> tuple[str, str]:
-    summary = rule.check.summary()
-    return f"{messages.named(rule)}: {summary}", f"Why: {rule.rationale}"
+def _describe(rule: Rule) -> list[str]:
+    heading = f"{messages.named(rule)}{level_mark(rule.level)}: {rule.check.summary()}"
+    return [heading, f"Why: {rule.rationale}", *extra_lines({"instead": rule.instead})]

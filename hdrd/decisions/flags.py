@@ -1,5 +1,6 @@
 """A check spelled as command-line flags. The flags are those of the registered kinds' fields."""
 
+import difflib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -16,17 +17,37 @@ class CheckFlag(NamedTuple):
 
     names: tuple[str, ...]
     """Its usual spelling first."""
-    help: str
     is_list: bool
     value_type: type
 
 
 def check_flags() -> list[CheckFlag]:
-    uses: dict[str, list[tuple[str, Field]]] = {}
-    for name, kind in KINDS.items():
+    uses: dict[str, list[Field]] = {}
+    for kind in KINDS.values():
         for flag, field in _fields_by_flag(kind).items():
-            uses.setdefault(flag, []).append((name, field))
-    return [_shared_flag(flag, kinds) for flag, kinds in uses.items()]
+            uses.setdefault(flag, []).append(field)
+    return [_shared_flag(flag, fields) for flag, fields in uses.items()]
+
+
+def flag_help(kind: type[Check]) -> dict[str, str]:
+    """What each of one kind's flags means."""
+    helps = {}
+    for flag, field in _fields_by_flag(kind).items():
+        is_unlisted = any(choice not in field.help for choice in field.choices)
+        choices = f" One of: {', '.join(field.choices)}." * is_unlisted
+        helps[flag] = field.help + choices + " Repeatable." * field.is_list
+    return helps
+
+
+def kind_name(typed: str | None) -> str:
+    """Raises HdrError if no kind has that name."""
+    name = (typed or "").replace("-", "_")
+    if name not in KINDS:
+        fault = f"{name!r} is not a check kind" if name else "a check kind is needed"
+        near = difflib.get_close_matches(name[:80].lower(), KINDS, n=1, cutoff=0.7)
+        guess = f" Did you mean {near[0]}?" if near else ""
+        raise HdrError(f"{fault}.{guess}\nThe kinds are {', '.join(KINDS)}.")
+    return name
 
 
 def build_check(
@@ -36,10 +57,7 @@ def build_check(
 
     An empty value removes an optional field.
     """
-    name = (name or (earlier.kind if earlier else "")).replace("-", "_")
-    if name not in KINDS:
-        fault = f"{name!r} is not a check kind" if name else "a check kind is needed"
-        raise HdrError(f"{fault}.\nThe kinds are {', '.join(KINDS)}.")
+    name = kind_name(name or (earlier.kind if earlier else None))
     fields = _fields_by_flag(KINDS[name])
     kept = msgspec.to_builtins(earlier) if earlier and earlier.kind == name else {}
     given = {}
@@ -64,14 +82,9 @@ def _fields_by_flag(kind: type[Check]) -> dict[str, Field]:
     return {field.flag: field for field in fields_of(kind) if field.flag}
 
 
-def _shared_flag(flag: str, uses: list[tuple[str, Field]]) -> CheckFlag:
-    kinds_by_help: dict[str, list[str]] = {}
-    for kind, field in uses:
-        kinds_by_help.setdefault(field.help + " Repeatable." * field.is_list, []).append(kind)
-    fields = [field for _, field in uses]
+def _shared_flag(flag: str, fields: list[Field]) -> CheckFlag:
     return CheckFlag(
         tuple(dict.fromkeys([flag, *("--" + field.name.replace("_", "-") for field in fields)])),
-        "\n\n".join(f"{', '.join(kinds)}: {text}" for text, kinds in kinds_by_help.items()),
         any(field.is_list for field in fields),
         fields[0].value_type,
     )

@@ -1,12 +1,15 @@
 """What an agent is told when a session starts."""
 
 from hdrd.advice.adviser import Advice
+from hdrd.decisions.model import Rule
 from hdrd.guard import messages
+from hdrd.guard.rulebook import traits
 from hdrd.guard.work_tree import WorkTree
 from hdrd.text import counted, one_line
 
 RULES_BUDGET = 3500
 DUE_BUDGET = 1200
+_LEVELS = {"deny": "", "ask": "; otherwise a person must agree first", "warn": "; only a warning"}
 _GUIDANCE = (
     "You may add a decision with `hdr add`; only a person may revise or retire one. "
     "`hdr why -- COMMAND` gives a verdict without running anything.\n"
@@ -27,15 +30,36 @@ def opening(tree: WorkTree, advice: Advice) -> list[str]:
 
 
 def _brief(tree: WorkTree) -> str:
-    rules = tree.book.log.rules
-    lines, room = list[str](), RULES_BUDGET
-    for rule in rules:
-        summary = one_line(rule.check.summary(), 160)
-        line = f"- {rule.id} {one_line(rule.title, 120)} ({summary})"
-        room -= len(line) + 1
-        if room < 0:
-            lines.append(f"- and {len(rules) - len(lines)} more: see `hdr list`")
-            break
-        lines.append(line)
+    rules = sorted(tree.book.log.rules, key=_rank)
+    lines = [_line(rule, with_instead=True) for rule in rules]
+    if sum(len(line) + 1 for line in lines) > RULES_BUDGET:
+        lines = _as_many_as_fit(rules)
     heading = f"hdr enforces {counted(len(rules), 'decision')} in this repository; `hdr show ID` says why."
     return "\n".join([heading, *lines, _GUIDANCE])
+
+
+def _as_many_as_fit(rules: list[Rule]) -> list[str]:
+    lines, room = list[str](), RULES_BUDGET
+    for rule in rules:
+        line = _line(rule, with_instead=False)
+        room -= len(line) + 1
+        if room < 0:
+            return [*lines, f"- and {len(rules) - len(lines)} more: see `hdr list`"]
+        lines.append(line)
+    return lines
+
+
+def _rank(rule: Rule) -> tuple[bool, bool]:
+    """Duties come first: a prohibition explains itself at the call that breaks it, but a duty only when the
+    work is over."""
+    return not _is_duty(rule), rule.level == "warn"
+
+
+def _is_duty(rule: Rule) -> bool:
+    return traits(rule).only_watches
+
+
+def _line(rule: Rule, *, with_instead: bool) -> str:
+    duty = one_line(rule.check.duty(), 400 if _is_duty(rule) else 160)
+    instead = f" Instead: {one_line(rule.instead)}" if with_instead and rule.instead else ""
+    return f"- {rule.id} {one_line(rule.title, 120)} ({duty}{_LEVELS[rule.level]}){instead}"

@@ -17,6 +17,9 @@ __all__ = ["Finding", "exit_code", "findings_of", "run_checks"]
 _REPAIR = "Repair the file, or run `hdr restore` for its last valid content."
 _UPGRADE = "Upgrade hdr."
 _RESTORE = "Run `hdr restore`; if the change is meant, a person runs `hdr confirm`."
+_IN_DOUBT = "It may be a person's change: then they run `hdr confirm`. Otherwise run `hdr restore {rule}`."
+_ONLY_GROWS = "Undo the change. A decision's history and an append-only path only grow."
+_LEVELS = {"ask": "needs a person's yes", "warn": "warning"}
 
 
 def run_checks(root: str, places: Places, base: str | None = None) -> list[Finding]:
@@ -46,8 +49,12 @@ def _rule_findings(tree: WorkTree, base: str | None) -> list[Finding]:
     files = tree.files()
     findings = {rule.id: _evaluate(rule, files, has_base=base is not None) for rule in tree.book.log.rules}
     if base is not None:
-        _fail(tree, findings, breaches_since(tree, base), f" since {base}", "")
-    _fail(tree, findings, tree.states.open_breaches(), "", _RESTORE)
+        for rule_id, breaches in by_rule(breaches_since(tree, base)).items():
+            _note_since(tree, findings, tree.book.by_id[rule_id], breaches, base)
+    for rule_id, breaches in by_rule(tree.states.open_breaches()).items():
+        _note_open(tree, findings, rule_id, breaches)
+    for rule in tree.book.log.rules:
+        _apply_level(findings[rule.id], rule)
     for harness, settings in HARNESSES.items():
         found = settings.registration(files.view, tree.root, tree.places[0])
         if found.disabled_by and found.sources:
@@ -65,23 +72,56 @@ def _evaluate(rule: Rule, files: Files, *, has_base: bool) -> Finding:
     if has_base and traits(rule).at_base is AtBase.ONLY_NEW:
         # So that a team can adopt the rule before cleaning up.
         return Finding(rule.id, "PASS", f"{rule.check.summary()}, in what changed", rule.source, [])
-    status, message, paths, _ = rule.check.evaluate(files)
-    repair = "" if status == "PASS" else one_line(rule.check.repair(files), 400)
-    return Finding(rule.id, status, message, rule.source, list(paths), repair, rule.check.is_hook_time)
+    outcome = rule.check.evaluate(files)
+    return Finding(
+        rule.id,
+        outcome.status,
+        outcome.message,
+        rule.source,
+        list(outcome.paths),
+        "" if outcome.status == "PASS" else one_line(rule.instead or rule.check.repair(files), 600),
+        rule.check.is_hook_time,
+        backlog=outcome.backlog,
+    )
 
 
-def _fail(
-    tree: WorkTree, findings: dict[str, Finding], breaches: list[Breach], when: str, repair: str
+def _note_since(
+    tree: WorkTree, findings: dict[str, Finding], rule: Rule, breaches: list[Breach], base: str
 ) -> None:
-    for rule_id, found in by_rule(breaches).items():
-        finding = findings.setdefault(rule_id, Finding(rule_id, "PASS", "", "", []))
-        paths = [breach.path for breach in found if breach.path]
-        if when and traits(tree.book.by_id[rule_id]).at_base is AtBase.LISTED:
-            # A commit does not say who made it, so this is left to its reviewer.
-            finding.message = f"{messages.listed(found)}{when}; see that a person or the generator did it"
-            finding.paths = list(map(tree.name, paths))
-            continue
-        if finding.status == "PASS":
-            finding.status, finding.message = "FAIL", messages.listed(found) + when
-            finding.paths = list(map(tree.name, paths))
-        finding.repair = repair or "Undo the change. A decision's history and an append-only path only grow."
+    message = f"{messages.listed(breaches)} since {base}"
+    if rule.level == "deny" and traits(rule).at_base is AtBase.LISTED:
+        # A commit does not say who made it, so this is left to its reviewer.
+        findings[rule.id].message = f"{message}; see that a person or the generator did it"
+        findings[rule.id].paths = _names(tree, breaches)
+        return
+    generated = _ONLY_GROWS if traits(rule).is_history else rule.check.remedy() or "Undo the change."
+    _fail(findings, rule.id, message, _names(tree, breaches), rule.instead or generated)
+
+
+def _note_open(tree: WorkTree, findings: dict[str, Finding], rule_id: str, breaches: list[Breach]) -> None:
+    held = [tree.states.violations.get(breach.path) for breach in breaches]
+    is_in_doubt = all(violation and violation.is_in_doubt for violation in held)
+    rule = tree.book.by_id.get(rule_id)
+    steps = (_IN_DOUBT.format(rule=rule_id) if is_in_doubt else _RESTORE, rule.instead if rule else "")
+    _fail(findings, rule_id, messages.listed(breaches), _names(tree, breaches), " ".join(steps))
+
+
+def _fail(findings: dict[str, Finding], rule_id: str, message: str, paths: list[str], repair: str) -> None:
+    finding = findings.setdefault(rule_id, Finding(rule_id, "PASS", "", "", []))
+    # A new breach is named in place of a backlog, which would hide it.
+    if finding.status == "PASS" or finding.backlog:
+        finding.status, finding.message, finding.paths, finding.backlog = "FAIL", message, paths, 0
+    else:
+        finding.paths = list(dict.fromkeys([*finding.paths, *paths]))
+    finding.repair = one_line(repair, 600)
+
+
+def _apply_level(finding: Finding, rule: Rule) -> None:
+    """Only a rule that denies can fail. Any other's breach is listed for whoever reviews the change."""
+    if finding.status != "PASS" and rule.level != "deny":
+        finding.status, finding.passed_by = "PASS", rule.level
+        finding.message = f"{_LEVELS[rule.level]}: {finding.message}"
+
+
+def _names(tree: WorkTree, breaches: list[Breach]) -> list[str]:
+    return list(dict.fromkeys(tree.name(breach.path) for breach in breaches if breach.path))

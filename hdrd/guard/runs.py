@@ -27,10 +27,23 @@ class Finding(Struct):
     paths: list[str]
     repair: str = ""
     hook_time: bool = False
+    passed_by: str = ""
+    """`ask` or `warn`, if the rule is broken and passes only because that is its level."""
+    backlog: int = 0
+    """How many matches block nothing and are left to work down. Zero if it fails for anything else."""
 
     @property
     def label(self) -> str:
-        return "HOOK-TIME" if self.hook_time and self.status == "PASS" else self.status
+        if self.status != "PASS":
+            return self.status
+        return self.passed_by.upper() or ("HOOK-TIME" if self.hook_time else "PASS")
+
+    def without_backlog(self) -> "Finding":
+        """As `hdr status` and `hdr doctor` see it: matches that are left to work down are no fault."""
+        if self.status != "FAIL" or not self.backlog:
+            return self
+        message = f"{self.backlog} to work down, which block nothing: {self.message}"
+        return msgspec.structs.replace(self, status="PASS", message=message, repair="")
 
 
 class Run(Struct):

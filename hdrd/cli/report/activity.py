@@ -1,4 +1,4 @@
-"""What hdr has stopped, counted over time."""
+"""What hdr has stopped, asked and warned of, counted over time."""
 
 import datetime
 from collections import Counter
@@ -10,6 +10,7 @@ from hdrd.store.audit import LogEntry
 
 STOPS = {"deny": "denied", "report": "caught afterwards", "block": "blocked"}
 """The verdicts that objected to something, each with its name on the page."""
+OUTCOMES = STOPS | {"ask": "asked", "warn": "warned", "approve": "approved"}
 _FEWEST_BARS = 30
 _MOST_BARS = 60
 _WEEK = 7
@@ -31,6 +32,10 @@ class Activity(Struct, frozen=True):
     @property
     def totals(self) -> Counter[str]:
         return Counter(entry.verdict for entry in self.entries)
+
+    @property
+    def stops(self) -> int:
+        return sum(entry.verdict in STOPS for entry in self.entries)
 
     @property
     def peak(self) -> int:

@@ -5,10 +5,11 @@ from collections import defaultdict
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hdrd.cli.log import read_log
 from hdrd.cli.overview import OpenChange, Overview, overview
-from hdrd.cli.report.activity import STOPS, Activity, Timeline
+from hdrd.cli.report.activity import OUTCOMES, Activity, Timeline
 from hdrd.cli.report.graph import Lineage, lineages
 from hdrd.decisions.log import Log
 from hdrd.decisions.model import Entry
@@ -43,7 +44,7 @@ class DecisionRow(Struct, frozen=True):
 
     @property
     def needs_attention(self) -> bool:
-        return self.now["state"] in ("FAIL", "ERROR") or _is_doubted(self.trust)
+        return self.now["state"] in ("FAIL", "ERROR") or bool(self.open) or _is_doubted(self.trust)
 
 
 class Report(Struct, frozen=True):
@@ -67,12 +68,12 @@ def gather(root: str) -> Report:
         collection, subjects, trust = Collection(root, [], ()), [], {}
     by_path = {subject.path: subject for subject in subjects}
     records = [RecordRow(found, by_path[found.path], trust.get(found.path)) for found in collection.records]
-    stops = [entry for _, entry in read_log(root, passes=False) if entry.verdict in STOPS]
-    timeline = Timeline(stops, now.date())
+    entries = [entry for _, entry in read_log(root, passes=False) if entry.verdict in OUTCOMES]
+    timeline = Timeline(entries, now.date())
     with opened(root) as tree:
         # The histories that hooks go by, which an agent's tampering with the files does not change.
-        decisions = _decision_rows(state, tree.book.log, trust, records, stops, timeline)
-    return Report(now, state, decisions, records, lineages(collection), timeline, timeline.activity(stops))
+        decisions = _decision_rows(state, tree.book.log, trust, records, entries, timeline)
+    return Report(now, state, decisions, records, lineages(collection), timeline, timeline.activity(entries))
 
 
 def _decision_rows(
@@ -80,17 +81,17 @@ def _decision_rows(
     log: Log,
     trust: dict[str, Assessment],
     records: list[RecordRow],
-    stops: list[LogEntry],
+    entries: list[LogEntry],
     timeline: Timeline,
 ) -> list[DecisionRow]:
     histories = {decision.source: decision.history for decision in log.decisions}
-    behind, stopped = defaultdict(list), defaultdict(list)
+    behind, by_rule = defaultdict(list), defaultdict(list)
     for row in records:
         for rule_id in row.subject.enforced_by:
             behind[rule_id].append(row.record)
-    for entry in stops:
+    for entry in entries:
         for rule_id in entry.decisions:
-            stopped[rule_id].append(entry)
+            by_rule[rule_id].append(replace(entry, verdict="warn") if rule_id in entry.warned else entry)
     return [
         DecisionRow(
             now,
@@ -99,7 +100,7 @@ def _decision_rows(
             [change for change in state.open if now["id"] in change.breaches],
             trust.get(now["source"]),
             behind[now["id"]],
-            timeline.activity(stopped[now["id"]]),
+            timeline.activity(by_rule[now["id"]]),
         )
         for now in state.decisions
     ]

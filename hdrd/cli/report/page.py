@@ -10,7 +10,7 @@ import msgspec
 from markupsafe import Markup
 
 from hdrd import __version__
-from hdrd.cli.report.activity import STOPS
+from hdrd.cli.report.activity import OUTCOMES
 from hdrd.cli.report.content import Report
 from hdrd.text import counted, printable, some
 
@@ -34,7 +34,7 @@ def render(report: Report) -> str:
         "report": report,
         "name": os.path.basename(report.overview.root),
         "version": __version__,
-        "STOPS": STOPS,
+        "OUTCOMES": OUTCOMES,
         "decision_ids": {row.now["id"] for row in report.decisions},
         "records": {row.record.path: row for row in report.records},
         "anchors": {row.record.path: f"record-{at}" for at, row in enumerate(report.records, 1)},

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Self
 from hdrd.cli.shapes import Shape
 
 if TYPE_CHECKING:
-    from hdrd.events import Verdict
     from hdrd.guard.findings import Finding
     from hdrd.store.audit import LogEntry
 
@@ -20,11 +19,21 @@ class FindingJson(Shape, frozen=True):
     paths: Sequence[str]
     repair: str
     hook_time: bool
+    passed_by: str | None
+    backlog: int
 
     @classmethod
     def of(cls, found: "Finding") -> Self:
         return cls(
-            found.id, found.status, found.message, found.source, found.paths, found.repair, found.hook_time
+            found.id,
+            found.status,
+            found.message,
+            found.source,
+            found.paths,
+            found.repair,
+            found.hook_time,
+            found.passed_by or None,
+            found.backlog,
         )
 
 
@@ -38,6 +47,7 @@ class LogEntryJson(Shape, frozen=True):
     decisions: Sequence[str]
     paths: Sequence[str]
     matched: Sequence[str]
+    warned: Sequence[str]
 
     @classmethod
     def of(cls, entry: "LogEntry") -> Self:
@@ -52,17 +62,13 @@ class LogEntryJson(Shape, frozen=True):
             entry.decisions,
             entry.paths,
             entry.matched,
+            entry.warned,
         )
 
 
 class VerdictJson(Shape, frozen=True):
     verdict: str
+    """deny, ask, warn or pass."""
     decisions: Sequence[str]
     paths: Sequence[str]
     reasons: Sequence[str]
-
-    @classmethod
-    def of(cls, verdict: "Verdict") -> Self:
-        return cls(
-            "deny" if verdict.objections else "pass", verdict.decisions, verdict.paths, verdict.objections
-        )
