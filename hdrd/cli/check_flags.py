@@ -26,10 +26,12 @@ Level = Annotated[
 Instead = Annotated[str | None, typer.Option("--instead", help="What an agent should do instead.")]
 Note = Annotated[str | None, typer.Option("--note", help="Why this entry is added to the history.")]
 Stops = Annotated[
-    list[str] | None, typer.Option("--stops", help="An example that the rule must stop. Repeatable.")
+    list[str] | None,
+    typer.Option("--stops", metavar="<str>", help="An example that the rule must stop. Repeatable."),
 ]
 Allows = Annotated[
-    list[str] | None, typer.Option("--allows", help="An example that the rule must allow. Repeatable.")
+    list[str] | None,
+    typer.Option("--allows", metavar="<str>", help="An example that the rule must allow. Repeatable."),
 ]
 Kind = Annotated[str | None, typer.Option("--kind", metavar="KIND", help="The kind of check.")]
 _FLAGS = {f"check_{flag.names[0][2:].replace('-', '_')}": flag for flag in check_flags()}
@@ -48,41 +50,39 @@ class CommandWithKinds(TyperCommand):
         return super().parse_args(ctx, args)
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        # Plain text, since rich would read the brackets of a glob or a pattern as markup.
+        """In plain text, since rich would read the brackets of a glob or a pattern as markup."""
         self.rich_markup_mode = None
         formatter.width = max(60, min(shutil.get_terminal_size().columns, 110) - 2)
-        kind = KINDS[self._kind] if self._kind else None
-        helps = flag_help(kind) if kind else {}
-        own, general = [], []
-        for option in self.get_params(ctx):
-            flag = _FLAGS.get(option.name or "")
-            if flag and flag.names[0] in helps:
-                own.append((_spelled(flag), helps[flag.names[0]]))
-            elif not flag and isinstance(option, TyperOption) and not (kind and option.name == "kind"):
-                general.append(option.get_help_record(ctx))
-        if kind:
-            formatter.write_usage(f"{ctx.command_path} {self._kind}", "[OPTIONS]")
-            formatter.write_paragraph()
-            with formatter.indentation():
-                formatter.write_text(inspect.cleandoc(kind.__doc__ or ""))
-            with formatter.section("The check"):
-                formatter.write_dl(own)
-        else:
-            self.format_usage(ctx, formatter)
-            self.format_help_text(ctx, formatter)
-            with formatter.section("Kinds"):
-                column = max(map(len, KINDS))
-                for name, each in KINDS.items():
-                    formatter.write(
-                        f"  {name:<{column}}  {inspect.cleandoc(each.__doc__ or '').splitlines()[0]}\n"
-                    )
+        if self._kind:
+            self._explain(self._kind, ctx, formatter)
+            return
+        self.format_usage(ctx, formatter)
+        self.format_help_text(ctx, formatter)
+        with formatter.section("Kinds"):
+            for name, kind in KINDS.items():
+                formatter.write(f"  {name:<{max(map(len, KINDS))}}  {_about(kind).splitlines()[0]}\n")
+        with formatter.section("Their flags"):
+            formatter.write_text(", ".join(sorted(flag.names[0] for flag in _FLAGS.values())))
+        self._write_options(ctx, formatter, without=set(_FLAGS))
+
+    def _explain(self, name: str, ctx: Any, formatter: Any) -> None:
+        kind = KINDS[name]
+        usage = name if self.name == "add" else f"ID --kind {name}"
+        formatter.write_usage(ctx.command_path, f"{usage} [OPTIONS]")
+        formatter.write_paragraph()
+        with formatter.indentation():
+            formatter.write_text(_about(kind))
+        spelled = {flag.names[0]: _spelled(flag) for flag in _FLAGS.values()}
+        with formatter.section("The check"):
+            formatter.write_dl([(spelled[flag], text) for flag, text in flag_help(kind).items()])
+        self._write_options(ctx, formatter, without={*_FLAGS, "kind"})
+        with formatter.section("Example"):
+            formatter.write(f"  hdr add {name} {kind.example} --title 'What holds' --why 'The reason.'\n")
+
+    def _write_options(self, ctx: Any, formatter: Any, without: set[str]) -> None:
+        options = [each for each in self.get_params(ctx) if isinstance(each, TyperOption)]
         with formatter.section("Options"):
-            formatter.write_dl(general)
-        if kind:
-            with formatter.section("Example"):
-                formatter.write(
-                    f"  hdr add {self._kind} {kind.example} --title 'What holds' --why 'The reason.'\n"
-                )
+            formatter.write_dl([each.get_help_record(ctx) for each in options if each.name not in without])
 
 
 def takes_check_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -104,9 +104,13 @@ def check_from(
     return build_check(kind, given, Files(root, DISK, [Places.of()]), earlier)
 
 
+def _about(kind: type[Check]) -> str:
+    return inspect.cleandoc(kind.__doc__ or "")
+
+
 def _spelled(flag: CheckFlag) -> str:
     name = flag.names[0]
-    return f"{name} / --no-{name[2:]}" if flag.value_type is bool else f"{name} {name[2:].upper()}"
+    return f"{name} / --no-{name[2:]}" if flag.value_type is bool else f"{name} <{flag.value_type.__name__}>"
 
 
 def _option(flag: CheckFlag) -> Any:

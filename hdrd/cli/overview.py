@@ -11,6 +11,7 @@ from hdrd.cli.shapes.guard import LogEntryJson
 from hdrd.decisions.log import strays
 from hdrd.errors import HdrError
 from hdrd.guard.access import opened
+from hdrd.guard.duties import owed_now
 from hdrd.guard.findings import findings_of
 from hdrd.guard.work_tree import WorkTree
 from hdrd.harnesses import HARNESSES
@@ -36,6 +37,8 @@ class Overview(Struct):
     decisions: list[dict[str, Any]]
     records: list[Assessment]
     open: list[OpenChange]
+    owed: dict[str, str]
+    """What agents have left undone, by rule."""
     problems: list[str]
     warnings: list[str]
     recent_denials: list[LogEntryJson]
@@ -58,6 +61,7 @@ def overview(root: str) -> Overview:
             _decisions(tree, {found.id: found for found in assessments if found.kind == "rule"}),
             [found for found in assessments if found.kind == "record"],
             _open_changes(tree),
+            {breach.rule: breach.text for breach in owed_now(tree)},
             [str(problem) for problem in tree.problems()],
             warnings + tree.ledger.take_troubles(),
             _recent(entries, "deny"),

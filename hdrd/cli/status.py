@@ -77,6 +77,7 @@ def _overview_json(found: Overview) -> dict[str, Json]:
             {"path": each.path, "by": each.by, "breaches": each.breaches, "in_doubt": each.is_in_doubt}
             for each in found.open
         ],
+        "owed": [{"id": rule_id, "message": text} for rule_id, text in found.owed.items()],
         "problems": found.problems,
         "warnings": found.warnings,
         "recent_denials": found.recent_denials,
@@ -124,6 +125,9 @@ def _details(found: Overview) -> list[str]:
         ],
         "In doubt: `hdr confirm` if they are yours, `hdr restore PATH` if they are not": [
             _change_line(change) for change in found.open if change.is_in_doubt
+        ],
+        "Agents still owe: `hdr confirm ID` takes the changes as your own": [
+            f"{rule_id}  {one_line(text, 400)}" for rule_id, text in found.owed.items()
         ],
         "Recent denials": [_entry_line(entry, entry.tool) for entry in found.recent_denials],
         "Recent questions, warnings and approvals": [

@@ -9,6 +9,7 @@ import typer
 
 from hdrd.advice.adviser import Advice
 from hdrd.checks.base import CallCheck, FileCheck
+from hdrd.checks.duty import DutyCheck
 from hdrd.cli import common
 from hdrd.cli.common import JsonOption, RootOption, project_root
 from hdrd.cli.output import print_json, say, say_message, warn
@@ -23,6 +24,7 @@ from hdrd.files.view import DISK, is_within
 from hdrd.guard import messages
 from hdrd.guard.access import opened
 from hdrd.guard.engine import Guard
+from hdrd.guard.journal import duties_at
 from hdrd.guard.rulebook import traits
 from hdrd.places import Places
 from hdrd.text import some
@@ -69,9 +71,7 @@ def _command(top: str, here: str, line: str, as_json: bool) -> bool:
     else:
         say("PASS: no objection.")
         if looking:
-            say(
-                f"Not all of it can be foreseen, so the files of {some(looking)} are checked afterwards."
-            )
+            say(f"Not all of it can be foreseen, so the files of {some(looking)} are checked afterwards.")
         if blind:
             say(f"{some(blind)} can judge only the call, and not what its programs go on to do.")
     return verdict.verdict == "deny"
@@ -89,6 +89,13 @@ def _path(top: str, here: str, path: str, as_json: bool) -> bool:
         inside = [path, f"{path}/new-file", *tree.tracker.below(path)] if os.path.isdir(path) else [path]
         found = [rule for inner in inside for rule in tree.rules_at(inner)]
         found += [tree.book.log_rule] if any(map(tree.is_decision, inside)) else []
+        names = [tree.name(inner) for inner in inside if duties_at(tree, inner)]
+        duties = [
+            rule
+            for rule in tree.book.log.rules
+            if isinstance(rule.check, DutyCheck)
+            and any(rule.check.stops(name, tree.files()) for name in names)
+        ]
     # The commands only stand for the deeds, so a rule against `rm` says nothing about this path.
     on_calls = [rule for rule in tree.book.log.rules if isinstance(rule.check, CallCheck)]
     verdicts = {deed: _rehearse(here, Shell(line), "", on_calls) for deed, line in _deeds(path).items()}
@@ -105,6 +112,7 @@ def _path(top: str, here: str, path: str, as_json: bool) -> bool:
                 "path": tree.name(path),
                 "verdict": outcome,
                 "deeds": verdicts,
+                "duties": [rule.id for rule in duties],
                 "rules": described,
                 "records": records,
             }
@@ -113,7 +121,7 @@ def _path(top: str, here: str, path: str, as_json: bool) -> bool:
     for deed, verdict in verdicts.items():
         by = f", by {', '.join(verdict.decisions)}" if verdict.reasons and verdict.decisions else ""
         say(f"{deed}: {verdict.verdict.upper()}{by}")
-    say(*(f"after a change: {rule.check.duty()} ({rule.id})" for rule in rules if traits(rule).only_watches))
+    say(*(f"duty: {rule.check.duty()} ({rule.id})" for rule in duties))
     for rule in rules:
         say("", *_describe(rule))
     for text in records:

@@ -13,6 +13,8 @@ from hdrd.files.strict_json import same_value
 
 DECISIONS_FOLDER = ".hdr/decisions"
 ID_PATTERN = "^HDR-[0-9]{3,}$"
+SCHEMA_3_FIELDS = ("note", "level", "instead", "examples")
+"""The fields of an entry that earlier schemas lack."""
 Words = Annotated[Text, NOT_BLANK]
 Level = Literal["deny", "ask", "warn"]
 Note = Annotated[Words, Meta(description="Why this entry was appended.")]
@@ -39,7 +41,7 @@ class Ruling(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     examples: Examples | UnsetType = UNSET
 
     def schema_3_parts(self) -> Iterator[tuple[str, str]]:
-        for name in ("note", "level", "instead", "examples"):
+        for name in SCHEMA_3_FIELDS:
             if getattr(self, name) is not UNSET:
                 yield name, f"`{name}`"
         yield from ((f"check.{field}", what) for field, what in self.check.schema_3_parts())

@@ -1,9 +1,9 @@
 """What an agent is told when a session starts."""
 
 from hdrd.advice.adviser import Advice
+from hdrd.checks.duty import DutyCheck
 from hdrd.decisions.model import Rule
 from hdrd.guard import messages
-from hdrd.guard.rulebook import traits
 from hdrd.guard.work_tree import WorkTree
 from hdrd.text import counted, one_line
 
@@ -56,7 +56,7 @@ def _rank(rule: Rule) -> tuple[bool, bool]:
 
 
 def _is_duty(rule: Rule) -> bool:
-    return traits(rule).only_watches
+    return isinstance(rule.check, DutyCheck)
 
 
 def _line(rule: Rule, *, with_instead: bool) -> str:

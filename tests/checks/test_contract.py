@@ -10,6 +10,8 @@ import pytest
 from hdrd.checks import KINDS
 from hdrd.checks.base import AtBase, FileCheck
 from hdrd.checks.fields import fields_of
+from hdrd.decisions.model import InvalidDecision
+from hdrd.decisions.parse import parse_decision
 from hdrd.decisions.schema import decision_schema
 from hdrd.effects.model import Opaque, Shell
 from tests.checks.samples import SAMPLES
@@ -59,7 +61,7 @@ def test_a_kind_keeps_the_contract(name, repo, agent):
     as_person(repo, sample.setup)
     added = repo.hdr("add", name, *shlex.split(kind.example), "--title", "A rule", "--why", "A reason.")
     assert added.stdout.startswith(f"Added {RULE}") and added.stderr == ""
-    jsonschema.validate(json.loads(repo.read(f".hdr/decisions/{RULE}.json")), decision_schema())
+    assert_the_file_fits_the_json_schema(json.loads(repo.read(f".hdr/decisions/{RULE}.json")))
     assert repo.hdr("validate").stdout.startswith("PASS: 1 current")
     base = repo.commit()
     agent.start()
@@ -84,6 +86,16 @@ def test_a_kind_keeps_the_contract(name, repo, agent):
             assert found["status"] == "PASS" and f"since {base}" in found["message"]
         else:
             assert found["status"] == "FAIL" and found["repair"]
+
+
+def assert_the_file_fits_the_json_schema(document):
+    validator = jsonschema.Draft202012Validator(decision_schema())
+    validator.validate(document)
+    try:
+        fits_schema_2 = bool(parse_decision(json.dumps(document | {"schema_version": 2}).encode(), ""))
+    except InvalidDecision:
+        fits_schema_2 = False
+    assert validator.is_valid(document | {"schema_version": 2}) == fits_schema_2
 
 
 def said_or(said, default):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from hdrd.checks import KINDS
 from tests.guard.agent import Agent, Workstation, is_calm
 from tests.support import decision
 
@@ -117,3 +118,25 @@ def test_raising_a_file_to_schema_3_is_an_append(repo, old_version):
     workstation.guard.close()
     assert all(map(is_calm, verdicts))
     repo.hdr("check", "--base", base)
+
+
+def test_the_help_lists_every_kind_in_a_line(repo):
+    lines = [line.split(None, 1) for line in repo.hdr("add", "--help").stdout.splitlines()]
+    assert all([name, kind.__doc__.strip().splitlines()[0]] in lines for name, kind in KINDS.items())
+
+
+@pytest.mark.parametrize("words", [["add", "tool_denied"], ["add", "--kind", "tool-denied", "--title", "T"]])
+def test_a_kinds_help_has_only_its_flags_and_an_example(repo, words):
+    said = repo.hdr(*words, "--help").stdout
+    assert "--tool" in said and "--level" in said and "--path" not in said
+    assert f"hdr add tool_denied {KINDS['tool_denied'].example} --title" in said
+
+
+def test_a_rule_must_pass_its_own_examples(repo):
+    rule = ("add", "agent_read_only", "--path", "src/**", *WORDS)
+    assert "should stop `docs/a.md`, but allows it" in repo.hdr(*rule, "--stops", "docs/a.md", code=2).stderr
+    assert "should allow `src/a.py`, but stops it" in repo.hdr(*rule, "--allows", "src/a.py", code=2).stderr
+    repo.hdr(*rule, "--stops", "src/a.py", "--allows", "docs/a.md")
+    assert "`src/a.py`" in repo.hdr("revise", "6", "--path", "lib/**", "--note", "Moved.", code=2).stderr
+    repo.hdr("revise", "6", "--path", "lib/**", "--stops", "", "--note", "Moved.")
+    assert extras(repo)["examples"] == {"allows": ["docs/a.md"]}

@@ -54,13 +54,40 @@ def refusal(document):
     return str(caught.value)
 
 
+NEW_IN_3 = [
+    RULING | {"level": "deny"},
+    RULING | {"level": "ask", "instead": "Ask."},
+    RULING | {"note": "Moved."},
+    RULING | {"examples": {"stops": ["migrations/1.sql"], "allows": ["a"]}},
+    RULING | {"check": {"kind": "text_absent", "paths": ["src", "!src/old"], "pattern": "a"}},
+    RULING | {"check": {"kind": "agent_read_only", "paths": ["src", "!src/old"]}},
+    RULING | {"check": {"kind": "changed_together", "when": ["src"], "then": ["docs"]}},
+    RULING | {"check": {"kind": "command_required", "commands": ["a"], "after": ["b"], "must_pass": True}},
+]
 VALID = [
+    *(history(entry, schema_version=3) for entry in (RULING, *NEW_IN_3)),
+    history(RULING, RETIREMENT | {"note": "Over."}, schema_version=3),
     *(decision("HDR-001", each) for each in CHECKS),
     history(RULING | {"date": None}, RETIREMENT | {"date": "2024-02-29"}, RULING, id="HDR-0001000"),
     FLAT,
     FLAT | {"supersedes": ["HDR-002"]},
 ]
 INVALID = [
+    *((history(entry), "needs schema_version 3") for entry in NEW_IN_3),
+    *((FLAT | {"check": entry["check"]}, "needs schema_version 3") for entry in NEW_IN_3[4:]),
+    (history(RULING, RETIREMENT | {"note": "Over."}), "history[1].note: `note` needs schema_version 3"),
+    *(
+        (history(RULING | fields, schema_version=3), f"history[0].{message}")
+        for fields, message in (
+            ({"level": "Warn"}, "level: 'Warn' is not one of: deny, ask, warn"),
+            ({"level": None}, "level: expected `str`, got `null`"),
+            ({"instead": " "}, "instead: must not be empty"),
+            ({"note": ""}, "note: must not be empty"),
+            ({"examples": ["a"]}, "examples: expected `object`, got `array`"),
+            ({"examples": {"stop": ["a"]}}, "examples: unknown field `stop`. Did you mean `stops`?"),
+            ({"examples": {"allows": [""]}}, "examples.allows[0]: must not be empty"),
+        )
+    ),
     ([], "one JSON object"),
     *((history(RULING, schema_version=version), "schema_version: is") for version in ("2", True, 4, None)),
     *((history(RULING, id=bad), "id: ") for bad in ("HDR-01", "hdr-001", "HDR-٠٠١", "HDR-001a", 1)),
@@ -153,7 +180,7 @@ def test_hdr_schema_prints_a_valid_schema(repo):
 def test_valid_files_load_fit_the_schema_and_survive_rewriting(document):
     VALIDATOR.validate(document)
     loaded = parse(document)
-    assert parse(render_decision(loaded.id, loaded.history)).history == loaded.history
+    assert parse(render_decision(loaded.id, loaded.history, 3)).history == loaded.history
 
 
 @pytest.mark.parametrize(("document", "message"), INVALID)
