@@ -60,7 +60,8 @@ def test_a_kind_keeps_the_contract(name, repo, agent):
     repo.write(".hdr/.gitignore", "runs/\n")
     as_person(repo, sample.setup)
     added = repo.hdr("add", name, *shlex.split(kind.example), "--title", "A rule", "--why", "A reason.")
-    assert added.stdout.startswith(f"Added {RULE}") and added.stderr == ""
+    assert added.stdout.startswith(f"Added {RULE}")
+    assert [line for line in added.stderr.splitlines() if "first file of schema 3" not in line] == []
     assert_the_file_fits_the_json_schema(json.loads(repo.read(f".hdr/decisions/{RULE}.json")))
     assert repo.hdr("validate").stdout.startswith("PASS: 1 current")
     base = repo.commit()
