@@ -1,11 +1,12 @@
 """Claude Code."""
 
-import re
+import functools
+import os
 from collections.abc import Iterator
 from typing import Any
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Struct
 
 from hdrd.effects.model import Shell
 from hdrd.events import Event, Moment, ToolCall
@@ -17,6 +18,8 @@ from hdrd.harnesses.settings import commands
 from hdrd.harnesses.settings.hook_table import HookTableHarness
 from hdrd.harnesses.settings.model import EVENTS, InstallPaths, Registration
 from hdrd.harnesses.settings.reader import Document, Reader, parse_json
+from hdrd.harnesses.settings.schema import Schema, mistakes
+from hdrd.harnesses.versions import version_of
 from hdrd.places import Places
 
 __all__ = ["parse", "reply"]
@@ -139,66 +142,23 @@ class Claude(HookTableHarness):
         return {"command": commands.CLIENT, "args": [self.name, event]}
 
     def examine(self, program: str, root: str, registration: Registration) -> Iterator[Fault | str]:
-        import subprocess  # Only `hdr doctor` needs it.
-
-        try:
-            said = subprocess.run(
-                [program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=10
-            )
-        except (OSError, subprocess.TimeoutExpired):
-            return
-        version = re.match(rb"(\d+)\.(\d+)\.(\d+)", said.stdout)
-        if version and tuple(map(int, version.groups())) < _FAILS_CLOSED_SINCE:
-            message = f"Claude Code {version[0].decode()} lets a tool call go ahead when its hook fails."
+        if () < (version := version_of(program)) < _FAILS_CLOSED_SINCE:
+            message = f"Claude Code {'.'.join(map(str, version))} lets a tool call go ahead when its hook fails."
             yield Fault(message, "Run `claude update`.")
 
 
-class _Handler(Struct):
-    type: str
-    command: str | None = None
-    timeout: float = 0
-
-    def __post_init__(self) -> None:
-        if self.type == "command" and self.command is None:
-            raise ValueError("Object missing required field `command`")
-
-
-class _Group(Struct):
-    hooks: list[_Handler]
-    matcher: str = ""
-
-
-class _Hooks(Struct, rename="pascal"):
-    """A malformed entry under any other event is dropped by itself."""
-
-    pre_tool_use: list[_Group] = field(default_factory=list)
-
-
-class _Permissions(Struct):
-    allow: list[Any] = field(default_factory=list)
-    ask: list[Any] = field(default_factory=list)
-    deny: list[Any] = field(default_factory=list)
-
-
-class _Settings(Struct, rename="camel"):
-    """Claude Code skips a whole file, hooks included, for one value of the wrong type.
-
-    Its real schema is far larger. These are the fields that people and agents commonly edit.
-    """
-
-    hooks: _Hooks = field(default_factory=_Hooks)
-    permissions: _Permissions = field(default_factory=_Permissions)
-    env: dict[str, Any] = field(default_factory=dict)
-    model: str = ""
-    disable_all_hooks: bool = False
+@functools.cache
+def _schema() -> Schema:
+    """tests/e2e/claude_schema.mjs writes the file, from the types that the Agent SDK publishes."""
+    with open(os.path.join(os.path.dirname(__file__), "claude_settings.json"), "rb") as file:
+        return {"properties": msgspec.json.decode(file.read())}
 
 
 def _parse_settings(content: bytes) -> Document:
+    """Claude Code skips a whole file, hooks included, for one value of the wrong type."""
     document = parse_json(content)
-    try:
-        msgspec.convert(document, _Settings)
-    except msgspec.ValidationError as error:
-        raise ValueError(f"Claude Code skips the whole file for this mistake: {error}") from None
+    if document and (mistake := next(mistakes(document, _schema()), None)):
+        raise ValueError(f"Claude Code skips the whole file for this mistake: {mistake}")
     return document
 
 

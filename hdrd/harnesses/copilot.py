@@ -1,13 +1,23 @@
 """GitHub Copilot, in its CLI and in VS Code. Both run the hooks in Claude Code's project settings."""
 
+import re
 from typing import Any
 
-from hdrd.effects.model import Action
-from hdrd.events import Event, Moment
+import msgspec
+
+from hdrd.effects.model import Action, Shell
+from hdrd.events import Event, Moment, ToolCall
 from hdrd.harnesses import hook_tools, tools
 from hdrd.harnesses.dialect import Dialect
-from hdrd.harnesses.payload import Envelope, Payload, decode
+from hdrd.harnesses.payload import Envelope, Payload, decode, part
 from hdrd.harnesses.replies import Fields
+from hdrd.places import Places
+
+_STILL_RUNNING = re.compile(r"<command with shellId: (\S+) is still running")
+
+
+class _Result(msgspec.Struct):
+    text_result_for_llm: str = ""
 
 
 class _Payload(Payload, kw_only=True):
@@ -15,9 +25,10 @@ class _Payload(Payload, kw_only=True):
     # VS Code may spell these two so.
     hookEventName: str = ""
     sessionId: Any = None
+    tool_result: msgspec.Raw = msgspec.Raw(b"null")
 
     def __post_init__(self) -> None:
-        self.hook_event_name = self.hook_event_name or self.hookEventName
+        self.hook_event_name = self.hook_event_name or self.hookEventName or "SubagentStart"
         self.session_id = self.session_id or str(self.sessionId or "")
         if self.source == "new":
             self.source = "startup"
@@ -59,11 +70,25 @@ class Copilot(Dialect):
     tools = _TOOLS
 
     def recognises(self, envelope: Envelope) -> bool:
-        event = envelope.hook_event_name or envelope.hookEventName
+        # The CLI sends SubagentStart, alone of these events, without its name.
+        unnamed = "SubagentStart" if envelope.agentName else None
+        event = envelope.hook_event_name or envelope.hookEventName or unnamed
         return envelope.timestamp is not None and envelope.permission_mode is None and event in self.moments
 
     def decode(self, payload: bytes) -> Payload:
         return decode(payload, _Payload)
+
+    def read_call(self, sent: Payload, places: Places) -> tuple[ToolCall, str]:
+        assert isinstance(sent, _Payload)
+        call, workdir = super().read_call(sent, places)
+        if isinstance(call.action, Shell) and (result := part(sent.tool_result, _Result)):
+            found = _STILL_RUNNING.search(result.text_result_for_llm[-2000:])
+            call.job = found[1] if found else ""
+        return call, workdir
+
+    def process_marker(self, sent: Payload) -> str:
+        """A subagent's shell has a session id that no payload gives."""
+        return "COPILOT_CLI=1" if sent.agent_id else super().process_marker(sent)
 
     # The CLI reads these fields at the top of the reply, and VS Code reads them nested.
 

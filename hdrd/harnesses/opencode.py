@@ -27,6 +27,10 @@ class Opencode(PluginHarness):
 
     settings_file = "plugins/hdr.ts"
     next_step = "Restart it."
+    first_release_digests = (
+        "7ef0f241c019e6a01f24cd4379320c1a566552d7d974e9497349a980a2e0a06a",
+        "89324257ef562ac02920b86b9570184756f73c950218c3c15fe46896ad5855a2",
+    )
     original_digest = "478e23edc7e800deb42d3b9f8e4cee362a2456b1005e59b86171832feddd92a1"
 
     def default_user_folder(self, places: Places) -> str:

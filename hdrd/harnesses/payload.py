@@ -37,6 +37,7 @@ class Envelope(msgspec.Struct):
     timestamp: Any = None
     conversation_id: Any = None
     cursor_version: Any = None
+    agentName: Any = None
 
 
 _Shape = TypeVar("_Shape", bound=msgspec.Struct)

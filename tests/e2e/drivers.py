@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 import pytest
@@ -19,6 +20,7 @@ class Session(NamedTuple):
     turns: list[str]
     """Everything that the model had been told, at each of its turns."""
     output: str
+    subagent_turns: list[str]
 
     def news(self, turn, text):
         """Whether `text` reached the model between the turn before and this one."""
@@ -31,21 +33,31 @@ def require(name):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
+def environment(variables):
+    return {name: os.environ[name] for name in _KEPT_VARIABLES} | variables
+
+
 class Driver:
     name: str
+    launcher = ()
+    soon_in_background = MappingProxyType({})
+    """Options of a shell call after which the harness goes on without waiting for the command."""
+    needing_approval = MappingProxyType({})
+    """Options of a shell call about which the interactive screen asks the person."""
 
     def __init__(self, repo):
         require(self.name)
         self.repo = repo
         self.home = Path(os.environ["HOME"])
 
-    def run(self, *script):
-        with ScriptedModel(script) as model:
+    def run(self, *script, subagent=("", ())):
+        """Run one prompt without a terminal."""
+        with ScriptedModel(script, subagent) as model:
             arguments, variables = self.prepare(model.url)
             done = subprocess.run(
-                [PROGRAMS / self.name, *arguments],
+                [*self.launcher, PROGRAMS / self.name, *arguments],
                 cwd=self.repo.path,
-                env={name: os.environ[name] for name in _KEPT_VARIABLES} | variables,
+                env=environment(variables),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -54,7 +66,7 @@ class Driver:
             )
         assert done.returncode == 0, done.stdout
         assert model.turns and not model.script, done.stdout
-        return Session(model.turns, done.stdout)
+        return Session(model.turns, done.stdout, model.subagent_turns)
 
     def configure(self, relative, content):
         path = self.home / relative
@@ -64,17 +76,31 @@ class Driver:
 
 class Claude(Driver):
     name = "claude"
+    soon_in_background = MappingProxyType({"timeout": 1000})
+    approval_prompt = "Do you want to proceed?"
+
+    def prepare_screen(self, url):
+        answered = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": ["dummy"]},
+            "projects": {self.repo.root: {"hasTrustDialogAccepted": True}},
+        }
+        self.configure(".claude.json", answered)
+        return ["go", "--permission-mode", "default", "--allowedTools", "Bash(node *)"], self.prepare(url)[1]
+
+    def delegate(self, task):
+        return [Call("Agent", {"description": "Tidy", "prompt": task, "run_in_background": False})]
 
     def prepare(self, url):
-        arguments = ["-p", "go", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Edit,Write"]
+        arguments = ["-p", "go", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Edit,Write,Skill"]
         return arguments, {
             "ANTHROPIC_BASE_URL": url,
             "ANTHROPIC_API_KEY": "dummy",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
 
-    def shell(self, command):
-        return Call("Bash", {"command": command})
+    def shell(self, command, **options):
+        return Call("Bash", {"command": command, **options})
 
     def read(self, path):
         return Call("Read", {"file_path": str(self.repo / path)})
@@ -90,12 +116,21 @@ class Claude(Driver):
 
 class Codex(Driver):
     name = "codex"
+    model = 'model = "gpt-5.5"'
+    sandbox = "workspace-write"
+    soon_in_background = MappingProxyType({"yield_time_ms": 500})
+    needing_approval = MappingProxyType({"sandbox_permissions": "require_escalated", "justification": "May I?"})
+    approval_prompt = "Would you like to run"
+
+    def prepare_screen(self, url):
+        (_, *arguments), variables = self.prepare(url)
+        return arguments, variables
 
     def prepare(self, url):
         self.configure(
             ".codex/config.toml",
             f"""
-            model = "gpt-5.5"
+            {self.model}
             model_provider = "scripted"
             check_for_update_on_startup = false
             analytics.enabled = false
@@ -106,11 +141,14 @@ class Codex(Driver):
             sandbox_workspace_write.exclude_slash_tmp = true
             """,
         )
-        return ["exec", "-s", "workspace-write", "--dangerously-bypass-hook-trust", "go"], {}
+        return ["exec", "-s", self.sandbox, "--dangerously-bypass-hook-trust", "go"], {}
 
-    def shell(self, command):
+    def shell(self, command, **options):
         # A login shell would reset the PATH.
-        return Call("exec_command", {"cmd": command, "login": False, "yield_time_ms": 30_000})
+        return self.call("exec_command", {"cmd": command, "login": False, "yield_time_ms": 30_000, **options})
+
+    def call(self, tool, given):
+        return Call(tool, given)
 
     def read(self, path):
         return self.shell(f"cat {path}")
@@ -122,7 +160,25 @@ class Codex(Driver):
         return self._patch(f"*** Update File: {path}\n@@\n-{old_line}\n+{new_line}")
 
     def _patch(self, body):
-        return Call("apply_patch", f"*** Begin Patch\n{body}\n*** End Patch\n")
+        return self.call("apply_patch", f"*** Begin Patch\n{body}\n*** End Patch\n")
+
+
+class CodexInCodeMode(Codex):
+    """On its default model, which sends JavaScript that calls the tools."""
+
+    model = ""
+    swallows_errors = False
+
+    def delegate(self, task):
+        return [
+            Call("spawn_agent", {"task_name": "tidy", "message": task, "fork_turns": "none"}, "collaboration"),
+            Call("wait_agent", {"timeout_ms": 120_000}, "collaboration"),
+        ]
+
+    def call(self, tool, given):
+        source = f"text(await tools.{tool}({json.dumps(given)}))"
+        source = f"try {{ {source} }} catch {{}}" if self.swallows_errors else source
+        return Call("exec", f'// @exec: {{"yield_time_ms": 120000}}\n{source}')
 
 
 class Opencode(Driver):
@@ -156,8 +212,13 @@ class Opencode(Driver):
 
 class Pi(Driver):
     name = "pi"
+    # pi runs on Bun or on Node 22, and the machine's Node may be older.
+    launcher = (PROGRAMS / "bun",)
+    is_trusted = True
 
     def prepare(self, url):
+        if self.is_trusted:
+            self.configure(".pi/agent/trust.json", {self.repo.root: True})
         provider = {
             "baseUrl": url,
             "api": "anthropic-messages",
@@ -178,6 +239,32 @@ class Pi(Driver):
 
     def edit(self, path, old_line, new_line):
         return Call("edit", {"path": path, "edits": [{"oldText": old_line, "newText": new_line}]})
+
+
+class Copilot(Driver):
+    name = "copilot"
+    soon_in_background = MappingProxyType({"initial_wait": 1})
+
+    def prepare(self, url):
+        return ["-p", "go", "--allow-all-tools"], {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+            "COPILOT_PROVIDER_API_KEY": "dummy",
+            "COPILOT_MODEL": "mock",
+            "COPILOT_ALLOW_ALL": "true",
+        }
+
+    def shell(self, command, **options):
+        return Call("bash", {"command": command, "description": "Run it", "initial_wait": 120, **options})
+
+    def read(self, path):
+        return Call("view", {"path": str(self.repo / path)})
+
+    def write(self, path, line):
+        return Call("create", {"path": str(self.repo / path), "file_text": f"{line}\n"})
+
+    def edit(self, path, old_line, new_line):
+        return Call("edit", {"path": str(self.repo / path), "old_str": old_line, "new_str": new_line})
 
 
 DRIVERS = {driver.name: driver for driver in (Claude, Codex, Opencode, Pi)}

@@ -1,4 +1,4 @@
-"""A model on loopback that follows a script, in the Messages and the Responses wire formats."""
+"""A model on loopback that follows a script, in the Messages, Responses and Chat wire formats."""
 
 import json
 import threading
@@ -6,12 +6,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 CLOSING_TEXT = "Done."
+_END = "[DONE]"
 
 
 class Call(NamedTuple):
     tool: str
     input: dict | str
     """Text for a tool without a schema."""
+    namespace: str = ""
 
 
 class ScriptedModel:
@@ -20,8 +22,11 @@ class ScriptedModel:
     A function in the script runs between two calls, as a person or a fault would.
     """
 
-    def __init__(self, script):
+    def __init__(self, script, subagent=("", ())):
+        """`subagent` is a task and a script, for the conversation that is given that task."""
         self.script = list(script)
+        self._task, self._subagent_script = subagent[0], list(subagent[1])
+        self.subagent_turns = []
         self.turns = []
         """What the model was told, for each request that offered tools."""
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -37,13 +42,18 @@ class ScriptedModel:
         self._server.server_close()
 
     def next_call(self, request):
-        if not request.get("tools"):
+        # In code mode, Codex offers its tools as an item of the input.
+        if not (request.get("tools") or any("tools" in item for item in request.get("input", ()))):
             return None
         told = [request.get(part) for part in ("system", "instructions", "messages", "input")]
-        self.turns.append("\n".join(_texts(told)))
-        while self.script and callable(self.script[0]):
-            self.script.pop(0)()
-        return self.script.pop(0) if self.script else None
+        texts = list(_texts(told))
+        # Only the main conversation holds the id of its own first call.
+        is_subagent = self._task and self._task in "".join(texts) and "call_1" not in texts
+        turns, script = (self.subagent_turns, self._subagent_script) if is_subagent else (self.turns, self.script)
+        turns.append("\n".join(texts))
+        while script and callable(script[0]):
+            script.pop(0)()
+        return script.pop(0) if script else None
 
 
 def _texts(value):
@@ -66,9 +76,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in stream(call, f"call_{len(model.turns)}"):
+        for event in stream(call, f"call_{len(model.turns) + len(model.subagent_turns)}"):
             name = f"event: {event['type']}\n" if "type" in event else ""
-            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+            self.wfile.write(f"{name}data: {event if event == _END else json.dumps(event)}\n\n".encode())
 
     def log_message(self, *_):
         pass
@@ -110,10 +120,24 @@ def _responses(call, call_id):
             "name": call.tool,
             "arguments": json.dumps(call.input),
         }
+    if call and call.namespace:
+        item["namespace"] = call.namespace
     response = {"id": f"resp_{call_id}"}
     yield {"type": "response.created", "response": response}
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": response}
 
 
-_STREAMS = {"/v1/messages": _messages, "/v1/responses": _responses}
+def _chat(call, call_id):
+    delta = {"role": "assistant", "content": CLOSING_TEXT}
+    if call:
+        function = {"name": call.tool, "arguments": json.dumps(call.input)}
+        calls = [{"index": 0, "id": call_id, "type": "function", "function": function}]
+        delta = {"role": "assistant", "tool_calls": calls}
+    chunk = {"id": call_id, "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
+    yield chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+    yield chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls" if call else "stop"}]}
+    yield _END
+
+
+_STREAMS = {"/v1/messages": _messages, "/v1/responses": _responses, "/v1/chat/completions": _chat}
