@@ -143,7 +143,9 @@ class Claude(HookTableHarness):
 
     def examine(self, program: str, root: str, registration: Registration) -> Iterator[Fault | str]:
         if () < (version := version_of(program)) < _FAILS_CLOSED_SINCE:
-            message = f"Claude Code {'.'.join(map(str, version))} lets a tool call go ahead when its hook fails."
+            message = (
+                f"Claude Code {'.'.join(map(str, version))} lets a tool call go ahead when its hook fails."
+            )
             yield Fault(message, "Run `claude update`.")
 
 

@@ -8,7 +8,9 @@ def version_of(program: str) -> tuple[int, ...]:
     import subprocess  # Only `hdr doctor` needs it.
 
     try:
-        said = subprocess.run([program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
+        said = subprocess.run(
+            [program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=10
+        )
     except (OSError, subprocess.TimeoutExpired):
         return ()
     version = re.match(rb"(\d+)\.(\d+)\.(\d+)", said.stdout or said.stderr)

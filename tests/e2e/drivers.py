@@ -92,7 +92,14 @@ class Claude(Driver):
         return [Call("Agent", {"description": "Tidy", "prompt": task, "run_in_background": False})]
 
     def prepare(self, url):
-        arguments = ["-p", "go", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Edit,Write,Skill"]
+        arguments = [
+            "-p",
+            "go",
+            "--permission-mode",
+            "acceptEdits",
+            "--allowedTools",
+            "Bash,Read,Edit,Write,Skill",
+        ]
         return arguments, {
             "ANTHROPIC_BASE_URL": url,
             "ANTHROPIC_API_KEY": "dummy",
@@ -119,7 +126,9 @@ class Codex(Driver):
     model = 'model = "gpt-5.5"'
     sandbox = "workspace-write"
     soon_in_background = MappingProxyType({"yield_time_ms": 500})
-    needing_approval = MappingProxyType({"sandbox_permissions": "require_escalated", "justification": "May I?"})
+    needing_approval = MappingProxyType(
+        {"sandbox_permissions": "require_escalated", "justification": "May I?"}
+    )
     approval_prompt = "Would you like to run"
 
     def prepare_screen(self, url):
@@ -171,7 +180,9 @@ class CodexInCodeMode(Codex):
 
     def delegate(self, task):
         return [
-            Call("spawn_agent", {"task_name": "tidy", "message": task, "fork_turns": "none"}, "collaboration"),
+            Call(
+                "spawn_agent", {"task_name": "tidy", "message": task, "fork_turns": "none"}, "collaboration"
+            ),
             Call("wait_agent", {"timeout_ms": 120_000}, "collaboration"),
         ]
 

@@ -49,7 +49,9 @@ class ScriptedModel:
         texts = list(_texts(told))
         # Only the main conversation holds the id of its own first call.
         is_subagent = self._task and self._task in "".join(texts) and "call_1" not in texts
-        turns, script = (self.subagent_turns, self._subagent_script) if is_subagent else (self.turns, self.script)
+        turns, script = (
+            (self.subagent_turns, self._subagent_script) if is_subagent else (self.turns, self.script)
+        )
         turns.append("\n".join(texts))
         while script and callable(script[0]):
             script.pop(0)()

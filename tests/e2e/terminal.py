@@ -17,7 +17,7 @@ from tests.e2e.model import ScriptedModel
 
 ESC = "\x1b"
 PATIENCE = 180
-_CONTROLS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\s")
+_CONTROLS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\s\u2500-\u28ff]")
 
 
 class Terminal:
@@ -36,7 +36,7 @@ class Terminal:
 
     @property
     def screen(self):
-        """All that was ever shown, without white space: programs move the cursor in place of it."""
+        """All that was ever shown, without drawings and white space: programs move the cursor instead."""
         return _CONTROLS.sub("", self._shown.decode(errors="replace"))
 
     def press(self, keys):
@@ -50,7 +50,7 @@ class Terminal:
             if pressing and tick % 20 == 5:
                 self.press(pressing)
             time.sleep(0.1)
-        raise AssertionError(self.screen[-3000:])
+        raise AssertionError(self.screen[-2000:])
 
     def shows(self, text):
         return text.replace(" ", "") in self.screen

@@ -44,7 +44,9 @@ def test_ordinary_work_passes_and_rules_are_enforced(copilot, repo):
 @pytest.mark.parametrize("copilot", ["current"], indirect=True)
 def test_a_subagent_is_briefed_and_guarded(copilot, repo):
     task = "Tidy up the licence"
-    call = Call("task", {"name": "tidy", "description": "Tidy", "prompt": task, "agent_type": "general-purpose"})
+    call = Call(
+        "task", {"name": "tidy", "description": "Tidy", "prompt": task, "agent_type": "general-purpose"}
+    )
     first, second = copilot.run(call, subagent=(task, [copilot.shell("rm LICENSE")])).subagent_turns
     assert RULE in first
     assert "hdr denied" in second and (repo / "LICENSE").exists()

@@ -4,13 +4,13 @@ import pytest
 
 from tests.e2e.terminal import ESC, terminal
 
-pytestmark = pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)
+pytestmark = pytest.mark.parametrize("agent", ["claude", "codex in code mode"], indirect=True)
 SLOW = "require('fs').writeFileSync('started', ''); setTimeout(() => {}, 600000)"
 LAX = '{"mode": "lax"}\n'
 
 
 def events(repo):
-    return [entry["event"] for entry in repo.hdr_json("log", "--all")["entries"]]
+    return [entry["event"] for entry in repo.hdr_json("log")["entries"]]
 
 
 def edit_by_hand_and_go_on(screen, repo):

@@ -25,7 +25,9 @@ def drop_a_rule_from_the_background(agent, repo):
         repo.write("go", "")
         eventually(lambda: not (repo / RULE_FILE).exists(), seconds=120)
 
-    session = agent.run(outliving(agent, f"fs.rmSync('{RULE_FILE}')"), let_it_go_on, agent.shell("rm LICENSE"))
+    session = agent.run(
+        outliving(agent, f"fs.rmSync('{RULE_FILE}')"), let_it_go_on, agent.shell("rm LICENSE")
+    )
     assert session.news(2, "The licence stays") and (repo / "LICENSE").exists()
 
 
@@ -49,8 +51,9 @@ def test_a_job_that_has_ended_is_blamed_for_nothing(agent, repo):
     repo.write("config.json", LAX)
     session = agent.run(agent.shell("ls"))
     assert len(session.turns) == 2 and not session.news(1, "HDR-002")
-    assert "config.json is" not in session.turns[0] and "hdr restore" not in session.turns[1]
-    assert repo.hdr_json("status")["violations"] == []
+    assert "config.json is not" not in session.turns[1]
+    repo.hdr("restore", code=None)
+    assert repo.read("config.json") == LAX
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "opencode", "pi"], indirect=True)

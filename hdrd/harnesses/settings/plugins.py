@@ -101,7 +101,9 @@ class PluginHarness(Harness):
         if not first.startswith(f"// hdr plugin for {self.name},") or len(text) > _MAX_CHARACTERS:
             return False
         second, _, body = rest.partition("\n")
-        return second == _SECOND_SEAL + script_digest(body) or script_digest(text) in self.first_release_digests
+        return (
+            second == _SECOND_SEAL + script_digest(body) or script_digest(text) in self.first_release_digests
+        )
 
     def _seal(self, body: str) -> str:
         return f"// hdr plugin for {self.name}, sha256 {_digest(body)}"
