@@ -19,10 +19,10 @@ export const HdrPlugin = async ({ client, directory }) => {
     return sessions.get(id)
   }
 
-  function finishCall(event, id, callID) {
+  function finishCall(event, id, callID, failed) {
     const { call, context } = runningCalls.get(callID)
     runningCalls.delete(callID)
-    const answer = send(event, id, call)
+    const answer = send(event, id, { ...call, failed })
     return joined(context, answer.objection, answer.context)
   }
 
@@ -59,7 +59,8 @@ export const HdrPlugin = async ({ client, directory }) => {
     },
 
     "tool.execute.after": async ({ sessionID, callID }, result) => {
-      const text = runningCalls.has(callID) && finishCall("PostToolUse", sessionID, callID)
+      const failed = result?.metadata?.exit === undefined ? undefined : result.metadata.exit !== 0
+      const text = runningCalls.has(callID) && finishCall("PostToolUse", sessionID, callID, failed)
       if (!text || !result) return
       if (Array.isArray(result.content)) result.content.push({ type: "text", text }) // An MCP tool's result.
       else result.output = joined(result.output, text)

@@ -39,7 +39,7 @@ export default function (pi) {
   })
 
   pi.on("tool_result", (event, ctx) => {
-    const { objection, context } = send("PostToolUse", ctx, call(event))
+    const { objection, context } = send("PostToolUse", ctx, { ...call(event), failed: event.isError })
     const text = joined(contextByCall.get(event.toolCallId), objection, context)
     contextByCall.delete(event.toolCallId)
     if (text) return { content: [...event.content, { type: "text", text }] }

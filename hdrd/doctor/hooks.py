@@ -40,8 +40,8 @@ def _examine(harness: Harness, registration: Registration, root: str, places: Pl
         )
     if (program := shutil.which(harness.program)) is None:
         notes.append(f"`{harness.program}` is not on this machine's PATH.")
-    else:
-        for found in harness.examine(program, root, registration):
+    if program or harness.has_been_run(places):
+        for found in harness.examine(program or harness.program, root, registration):
             if isinstance(found, Fault):
                 faults.append(found)
             else:

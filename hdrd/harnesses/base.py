@@ -90,6 +90,10 @@ class Harness(Dialect, ABC):
         """What to look for on the PATH."""
         return self.name
 
+    def has_been_run(self, places: Places) -> bool:
+        """Whether to `examine` it although it is not on the PATH, as when it is started with npx."""
+        return False
+
     def examine(self, program: str, root: str, registration: Registration) -> Iterator[Fault | str]:
         """Ask the installed program what its settings cannot tell. A string is a remark, not a fault."""
         return iter(())

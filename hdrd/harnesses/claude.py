@@ -51,8 +51,9 @@ class _ShellResponse(Struct, rename="camel"):
     """Of a Monitor."""
 
 
-class _SkillShell(ToolCall):
-    """A command in the text of a skill, which runs when the skill is loaded."""
+def _is_skill_shell(event: Event) -> bool:
+    """A command in the text of a skill runs when the skill is loaded. It alone gets no after-event."""
+    return bool(event.call and event.call.is_unreported)
 
 
 class Claude(HookTableHarness):
@@ -100,11 +101,14 @@ class Claude(HookTableHarness):
 
     def read_call(self, sent: Payload, places: Places) -> tuple[ToolCall, str]:
         call, workdir = super().read_call(sent, places)
-        if sent.hook_event_name == _SKILL_SHELL:
-            return _SkillShell(call.name, call.id, call.action), workdir
+        call.is_unreported = sent.hook_event_name == _SKILL_SHELL
         if isinstance(call.action, Shell) and (response := part(sent.tool_response, _ShellResponse)):
             call.job = response.background_task_id or response.task_id or ""
         return call, workdir
+
+    def has_failed(self, sent: Payload) -> bool | None:
+        assert isinstance(sent, _Payload)
+        return False if sent.turn_id is None else None  # Codex may run `hdr hook` too.
 
     def running_jobs(self, sent: Payload) -> dict[str, bool] | None:
         assert isinstance(sent, _Payload)
@@ -113,10 +117,10 @@ class Claude(HookTableHarness):
         return {job.id: job.type in _JOBS_WITHOUT_EVENTS for job in jobs if job.status not in _ENDED}
 
     def say_context(self, event: Event, context: str) -> Fields:
-        return {} if isinstance(event.call, _SkillShell) else super().say_context(event, context)
+        return {} if _is_skill_shell(event) else super().say_context(event, context)
 
     def nested(self, event: Event, **fields: str) -> Fields:
-        named = {"hookEventName": _SKILL_SHELL} if isinstance(event.call, _SkillShell) else {}
+        named = {"hookEventName": _SKILL_SHELL} if _is_skill_shell(event) else {}
         return super().nested(event, **fields, **named)
 
     def user(self, places: Places) -> InstallPaths:

@@ -48,7 +48,7 @@ class Codex(HookTableHarness):
 
     def read_call(self, sent: Payload, places: Places) -> tuple[ToolCall, str]:
         call, workdir = super().read_call(sent, places)
-        return _Call(call.name, call.id, call.action, call.parent_id, response=sent.tool_response), workdir
+        return _Call(**msgspec.structs.asdict(call), response=sent.tool_response), workdir
 
     def say_block(self, event: Event, reason: str) -> Fields:
         """After a call, Codex shows a block's reason in place of the output, so the reason carries it.

@@ -13,6 +13,7 @@ from hdrd.harnesses.payload import Envelope, Payload, decode, part
 from hdrd.harnesses.replies import Fields
 from hdrd.places import Places
 
+_EXITED = re.compile(r"completed with exit code (\S+)>\s*\Z")
 _STILL_RUNNING = re.compile(r"<command with shellId: (\S+) is still running")
 
 
@@ -82,8 +83,11 @@ class Copilot(Dialect):
         assert isinstance(sent, _Payload)
         call, workdir = super().read_call(sent, places)
         if isinstance(call.action, Shell) and (result := part(sent.tool_result, _Result)):
-            found = _STILL_RUNNING.search(result.text_result_for_llm[-2000:])
-            call.job = found[1] if found else ""
+            ending = result.text_result_for_llm[-2000:]
+            if exited := _EXITED.search(ending):
+                call.failed = exited[1] != "0"
+            elif running := _STILL_RUNNING.search(ending):
+                call.job = running[1]
         return call, workdir
 
     def process_marker(self, sent: Payload) -> str:

@@ -56,6 +56,8 @@ class Dialect:
     """When a reply can tell the agent something without blocking it."""
     blocks = frozenset({Moment.AFTER_TOOL, Moment.STOP, Moment.CONFIG_CHANGE})
     """When a reply can object, other than before a call. At other moments an objection is sent as context."""
+    repeats_objections = False
+    """The reason for a denial or a report may not reach the agent, so it is sent as context too."""
     counts_bytes = False
     """Its limit on the length of a text is in bytes, not characters."""
 
@@ -115,7 +117,12 @@ class Dialect:
         translate = self.tools.get(sent.tool_name)
         action = translate(given) if translate else Opaque()
         call = ToolCall(sent.tool_name, sent.tool_use_id or "", action, sent.parent_tool_use_id or "")
+        call.failed = self.has_failed(sent)
         return call, text(given, self.workdir_field) if translate else ""
+
+    def has_failed(self, sent: Payload) -> bool | None:
+        """As `ToolCall.failed`. False where a failed call gets PostToolUseFailure instead."""
+        return None
 
     def running_jobs(self, sent: Payload) -> dict[str, bool] | None:
         """As `Event.running_jobs`, from a Stop's payload."""
@@ -155,9 +162,6 @@ class Dialect:
         if verdict.notices:
             parts.append(self.say_notice(event, self._joined(verdict.notices)))
         return replies.encode(parts)
-
-    repeats_objections = False
-    """The reason for a denial or a report may not reach the agent, so it is sent as context too."""
 
     def say_deny(self, event: Event, reason: str) -> Fields:
         return self.nested(event, permissionDecision="deny", permissionDecisionReason=reason)

@@ -58,6 +58,9 @@ class Pi(PluginHarness):
                 action.paths = tuple(_expanded(path, places.home) for path in action.paths)
         return call, workdir
 
+    def has_been_run(self, places: Places) -> bool:
+        return os.path.exists(f"{self.user_folder(places)}/trust.json")
+
     def examine(self, program: str, root: str, registration: Registration) -> Iterator[Fault | str]:
         places = Places.of()
         if registration.sources != (self.project(root).settings,):

@@ -31,6 +31,7 @@ _ORIGINAL_COMMAND = re.compile(r"(?m)^const COMMAND = (\[.*\])$")
 class _Payload(Payload):
     hdr_agent: str = "1"
     """What the plugin sets HDR_AGENT to: the session's id, or 1 in a plugin that does not say."""
+    failed: bool | None = None
 
 
 class PluginHarness(Harness):
@@ -44,6 +45,10 @@ class PluginHarness(Harness):
 
     def decode(self, payload: bytes) -> Payload:
         return decode(payload, _Payload)
+
+    def has_failed(self, sent: Payload) -> bool | None:
+        assert isinstance(sent, _Payload)
+        return sent.failed
 
     def process_marker(self, sent: Payload) -> str:
         assert isinstance(sent, _Payload)
