@@ -51,11 +51,11 @@ class CallDuties:
         self._duties = duties = _duties(tree.book)
         self._doing: dict[str, list[Command]] = {}
         self._occasions: list[tuple[Occasion, Command]] = []
-        for command in effects.commands if duties.checks else ():
+        for command in (*effects.commands, *effects.team_commands) if duties.checks else ():
             for pattern in duties.patterns.matching(command) if self._is_here(command) else ():
-                if pattern in _OCCASIONS:
+                if pattern in _OCCASIONS and command.via != "team":
                     self._occasions.append((_OCCASIONS[pattern], command))
-                for rule_id in duties.by_pattern.get(pattern, ()):
+                for rule_id in duties.by_pattern.get(pattern, ()) if command.via != "agent" else ():
                     self._doing.setdefault(rule_id, []).append(command)
 
     @property

@@ -13,6 +13,7 @@ from hdrd.files.view import DISK
 from hdrd.guard.approvals import Approvals
 from hdrd.guard.duties import CallDuties
 from hdrd.guard.prediction import has_other_names, is_discarded, predicted_breaches, reaches_a_rule
+from hdrd.guard.tasks import follow_tasks
 from hdrd.guard.work_tree import WorkTree
 
 MAX_CALL_PATHS = 200
@@ -37,7 +38,8 @@ class Foresight:
 
     def breaches(self, earlier: Call | None, *, governs: bool) -> list[Breach]:
         """Those that no person has approved. `earlier` is the same call, if it was let through already."""
-        tree, event, effects = self._tree, self._event, self.effects
+        tree, event = self._tree, self._event
+        effects = self.effects = follow_tasks(tree, self.effects, event)
         found = predicted_breaches(tree, effects, self._notable_commands)
         if found and is_discarded(tree, effects, (event.cwd, event.project)):
             found = []

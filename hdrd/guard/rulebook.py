@@ -67,7 +67,10 @@ class Rulebook:
 
     def notable_commands(self, effects: Effects) -> tuple[str, ...]:
         """The patterns that matter once the call has run. The commands themselves are never stored."""
-        return tuple({found for command in effects.commands for found in self._notable.matching(command)})
+        found = {pattern for command in effects.credited for pattern in self._notable.matching(command)}
+        scripted = (self._notable.matching(command) for command in effects.commands if command.via)
+        found.update(pattern for patterns in scripted for pattern in patterns if pattern in (STASH, SQUASH))
+        return (*found, *effects.stands_for)
 
     def has_occurrences(self, text: bytes) -> bool:
         return any(pattern.search(text) for pattern in self._any_pattern)

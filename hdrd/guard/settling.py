@@ -19,6 +19,7 @@ from hdrd.guard.judge import Judge, awaits_resolution
 from hdrd.guard.persons_changes import PersonsChanges
 from hdrd.guard.rule_changes import follow_rules, reopen_tainted
 from hdrd.guard.rulebook import STASH, traits
+from hdrd.guard.tasks import note_calls
 from hdrd.guard.work_tree import Edit, WorkTree
 from hdrd.workspace.provenance import Provenance
 
@@ -50,6 +51,7 @@ def settle(
         take_first_baseline(tree)
     # Git writes the files before its log, so in this order no move is seen without its files.
     history = tree.provenance()
+    note_calls(tree, history)
     tree.tracker.sync(thorough)
     tree.pending.update(vouched)
     notices: list[str] = []

@@ -17,6 +17,7 @@ from hdrd.guard import brief, duties, lockdown, messages
 from hdrd.guard.approvals import Approvals
 from hdrd.guard.call_ends import CallEnds, key_of
 from hdrd.guard.foresight import MAX_CALL_PATHS, Foresight
+from hdrd.guard.formatters import formatter_advice
 from hdrd.guard.job_watcher import end_finished_jobs
 from hdrd.guard.judge import awaits_resolution
 from hdrd.guard.judgement import Cause, Charge, Judgement, Note, Response
@@ -135,7 +136,9 @@ class Turn:
             failed = event.moment is Moment.AFTER_FAILED_TOOL or event.call.failed
             self._charge(duties.after_call(self.tree, call, self._began, failed=failed), "due")
         self._ends.after_call(event.call, call)
-        self._tell(self._untold())
+        if untold := self._untold():
+            self._tell(untold)
+            self._note(Response.TELL_AGENT, formatter_advice(self.tree, event, breaches_in(untold)))
 
     def _start(self) -> None:
         tree, event = self.tree, self.event
