@@ -70,7 +70,11 @@ class CallEnds:
         for key in keys:
             call = self._session.calls[key]
             if not call.ended and (key in going_on or call.is_shell):
-                self._keep(call, key if key in going_on else "", is_reported=key in going_on)
+                # Such a harness also sends no after-event for a command that ended while nobody waited.
+                can_tell = (
+                    self._event.open_calls_go_on and self._event.process_marker in self._processes.visible
+                )
+                self._keep(call, key if key in going_on else "", is_reported=key in going_on and not can_tell)
         self._session.end_calls(keys, time.time())
 
     def _keep(self, call: Call, name: str, *, is_reported: bool) -> None:

@@ -12,7 +12,7 @@ from hdrd.events import Event, Moment, Verdict
 from hdrd.files.folders import state_folder
 from hdrd.files.view import DISK, Touched, is_within
 from hdrd.guard import messages
-from hdrd.guard.job_watcher import JobWatcher, has_watched_jobs
+from hdrd.guard.job_watcher import JobWatcher, needs_watching
 from hdrd.guard.judgement import Judgement
 from hdrd.guard.pool import Pool, Slot
 from hdrd.guard.recent import Recent
@@ -68,7 +68,7 @@ class Guard:
             is_repeat = self._note_call(event, effects)
             respond(verdict)
             for slot, turn, part in zip(slots, turns, parts, strict=True):
-                if has_watched_jobs(turn.tree):
+                if needs_watching(turn.tree):
                     self._jobs.watch(slot)
                 if not is_repeat and (turn.governs or part.decisions):
                     turn.ledger.log(_log_entry(event, turn.judgement, part, bool(verdict.objections)))

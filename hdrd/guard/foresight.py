@@ -77,6 +77,7 @@ class Foresight:
             self._notable_commands,
             is_shell=isinstance(action, Shell),
             leaves="job" if is_job else "process" if effects.background else "",
+            marker=self._event.process_marker if self._event.open_calls_go_on else "",
             foreseen=tuple(breach[:2] for breach in self._breaches),
             runs=() if is_job else self._duties.runs(),
             occasions=self._duties.occasions,

@@ -4,12 +4,14 @@ import contextlib
 import threading
 import time
 
+from hdrd.blame.calls import Call
 from hdrd.errors import HdrError
 from hdrd.guard.pool import Slot
 from hdrd.guard.settling import settle
 from hdrd.guard.work_tree import WorkTree
 
 _POLL_SECONDS = 0.1
+_PROBE_SECONDS = 2
 _NO_SESSION = "\0"
 
 
@@ -29,10 +31,21 @@ def end_finished_jobs(tree: WorkTree) -> bool:
     return has_ended
 
 
-def has_watched_jobs(tree: WorkTree) -> bool:
-    return any(
-        job.has_process and not job.ended for each in tree.ledger.sessions.values() for job in each.jobs
-    )
+def needs_watching(tree: WorkTree) -> bool:
+    sessions = tree.ledger.sessions.values()
+    has_job = any(job.has_process and not job.ended for each in sessions for job in each.jobs)
+    return has_job or bool(_calls_to_probe(tree))
+
+
+def _calls_to_probe(tree: WorkTree) -> list[Call]:
+    """Open commands that may outlive their turn, in sessions whose processes have not been seen yet."""
+    return [
+        call
+        for session in tree.ledger.sessions.values()
+        for call in session.calls.values()
+        if call.marker and call.is_shell and call.marker not in tree.processes.visible
+        if 0 <= time.time() - call.started < _PROBE_SECONDS
+    ]
 
 
 class JobWatcher:
@@ -60,17 +73,22 @@ class JobWatcher:
                 with contextlib.suppress(HdrError, OSError):
                     self._look(slot)
                 with slot.lock, self._lock:
-                    if not (slot.loaded and has_watched_jobs(slot.loaded[0])):
+                    if not (slot.loaded and needs_watching(slot.loaded[0])):
                         self._slots.discard(slot)
                         if not self._slots:
                             return
 
     def _look(self, slot: Slot) -> None:
         with slot.lock:
-            if self._closed.is_set() or not (slot.loaded and end_finished_jobs(slot.loaded[0])):
+            if self._closed.is_set() or not slot.loaded:
                 return
-            places = slot.loaded[0].places[0]
-        with slot.turn(places) as (tree, _):
+            tree = slot.loaded[0]
+            calls, has_ended = _calls_to_probe(tree), end_finished_jobs(tree)
+        for call in calls:
+            tree.processes.probe(call.marker, call.started)
+        if not has_ended:
+            return
+        with slot.turn(tree.places[0]) as (tree, _):
             tree.unsaid += settle(tree, asking=_NO_SESSION)
             for name, session in list(tree.ledger.sessions.items()):
                 session.forget_ended()

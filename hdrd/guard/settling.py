@@ -15,6 +15,7 @@ from hdrd.errors import HdrError
 from hdrd.guard import messages
 from hdrd.guard.first_sight import take_first_baseline
 from hdrd.guard.git_replay import GitReplay
+from hdrd.guard.journal import note_edits
 from hdrd.guard.judge import Judge, awaits_resolution
 from hdrd.guard.persons_changes import PersonsChanges
 from hdrd.guard.rule_changes import follow_rules, reopen_tainted
@@ -134,6 +135,7 @@ class _Round:
                 )
             found |= self._judge({path: by for path, by in blame.items() if path not in brought})
         found |= {path: [] for path in self._with_old_matches_only(found)}
+        note_edits(tree, history, {path: blame[path] for path in differing - brought - {*self.vouched}})
         emptying = self._emptying_the_log(differing)
         for path in sorted(differing):
             if path in self.vouched or path in brought:

@@ -5,8 +5,6 @@ A hook's turn is `begin` to `end`. No fault of the store stops it: what cannot b
 and the person is told. A person's command is `claim`, `begin`, `commit`, and any fault stops it.
 """
 
-from hdrd.blame.debts import Debt
-from hdrd.store.authorship_rows import Period, ScriptFile
 import contextlib
 import os
 import time
@@ -15,12 +13,15 @@ from typing import Any
 import msgspec
 
 from hdrd.blame.calls import Session
+from hdrd.blame.debts import Debt
 from hdrd.blame.rows import Accepted, Approval, Rewrite, Violation
 from hdrd.errors import reason
 from hdrd.store import audit, facts
 from hdrd.store.audit import LogEntry
+from hdrd.store.authorship_rows import Period, ScriptFile
 from hdrd.store.database import Database, StoreError
 from hdrd.store.facts import BASELINE, Facts
+from hdrd.store.file_rows import MainFiles, Moves
 from hdrd.store.folders import tree_folder
 from hdrd.store.header import Header
 from hdrd.store.kept import Kept
@@ -81,7 +82,10 @@ class Ledger:
         """The records that each session has been given."""
         self.approvals: Table[Approval] = self._table("approval", Approval)
         self.debts: Table[Debt] = self._table("debt", Debt)
-        """Both by rule id."""
+        self.moves: Table[Moves] = self._table("moves", Moves)
+        """These three by rule id."""
+        self.main_files: Table[MainFiles] = self._table("main files", MainFiles)
+        """By folder, for rules whose files are final once merged."""
         self.periods: Table[Period] = self._table("period", Period)
         self.script_files: Table[ScriptFile] = self._table("script", ScriptFile)
         self._headers: Table[Header] = self._table("header", Header, Header(root))

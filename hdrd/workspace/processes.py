@@ -16,6 +16,8 @@ class Processes:
 
     def __init__(self) -> None:
         self._found: dict[tuple[str, float], list[Process]] = {}
+        self.visible: set[str] = set()
+        """The markers that have been found on some process. For these, finding none means that none lives."""
 
     def any_alive(self, marker: str, since: float) -> bool:
         """Whether a process lives that has `marker`, which is NAME=value, and began after `since`."""
@@ -23,7 +25,13 @@ class Processes:
         # When the known ones are gone, they may have left children behind.
         if alive := list(filter(_is_alive, self._found.pop(key, ()))) or _search(marker, since):
             self._found[key] = alive
+            self.visible.add(marker)
         return bool(alive)
+
+    def probe(self, marker: str, since: float) -> None:
+        """Learn whether the marker is visible. This may run beside a turn."""
+        if _search(marker, since):
+            self.visible.add(marker)
 
 
 def _search(marker: str, since: float) -> "list[Process]":

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import time
 
 import pytest
@@ -137,6 +138,17 @@ def test_a_command_without_an_after_event_goes_on_until_that_comes(agent, repo):
     agent.run(RETIRE)
     assert is_in_doubt(agent.send(Moment.AFTER_TOOL, slow))
     assert not agent.may_fetch()
+    repo.write("config.json", LAX)
+    assert is_calm(agent.look())
+
+
+def test_a_command_without_an_after_event_is_over_when_its_process_was_seen_and_is_gone(agent, repo):
+    marked = os.environ | {"CLAUDE_CODE_SESSION_ID": agent.marker}
+    agent.send(Moment.BEFORE_TOOL, ToolCall("Bash", "slow", Shell("./slow")), open_calls_go_on=True)
+    (slot,) = agent.workstation.guard._pool.loaded()
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env=marked):
+        slot.loaded[0].processes.probe(f"CLAUDE_CODE_SESSION_ID={agent.marker}", 0)
+    agent.stop(open_calls_go_on=True)
     repo.write("config.json", LAX)
     assert is_calm(agent.look())
 
