@@ -1,140 +1,267 @@
-"""Word patterns such as `git push --force`, matched against parsed commands."""
+"""Patterns such as `git push --force`, matched against what a command means.
 
+A pattern is read by the same tables as a command. It matches if the command has all that the pattern has.
+"""
+
+import os
+import posixpath
 import re
 import shlex
 from collections.abc import Iterable, Sequence
 
-from msgspec import Struct, field
+from hdrd.effects.model import UNKNOWN_WORD, Command
+from hdrd.effects.programs import Line, read
+from hdrd.effects.programs.operands import plain, spellings, wanted_operands
+from hdrd.effects.programs.reader import read_arguments, read_pattern
+from hdrd.effects.programs.table import main_name, names_of
+from hdrd.effects.wildcards import fits
 
-from hdrd.effects.tool_syntax import ATTACHED_VALUE_OPTIONS, LISTS_FOLLOW, SINGLE_DASH_WORDS, VALUE_OPTIONS
-
-_VERSION_SUFFIX = re.compile(r"(?:\.exe|\.cmd|@[^@]*|[.-]?\d{1,9})\Z")
-_MAX_NAME = 255
-_NO_OPTIONS: frozenset[str] = frozenset()
-
-
-class _Line(Struct):
-    """A command line after its program's name."""
-
-    operands: list[str] = field(default_factory=list)
-    flags: set[str] = field(default_factory=set)
-    values: set[tuple[str, str]] = field(default_factory=set)
-    maybe_values: dict[int, str] = field(default_factory=dict)
-    """Operands, by index, that may instead be the value of the flag before them."""
-    strict: bool = False
-    """The program's options are known, so its first operand is its subcommand."""
+ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_HOME = re.compile(r"\A(?:~|\$HOME|\$\{HOME\})(?=/|\Z)")
+_SCRIPT_ENDINGS = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php", ".pl")
+_LIST_FOLLOWS = frozenset("install uninstall add remove push checkout restore".split())
+"""In a program without a table, the operands after one of these may come in any order."""
+_MAX_NESTING = 8
 
 
 class PatternSet:
-    def __init__(self, patterns: Iterable[str]) -> None:
-        self._by_program: dict[str, dict[str, list[_Line]]] = {}
-        for pattern in patterns:
-            if words := _words(pattern):
-                names = _names(words[0])
-                readings = _readings(_read(names[-1], words[1:]))
-                self._by_program.setdefault(names[0], {})[pattern] = readings
+    def __init__(self, patterns: Iterable[str], *, strict: bool = False) -> None:
+        """`strict` is for patterns that excuse a command: see `_Pattern`."""
+        self._index: dict[str, dict[str, list[tuple[str, _Pattern]]]] = {}
+        """By program, then by the first word of the subcommand; "" where the pattern leaves that open."""
+        for text in dict.fromkeys(patterns):
+            if words := pattern_words(text):
+                pattern = _Pattern(words, strict=strict)
+                for each in filter(None, (pattern, pattern.script)):
+                    by_subcommand = self._index.setdefault(each.key, {})
+                    first = "" if each.is_bare else "".join(each.line.subcommand[:1])
+                    by_subcommand.setdefault(first, []).append((text, each))
 
     def matching(self, command: tuple[str, ...]) -> list[str]:
         """The patterns that this simple command matches."""
-        names = _names(command[0]) if command and self._by_program else []
-        candidates = [self._by_program[name] for name in names if name in self._by_program]
-        if not candidates:
+        if not (command and self._index):
             return []
-        line = _read(names[-1], command[1:])
-        return [
-            pattern
-            for patterns in candidates
-            for pattern, readings in patterns.items()
-            if any(_matches(names[-1], wanted, line) for wanted in readings)
+        names = names_of(command[0])
+        keys = dict.fromkeys([*names, main_name(names[-1]), ""])
+        groups = [self._index[key] for key in keys if key in self._index]
+        if not groups:
+            return []
+        line = read(command)
+        firsts = dict.fromkeys(["", *(words[0] for words in _subcommands(line) if words)])
+        run = command if isinstance(command, Command) else Command(command)
+        found = [
+            text
+            for group in groups
+            for first in firsts
+            for text, pattern in group.get(first, ())
+            if pattern.matches(run, names, line)
         ]
+        return list(dict.fromkeys(found))
 
 
-def _words(pattern: str) -> list[str]:
+def pattern_words(pattern: str) -> list[str]:
     try:
-        return shlex.split(pattern)
+        words = shlex.split(pattern)
     except ValueError:
-        return pattern.split()
+        words = pattern.split()
+    # A command's words come with the home folder filled in.
+    return [_HOME.sub(lambda _: os.path.expanduser("~"), word) for word in words]
 
 
-def _names(program: str) -> list[str]:
-    """`/usr/bin/pip3.12` answers to pip3.12, pip3 and pip."""
-    names = [program.rpartition("/")[2][:_MAX_NAME]]
-    while (shorter := _VERSION_SUFFIX.sub("", names[-1])) and shorter != names[-1]:
-        names.append(shorter)
-    return names
+def needs_schema_3(pattern: str) -> bool:
+    """Whether the first release would misread it."""
+    return "*" in pattern or bool(ASSIGNMENT.match(pattern.lstrip()))
 
 
-def _read(program: str, words: Sequence[str]) -> _Line:
-    takes_value = VALUE_OPTIONS.get(program, _NO_OPTIONS)
-    attached = ATTACHED_VALUE_OPTIONS.get(program, _NO_OPTIONS)
-    line = _Line(strict=program in VALUE_OPTIONS)
-    remaining = iter(words)
-    open_flag = ""
-    for word in remaining:
-        if word == "--":
-            line.operands += map(_plain, remaining)
-        elif word.startswith("-") and word != "-":
-            *switches, (flag, value) = _flags(program, word, takes_value | attached)
-            line.flags.update([flag], (switch for switch, _ in switches))
-            if value is None and flag in takes_value:
-                value = next(remaining, "")
-            if value is not None:
-                line.values.add((flag, _plain(value)))
-            open_flag = flag if value is None else ""
-        elif line.operands or not word.startswith("+"):  # `cargo +nightly build`
-            if open_flag:
-                line.maybe_values[len(line.operands)] = open_flag
-                line.values.add((open_flag, _plain(word)))
-            if not line.operands:
-                inherited = _NO_OPTIONS if program == "git" else takes_value
-                takes_value = inherited | VALUE_OPTIONS.get(f"{program} {word}", _NO_OPTIONS)
-                attached = ATTACHED_VALUE_OPTIONS.get(f"{program} {word}", attached)
-            line.operands.append(_plain(word))
-            open_flag = ""
-    return line
+class _Pattern:
+    """If strict, the program's folder counts, and a flag counts only where it takes effect."""
+
+    def __init__(self, words: list[str], *, strict: bool, depth: int = 0) -> None:
+        self._strict = strict
+        start = next((at for at, word in enumerate(words) if not ASSIGNMENT.match(word)), len(words))
+        self._env = [word.split("=", 1) for word in words[:start]]
+        program, *arguments = words[start:] or ["*"]
+        self.line = line = read_pattern([program, *arguments])
+        self._name = names_of(program)[0]
+        self.is_bare = not arguments
+        """Only a name, which means that very program: `gradle` leaves `./gradlew` alone."""
+        names_itself = self.is_bare or (strict and "/" in program)
+        self._program = self._name if names_itself or line.program in names_of(program) else line.program
+        self.key = "" if "*" in self._program else self._program
+        self._answers_to_main_name = not names_itself
+        has_folder = strict or "*" in program or self._name.endswith(_SCRIPT_ENDINGS)
+        self._folder = _relative(posixpath.dirname(program)) if has_folder else ""
+        self._passed = read_arguments(line.passed_on)
+        self._operands = [*line.subcommand, *wanted_operands(line), *wanted_operands(self._passed)]
+        self._inner = None
+        if line.inner and depth < _MAX_NESTING:
+            self._inner = _Pattern(line.inner, strict=strict, depth=depth + 1)
+        self.script = None
+        """`php artisan migrate` also means `./artisan migrate`."""
+        if self._inner and self._inner.key and line.syntax.entry.interprets and not line.flags:
+            self.script = _Pattern(words[:start] + line.inner, strict=strict, depth=_MAX_NESTING)
+
+    def matches(self, command: Command, names: list[str], line: Line) -> bool:
+        if not self._is_the_program(command, names, line):
+            return False
+        if not all(name in command.env and fits(value, command.env[name]) for name, value in self._env):
+            return False
+        if line.is_rehearsal and not self._covers_rehearsal(line):
+            return False
+        return self.is_bare or (
+            self._has_flags(line) and self._has_operands(line, command.cwd) and self._has_inner(command, line)
+        )
+
+    def _is_the_program(self, command: Command, names: list[str], line: Line) -> bool:
+        is_named = any(fits(self._program, name) for name in names) or (
+            self._answers_to_main_name and self._program == line.program
+        )
+        return is_named and (not self._folder or _is_in(self._folder, command))
+
+    def _covers_rehearsal(self, line: Line) -> bool:
+        """A pattern that itself asks for help or a dry run matches one."""
+        return self.line.asks_for_help if line.asks_for_help else self.line.is_rehearsal
+
+    def _has_flags(self, line: Line) -> bool:
+        wanted = self.line
+        for flag, values in wanted.flags.items():
+            if _has_flag(line, flag, values):
+                continue
+            # The table does not know this flag, so it may be meant for a subcommand or a script.
+            if flag in wanted.syntax.options:
+                return False
+            handed_on = [] if self._strict else line.passed_on or line.inner[1:]
+            is_written = not values and any(fits(flag, each) for each in _unresolved(line, self._strict))
+            if not (is_written or (handed_on and _has_flag(read_arguments(handed_on), flag, values))):
+                return False
+        if self._strict:
+            for flag, weaker in line.syntax.outweighs.items():
+                if line.has(flag) and not wanted.has(flag) and wanted.has(*weaker.split()):
+                    return False
+        if not self._passed.flags:
+            return True
+        passed = read_arguments(line.passed_on)
+        return all(_has_flag(passed, flag, values) for flag, values in self._passed.flags.items())
+
+    def _has_operands(self, line: Line, cwd: str | None) -> bool:
+        wanted = self.line
+        if wanted.dashes_at == len(wanted.operands) and not line.after_dashes:
+            return False
+        if self._operands == list(line.subcommand[: len(self._operands)]):
+            return True
+        offered = spellings(line)
+        skippable = set(line.maybe_values)
+        if line.passed_on:
+            passed = read_arguments(line.passed_on)
+            skippable.update(len(offered) + at for at in passed.maybe_values)
+            offered += spellings(passed)
+        elif line.inner and not self._inner:
+            offered += [(plain(word),) for word in line.inner]
+        if cwd:
+            offered = [(*each, _from(cwd, each[0])) if each[0].startswith(cwd) else each for each in offered]
+        # In `deploy --env prod`, prod may be the flag's value, which a command can give anywhere.
+        given = {
+            len(wanted.subcommand) + at
+            for at, flag in wanted.maybe_values.items()
+            if _has_flag(line, flag, [wanted.operands[at]])
+        }
+        readings = [self._operands, [word for at, word in enumerate(self._operands) if at not in given]]
+        return any(
+            _in_order(reading, subcommand, offered, skippable, is_list=bool(line.syntax.entry.operands))
+            for reading in readings[: 1 + bool(given)]
+            for subcommand in _subcommands(line)
+        )
+
+    def _has_inner(self, command: Command, line: Line) -> bool:
+        if self._inner is None:
+            return True
+        for _ in range(_MAX_NESTING):
+            if not line.inner:
+                break
+            inner = command.spelled(line.inner)
+            if line.folders:
+                inner.cwd = None
+            line = read(inner)
+            if self._inner.matches(inner, names_of(inner[0]), line):
+                return True
+        return False
 
 
-def _flags(program: str, word: str, takes_value: frozenset[str]) -> list[tuple[str, str | None]]:
-    """The flags in one word, each with its attached value."""
-    if program in SINGLE_DASH_WORDS:
-        word = "-" + word.lstrip("-")
-    if word.startswith("--") or program in SINGLE_DASH_WORDS:
-        flag, equals, value = word.partition("=")
-        return [(flag, value if equals else None)]
-    flags: list[tuple[str, str | None]] = []
-    for at, letter in enumerate(word[1:], 2):
-        if f"-{letter}" in takes_value or word[at : at + 1] == "=":
-            return [*flags, (f"-{letter}", word[at:].removeprefix("=") or None)]
-        flags.append((f"-{letter}", None))
-    return flags
+def _subcommands(line: Line) -> list[tuple[str, ...]]:
+    also = line.syntax.entry.also
+    return [line.subcommand, *(tuple(also[flag].split()) for flag in also if not flag or line.has(flag))]
 
 
-def _plain(operand: str) -> str:
-    return operand.removeprefix("./").rstrip("/") or operand
+def _unresolved(line: Line, strict: bool) -> Iterable[str]:
+    """The names under which a pattern that leaves the subcommand open may know the command's flags."""
+    options = line.syntax.options
+    yield from (name for name, option in options.items() if option.name in line.flags)
+    yield from line.flags
+    if not strict:
+        yield from (name for name in line.written_flags if name in line.syntax.means)
 
 
-def _readings(pattern: _Line) -> list[_Line]:
-    """In `deploy --env prod`, prod may be an operand or the flag's value."""
-    if not pattern.maybe_values:
-        return [pattern]
-    unsure = {(flag, pattern.operands[at]) for at, flag in pattern.maybe_values.items()}
-    certain = [word for at, word in enumerate(pattern.operands) if at not in pattern.maybe_values]
-    as_operands = _Line(pattern.operands, pattern.flags, pattern.values - unsure)
-    return [as_operands, _Line(certain, pattern.flags, pattern.values)]
+def _has_flag(line: Line, flag: str, values: list[str]) -> bool:
+    if flag not in line.flags:
+        return False
+    if not values:
+        return True
+    given = line.flags[flag] + [line.operands[at] for at, name in line.maybe_values.items() if name == flag]
+    forms = {form for value in given for form in _value_forms(value)}
+    return all(any(fits(plain(value).removesuffix("=true"), form) for form in forms) for value in values)
 
 
-def _matches(program: str, wanted: _Line, line: _Line) -> bool:
-    if not (wanted.flags <= line.flags and wanted.values <= line.values):
+def _value_forms(value: str) -> list[str]:
+    """`-DskipTests=true` is also `-DskipTests`, and `-P a,b` also `-P b`."""
+    name, _, setting = value.partition("=")
+    return [plain(value), *value.split(","), *([] if setting == "false" else [name])]
+
+
+def _in_order(
+    wanted: list[str],
+    subcommand: Sequence[str],
+    operands: list[tuple[str, ...]],
+    skippable: set[int],
+    *,
+    is_list: bool,
+) -> bool:
+    """Whether the subcommand and operands start with the wanted words. A list may have them anywhere."""
+    if not all(map(fits, wanted, subcommand)):
         return False
     at = 0
-    previous = program
-    for index, word in enumerate(wanted.operands):
-        if previous in LISTS_FOLLOW:
-            return set(wanted.operands[index:]) <= set(line.operands[at:])
-        while at in line.maybe_values and line.operands[at] != word and (at or not line.strict):
+    for index in range(len(subcommand), len(wanted)):
+        if is_list or (index and wanted[index - 1] in _LIST_FOLLOWS):
+            forms = {form for each in operands[at:] for form in each}
+            return all(_is_among(word, forms) for word in wanted[index:])
+        while at < len(operands) and not _is_among(wanted[index], operands[at]):
+            if at not in skippable:
+                return False
             at += 1
-        if line.operands[at : at + 1] != [word]:
+        if at == len(operands):
             return False
         at += 1
-        previous = word
     return True
+
+
+def _is_among(pattern: str, words: set[str] | tuple[str, ...]) -> bool:
+    return any(fits(pattern, word) for word in words) if "*" in pattern else pattern in words
+
+
+def _from(folder: str, path: str) -> str:
+    return "." if path == folder else path.removeprefix(folder + "/")
+
+
+def _relative(folder: str) -> str:
+    return "/".join(part for part in folder.split("/") if part not in ("", ".", ".."))
+
+
+def _is_in(folder: str, command: Command) -> bool:
+    """Whether the program's own folder ends with this one, as far as can be known."""
+    path = command[0]
+    if "/" not in path and not path.endswith(_SCRIPT_ENDINGS):
+        return False
+    if command.cwd and UNKNOWN_WORD not in path:
+        path = posixpath.normpath(posixpath.join(command.cwd, path))
+    known = "/" + _relative(posixpath.dirname(path.rpartition(UNKNOWN_WORD)[2]))
+    is_whole = path.startswith("/") and UNKNOWN_WORD not in path
+    return fits(f"*/{folder}", known) or (not is_whole and f"/{folder}".endswith(known.rstrip("/")))

@@ -28,13 +28,13 @@ def add_implied(line: Line) -> None:
 
 def plain(word: str) -> str:
     """`./build/` is `build`."""
-    return posixpath.normpath(word) if "/" in word and "://" not in word else word
+    return posixpath.normpath(word) if "/" in word and "://" not in word else word.rstrip("/")
 
 
 def wanted_operands(pattern: Line) -> list[str]:
     """A pattern's operands, in the form in which `spellings` offers a command's."""
     kind = pattern.syntax.entry.operands
-    words = [plain(word) for word in _split_resources(pattern)]
+    words = [plain(word) for word in _main_words(pattern)]
     if kind == "refspecs":
         return [word.lstrip("+").removeprefix(":").replace("refs/heads/", "") or word for word in words]
     return words
@@ -43,7 +43,7 @@ def wanted_operands(pattern: Line) -> list[str]:
 def spellings(line: Line) -> list[tuple[str, ...]]:
     """For each operand, the words by which a pattern may name it."""
     kind = line.syntax.entry.operands
-    words = [plain(word) for word in _split_resources(line)]
+    words = [plain(word) for word in _main_words(line)]
     if kind == "refspecs":
         short = [word.lstrip("+").replace("refs/heads/", "") for word in words]
         return [(word, each, each.rpartition(":")[2]) for word, each in zip(words, short, strict=True)]
@@ -62,9 +62,9 @@ def _package_names(requirement: str) -> tuple[str, ...]:
     return (found[0], found[0].lower()) if found else ()
 
 
-def _split_resources(line: Line) -> list[str]:
-    """`pods/a` is `pod a`."""
-    if line.syntax.entry.operands != "resources":
-        return line.operands
-    words = [part for word in line.operands for part in word.split("/", 1)]
+def _main_words(line: Line) -> list[str]:
+    """The operands under their main names. As resources, `pods/a` is `pod a`."""
+    words = line.operands
+    if line.syntax.entry.operands == "resources":
+        words = [part for word in words for part in word.split("/", 1)]
     return [line.syntax.synonyms.get(word.lower(), word) for word in words]

@@ -56,6 +56,8 @@ class _Reader:
                 self._open_flag = ""
         if (default := line.syntax.entry.default) and not (self._is_pattern or line.operands):
             self._enter(default)
+        if line.inner:
+            line.inner[:0] = line.syntax.entry.runs_with.split()
         add_implied(line)
         return line
 
@@ -112,6 +114,8 @@ class _Reader:
                 return self._enter(entry.otherwise)
         if len(line.operands) == entry.runs_after:
             line.inner = [word, *self._take_rest()]
+            if entry.dashes == "pass" and "--" in line.inner:
+                line.inner.remove("--")
             return None
         if self._open_flag:
             line.maybe_values[len(line.operands)] = self._open_flag
@@ -141,12 +145,16 @@ class _Reader:
         line.written_flags.add(written)
         self._open_flag = written if option is None and value is None else ""
         name, takes = (option.name, option.takes) if option else (written, "")
-        if value is None and words and (takes.startswith("=") or (takes == "#" and words[0].isdecimal())):
+        if value is None and words and self._is_value(takes, words[0]):
             value = words.popleft()
         if value is not None and takes == "=FOLDER":
             line.folders.append(value)
         elif value is not None and takes == "=PROGRAM":
             line.inner, value = [value, *self._take_rest()], None
+        elif value is not None and takes == "=SCRIPT":
+            line.inner = ["sh", "-c", value]
+        elif takes == "=CODE":
+            line.passed_on = self._take_rest()
         elif value and not takes and "booleans" in line.syntax.style:
             is_on = _BOOLEANS.get(value.lower())
             if is_on is not None and (option or value.isalpha()):
@@ -156,6 +164,12 @@ class _Reader:
         for each in line.syntax.means.get(name, "").split() or [name]:
             flag, equals, fixed = each.partition("=")
             self._set(flag, fixed if equals else value)
+
+    def _is_value(self, takes: str, word: str) -> bool:
+        if takes.startswith("="):
+            # A pattern may name a flag and leave its value open.
+            return not (self._is_pattern and word.startswith("-") and word != "-")
+        return takes == "#" and word.isdecimal()
 
     def _set(self, flag: str, value: str | None) -> None:
         flags = self._line.flags

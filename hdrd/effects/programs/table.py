@@ -11,6 +11,8 @@ An option is declared as its names, the main one first, and then what it takes:
     --jobs|-j#        also the next word, if that is a number
     -C=FOLDER         a folder that the program goes to
     -m=PROGRAM        the name of a program, which gets the remaining words
+    --call|-c=SCRIPT  a shell command to run
+    -c=CODE           code in the program's own language, which gets the remaining words
 """
 
 import functools
@@ -23,7 +25,7 @@ from msgspec import Struct, field
 
 _FOLDER = os.path.join(os.path.dirname(__file__), "tables")
 _VERSION_SUFFIX = re.compile(r"(?:\.(?:exe|cmd|bat|phar)|@[^@]*|[.-]?\d{1,9})\Z")
-_DECLARATION = re.compile(r"([^=?#]+)(.*)")
+_DECLARATION = re.compile(r"(.+?)(=[A-Z]*|(?<!-)\?|#|)\Z")
 _MAX_NAME = 255
 OperandKind = Literal["", "list", "packages", "refspecs", "revision and paths", "resources", "tasks"]
 
@@ -37,6 +39,10 @@ class _Entry(Struct, forbid_unknown_fields=True):
     """The words that this program or subcommand is short for."""
     commands: str = ""
     """Its subcommands, each with its other names: `install|i|add`. A section also declares one."""
+    shortcuts: str = ""
+    """Subcommands that may be given without their group: `run=container`."""
+    also: dict[str, str] = field(default_factory=dict)
+    """Flags with which it does another subcommand's work too. The flag "" is always there."""
     default: str = ""
     """The subcommand that runs when none is named."""
     otherwise: str = ""
@@ -47,16 +53,18 @@ class _Entry(Struct, forbid_unknown_fields=True):
     """These hold only before a subcommand."""
     operands: OperandKind = ""
     """How a pattern's operands are compared: see `operands.py`. By default, in order."""
-    synonyms: str = ""
-    """Operands that mean the same: `pod|pods|po`."""
     runs_after: int | None = None
     """After this many operands come the words of another command."""
+    runs_with: str = ""
+    """Words that go before those: `yarn workspace api add x` runs `yarn add x`."""
+    joins: bool = False
+    """The other command's words are joined and read by a shell."""
     passes_after: int | None = None
     """After this many operands, the words are for a script."""
     dashes: Literal["", "run", "pass"] = ""
-    """Whether `--` starts another command, or the words for a script."""
+    """Whether `--` starts another command, or the words for a script or for that command."""
     elsewhere: bool = False
-    """The other command runs in a container or on another machine."""
+    """The other command runs in a container, on another machine or in folders unknown."""
     interprets: bool = False
     """The other command is a script in this program's language."""
 
@@ -66,8 +74,10 @@ class _Entry(Struct, forbid_unknown_fields=True):
     abbreviations are accepted), `booleans` (`--force=false`) and `toolchain` (`cargo +nightly`)."""
     dry_run: str | None = None
     """Flags under which nothing is done. One that takes a value is listed with it: `--dry-run=client`."""
+    synonyms: str = ""
+    """Operands that mean the same: `pod|pods|po`."""
     means: dict[str, str] = field(default_factory=dict)
-    """Flags that are short for others."""
+    """Flags that are short for others. Either side may have a value: `--location=global`."""
     last_wins: list[str] = field(default_factory=list)
     """Groups of flags that cancel each other. `--x` and `--no-x` always do."""
     outweighs: dict[str, str] = field(default_factory=dict)
@@ -86,7 +96,6 @@ class Syntax:
         self._entries, self._path = entries, path
         self._children: dict[str, Syntax] = {}
         self.entry = entry = entries.get(path) or _Entry()
-        self.is_known = bool(entries)
         self.style: frozenset[str] = parent.style if parent else frozenset()
         self.dry_run: tuple[str, ...] = parent.dry_run if parent else ()
         if entry.style is not None:
@@ -104,7 +113,7 @@ class Syntax:
         prefix = f"{path} " if path else ""
         below = [key.removeprefix(prefix).split()[0] for key in entries if key and key.startswith(prefix)]
         self._commands = {name: name for name in below} | _main_names(entry.commands)
-        self.synonyms = _main_names(entry.synonyms)
+        self.synonyms: dict[str, str] = (parent.synonyms if parent else {}) | _main_names(entry.synonyms)
 
     def option(self, written: str) -> Option | None:
         if found := self.options.get(written):
@@ -175,6 +184,11 @@ def names_of(program: str) -> list[str]:
     return names
 
 
+def main_name(name: str) -> str:
+    """`gradle` for `gradlew`, and `npm` for `npx`."""
+    return syntax_of(name).entry.stands_for.partition(" ")[0] or name
+
+
 def syntax_of(name: str) -> Syntax:
     return _load(name) if name in programs() else UNKNOWN_SYNTAX
 
@@ -183,12 +197,15 @@ def syntax_of(name: str) -> Syntax:
 def _load(name: str) -> Syntax:
     with open(os.path.join(_FOLDER, f"{name}.toml"), "rb") as file:
         table = msgspec.toml.decode(file.read())
-    sections = {key: value for key, value in table.items() if key not in ("means", "outweighs")}
+    sections = {key: value for key, value in table.items() if key not in ("also", "means", "outweighs")}
     sections = {key: value for key, value in sections.items() if isinstance(value, dict)}
     top = msgspec.convert({key: table[key] for key in table.keys() - sections.keys()}, _Entry)
     if top.like:
         return _load(top.like)
     entries = {"": top}
+    for command, _, group in (each.partition("=") for each in top.shortcuts.split()):
+        entries[command] = _Entry(stands_for=f"{group} {command}")
+        entries[f"{group} {command}"] = _Entry()
     for paths, section in sections.items():
         entries.update(dict.fromkeys(paths.split(", "), msgspec.convert(section, _Entry)))
     return Syntax(entries)
