@@ -78,9 +78,8 @@ class _Pattern:
 
     def __init__(self, words: list[str], *, strict: bool, depth: int = 0) -> None:
         self._strict = strict
-        start = next((at for at, word in enumerate(words) if not ASSIGNMENT.match(word)), len(words))
-        self._env = [word.split("=", 1) for word in words[:start]]
-        program, *arguments = words[start:] or ["*"]
+        self._env, rest = _split_assignments(words)
+        program, *arguments = rest or ["*"]
         self.line = line = read_pattern([program, *arguments])
         self._name = names_of(program)[0]
         self.is_bare = not arguments
@@ -99,12 +98,12 @@ class _Pattern:
         self.script = None
         """`php artisan migrate` also means `./artisan migrate`."""
         if self._inner and self._inner.key and line.syntax.entry.interprets and not line.flags:
-            self.script = _Pattern(words[:start] + line.inner, strict=strict, depth=_MAX_NESTING)
+            self.script = _Pattern(words[: len(words) - len(rest)] + line.inner, strict=strict, depth=_MAX_NESTING)
 
     def matches(self, command: Command, names: list[str], line: Line) -> bool:
         if not self._is_the_program(command, names, line):
             return False
-        if not all(name in command.env and fits(value, command.env[name]) for name, value in self._env):
+        if not all(name in command.env and fits(value, command.env[name]) for name, value in self._env.items()):
             return False
         if line.is_rehearsal and not self._covers_rehearsal(line):
             return False
@@ -176,15 +175,22 @@ class _Pattern:
         if self._inner is None:
             return True
         for _ in range(_MAX_NESTING):
-            if not line.inner:
+            assigned, words = _split_assignments(line.inner)
+            if not words:
                 break
-            inner = command.spelled(line.inner)
+            inner = command.spelled(words)
+            inner.env = {**command.env, **assigned}
             if line.folders:
                 inner.cwd = None
             line = read(inner)
             if self._inner.matches(inner, names_of(inner[0]), line):
                 return True
         return False
+
+
+def _split_assignments(words: list[str]) -> tuple[dict[str, str], list[str]]:
+    start = next((at for at, word in enumerate(words) if not ASSIGNMENT.match(word)), len(words))
+    return dict(word.split("=", 1) for word in words[:start]), words[start:]
 
 
 def _subcommands(line: Line) -> list[tuple[str, ...]]:

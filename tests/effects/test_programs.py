@@ -3,6 +3,8 @@ import shlex
 import pytest
 
 from hdrd.effects.programs import read
+from hdrd.effects.programs.table import programs, syntax_of
+from hdrd.effects.shell.commands import runs_others
 
 
 def line(text):
@@ -42,3 +44,29 @@ def test_rehearsals():
         assert line(text).is_rehearsal, text
     for text in ("git commit -n", "git push -n --no-dry-run", "git commit -m --help", "unknown --help"):
         assert not line(text).is_rehearsal, text
+
+
+def subcommands(syntax):
+    yield syntax
+    for name in sorted(set(syntax._commands.values())):
+        yield from subcommands(syntax.below(name))
+
+
+@pytest.mark.parametrize("program", sorted(programs()))
+def test_a_table_refers_only_to_flags_that_it_declares(program):
+    for syntax in subcommands(syntax_of(program)):
+        declared = {option.name for option in syntax.options.values()}
+        assert all(name.startswith("-") and "=" not in name for name in syntax.options)
+        entry = syntax.entry
+        named = [*syntax.dry_run, *entry.also, *entry.outweighs, *" ".join(entry.last_wins).split()]
+        assert {flag.partition("=")[0] for flag in named} - {"", "--no-ff"} <= declared
+
+
+def test_the_shell_looks_through_every_program_whose_table_names_a_command():
+    def runs_another(syntax):
+        takes = {option.takes for option in syntax.options.values()}
+        return syntax.entry.runs_after is not None or syntax.entry.dashes == "run" or "=SCRIPT" in takes
+
+    wrappers = {name for name in programs() if any(map(runs_another, subcommands(syntax_of(name))))}
+    assert len(wrappers) > 50
+    assert [name for name in wrappers if not runs_others([name])] == []

@@ -54,7 +54,8 @@ class _Reader:
             else:
                 self._plain_word(word)
                 self._open_flag = ""
-        if (default := line.syntax.entry.default) and not (self._is_pattern or line.operands):
+        default = line.syntax.entry.default
+        if default and not (self._is_pattern or line.operands or line.has("--version")):
             self._enter(default)
         if line.inner:
             line.inner[:0] = line.syntax.entry.runs_with.split()
@@ -169,6 +170,8 @@ class _Reader:
         if takes.startswith("="):
             # A pattern may name a flag and leave its value open.
             return not (self._is_pattern and word.startswith("-") and word != "-")
+        if not takes:
+            return word in ("true", "false") and "spaced-booleans" in self._line.syntax.style
         return takes == "#" and word.isdecimal()
 
     def _set(self, flag: str, value: str | None) -> None:

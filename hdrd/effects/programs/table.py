@@ -1,4 +1,4 @@
-"""Loads `tables/PROGRAM.toml` when that program is first seen.
+"""Loads `tables/PROGRAM.table.toml` when that program is first seen.
 
 The keys at the top of a file describe the program, and a section such as `["pr create"]` describes a
 subcommand. `_Entry` lists the keys. Lists are words with blanks between them.
@@ -24,6 +24,8 @@ import msgspec
 from msgspec import Struct, field
 
 _FOLDER = os.path.join(os.path.dirname(__file__), "tables")
+_ENDING = ".table.toml"
+"""Ruff, uv and mise would take a plain `ruff.toml` and the like for their settings."""
 _VERSION_SUFFIX = re.compile(r"(?:\.(?:exe|cmd|bat|phar)|@[^@]*|[.-]?\d{1,9})\Z")
 _DECLARATION = re.compile(r"(.+?)(=[A-Z]*|(?<!-)\?|#|)\Z")
 _MAX_NAME = 255
@@ -71,7 +73,8 @@ class _Entry(Struct, forbid_unknown_fields=True):
     # A subcommand inherits the rest.
     style: str | None = None
     """Any of `words` (`-abc` is one option), `short-options` and `short-commands` (unambiguous
-    abbreviations are accepted), `booleans` (`--force=false`) and `toolchain` (`cargo +nightly`)."""
+    abbreviations are accepted), `booleans` (`--force=false`), `spaced-booleans` (`--force false`) and
+    `toolchain` (`cargo +nightly`)."""
     dry_run: str | None = None
     """Flags under which nothing is done. One that takes a value is listed with it: `--dry-run=client`."""
     synonyms: str = ""
@@ -173,7 +176,7 @@ UNKNOWN_SYNTAX = Syntax({})
 
 @functools.cache
 def programs() -> frozenset[str]:
-    return frozenset(name.removesuffix(".toml") for name in os.listdir(_FOLDER) if name.endswith(".toml"))
+    return frozenset(name.removesuffix(_ENDING) for name in os.listdir(_FOLDER) if name.endswith(_ENDING))
 
 
 def names_of(program: str) -> list[str]:
@@ -195,7 +198,7 @@ def syntax_of(name: str) -> Syntax:
 
 @functools.cache
 def _load(name: str) -> Syntax:
-    with open(os.path.join(_FOLDER, f"{name}.toml"), "rb") as file:
+    with open(os.path.join(_FOLDER, name + _ENDING), "rb") as file:
         table = msgspec.toml.decode(file.read())
     sections = {key: value for key, value in table.items() if key not in ("also", "means", "outweighs")}
     sections = {key: value for key, value in sections.items() if isinstance(value, dict)}

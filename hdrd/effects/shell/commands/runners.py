@@ -1,39 +1,35 @@
-"""Programs that run code hdr cannot see. Some name another command, which patterns must see through."""
+"""Programs that run code hdr cannot see. Some name another command, which patterns must see through.
 
-import re
+Their tables in `hdrd.effects.programs` say where in their words that command is.
+"""
+
+import contextlib
+from functools import partial
+
+import msgspec
 
 from hdrd.effects.files import UNKNOWN, name_of
-from hdrd.effects.shell.commands.options import SWITCHES, Options
-from hdrd.effects.shell.process import Command, Process
+from hdrd.effects.model import IMPOSSIBLE, UNKNOWN_WORD
+from hdrd.effects.programs import Line, read
+from hdrd.effects.shell.commands.options import SWITCHES
+from hdrd.effects.shell.process import Command, Process, UnknownPath
 from hdrd.effects.shell.status import LIKELY, Status
 from hdrd.effects.shell.streams import Source
 
-_FOLDER_OPTIONS = "directory= project= cwd= prefix= C|dir= "
-_RUNNER = Options(
-    _FOLDER_OPTIONS + "p|python|package= with= with-requirements= with-editable= from= spec= extra= group="
-    " env-file= index= index-url= n|name= e|env= w|workspace= F|filter= cache-dir= c|call=",
-    in_order=True,
-)
-_RUNNING_SUBCOMMANDS = {
-    **dict.fromkeys("poetry pipenv pdm hatch rye pipx conda mamba micromamba pixi".split(), ("run",)),
-    **dict.fromkeys("bundle rbenv pyenv asdf composer".split(), ("exec",)),
-    **dict.fromkeys("npm pnpm yarn bun".split(), ("exec", "x", "dlx")),
-    "uv": ("run", "tool run"),
-}
-_RUN_BY_NAME = ("pnpm", "yarn", "bun")
-"""`pnpm prisma` runs the installed program, unless the name is one of the package manager's own."""
-_OWN_SUBCOMMANDS = frozenset(
-    "add audit bin build cache config create dedupe deploy env fetch global i import info init install link"
-    " list ln login ls npm outdated pack patch prune publish rebuild remove rm run set start store test"
-    " uninstall unlink up update upgrade version why workspace workspaces".split()
-)
+RUNNERS = """asdf aws-vault bun bundle bundler bunx chamber composer conda corepack coverage ddev devbox
+    devcontainer direnv docker docker-compose doppler dotenv dotenvx env-cmd fnm foreman hatch heroku
+    infisical kubectl lerna mamba micromamba mise nerdctl nix nix-shell nodenv npm npx nvm oc op pdm pipenv
+    pipx pixi pnpm pnpx podman podman-compose poetry pyenv railway rbenv rtk rustup rye sail sops ssh uv uvx
+    volta yarn yarnpkg""".split()
+INTERPRETERS = "node php py pypy python ruby ts-node tsx".split()
 _QUERIES = {
     "pip": "list, show, freeze, check, help",
-    **dict.fromkeys(["npm", "pnpm"], "list, ls, view, info, why, outdated, root, help, config get"),
+    **dict.fromkeys(["npm", "pnpm"], "list, ls, view, explain, why, outdated, root, help, config get"),
     "uv": "pip list, pip show, pip freeze, pip tree, python list, help",
     "go": "version, doc",
     **dict.fromkeys(
-        ["docker", "podman"], "ps, images, logs, inspect, version, info, compose ps, compose logs"
+        ["docker", "podman"],
+        "container ls, image ls, container logs, inspect, version, info, compose ps, compose logs",
     ),
     "kubectl": "get, describe, logs, version, explain, top",
     "gh": "status, search, pr view, pr list, pr diff, pr checks, pr status, issue view, issue list, run view,"
@@ -56,10 +52,13 @@ _LOCK_FILES = {
     "composer": "composer.lock",
 }
 """What a package manager writes again if the call has removed it."""
-_PYTHON_CODE = re.compile(r"-[bBdEiIOPqsSuv]*([mc])(.*)", re.DOTALL)
-_RUN_AFTER_DASHES = ("mise", "dotenv", "dotenvx", "doppler", "op", "aws-vault", "devbox", "volta")
-_MAKE = Options("C|directory= f|file= I= o= W= j|jobs? l?")
+_RUN_BY_NAME = ("pnpm", "yarn", "bun")
+"""`pnpm prisma` runs the installed program, unless package.json has a script of that name."""
 _DETACHING = frozenset("crontab systemd-run daemonize start-stop-daemon pm2".split())
+
+
+class _Package(msgspec.Struct):
+    scripts: dict[str, msgspec.Raw] = {}
 
 
 def run_unknown(shell: Process, words: list[str]) -> Status:
@@ -72,16 +71,14 @@ def unversioned(name: str) -> str:
     return name.rstrip("0123456789.")
 
 
-def _python(shell: Process, words: list[str]) -> Status:
-    at = 1
-    while at < len(words) and words[at].startswith("-") and not _PYTHON_CODE.match(words[at]):
-        at += 2 if words[at] in ("-W", "-X") else 1
-    found = _PYTHON_CODE.match(words[at]) if at < len(words) else None
-    module = [*filter(None, [found[2]]), *words[at + 1 :]] if found and found[1] == "m" else []
+def _interpreter(shell: Process, words: list[str]) -> Status:
+    # `"$PYTHON" -m pip` comes here too.
+    line = read(words if unversioned(name_of(words[0])) in INTERPRETERS else ["python", *words[1:]])
+    module = line.inner if line.has("-m") else []
     if module[:1] == ["pip"]:
         return shell.run_program(module)
-    if module:
-        shell.effects.commands.append(tuple(module))
+    if line.inner and line.inner[0] != "-" and not line.is_rehearsal:
+        shell.note_command(line.inner)
     if module[:1] == ["json.tool"] and len(SWITCHES.read(module).operands) < 2:
         shell.emit_derived(module)
         return LIKELY
@@ -93,51 +90,76 @@ def _report(shell: Process) -> Status:
     return LIKELY
 
 
-def _after(operands: list[str], subcommand: str) -> list[str] | None:
-    """The words from the subcommand's last one on, if the operands start with it."""
-    names = subcommand.split()
-    return operands[len(names) - 1 :] if operands[: len(names)] == names else None
+def _is_query(line: Line) -> bool:
+    said = " ".join([*line.subcommand, *line.operands[:1], ""])
+    return said.startswith(tuple(f"{query} " for query in _QUERIES.get(line.program, "help").split(", ")))
 
 
 def _tool(shell: Process, words: list[str]) -> Status:
-    name = unversioned(name_of(words[0]))
-    arguments = _RUNNER.read(words)
-    if any(_after(arguments.operands, query) for query in _QUERIES.get(name, "help").split(", ")):
+    line = read(words)
+    if not line.inner and _is_query(line):
         return _report(shell)
-    shell.lose_track(_LOCK_FILES.get(name, "").split())
-    folder = next(filter(None, map(arguments.get, ("directory", "cwd", "C", "prefix"))), ".")
-    if folder != ".":
-        shell.each([folder], lambda word: shell.effects.folders.append(shell.path(word)))
-    for subcommand in _RUNNING_SUBCOMMANDS.get(name, ()):
-        if rest := _after(arguments.operands, subcommand):
-            return _run_named(shell, rest, "." if "prefix" in arguments else folder)
-    if name in _RUN_BY_NAME and arguments.operands and arguments.operands[0] not in _OWN_SUBCOMMANDS:
-        shell.effects.commands.append(tuple(arguments.operands))
-    if name in _RUN_AFTER_DASHES and "--" in words:
-        return _run_named(shell, words[words.index("--") :])
-    if name == "corepack":
-        return _run_named(shell, words)
-    if name in ("docker", "podman") and ("-d" in words or "--detach" in words):
+    shell.lose_track(_LOCK_FILES.get(unversioned(name_of(words[0])), "").split())
+    shell.each(line.folders[-1:], lambda word: shell.effects.folders.append(shell.path(word)))
+    if line.program in ("docker", "podman") and line.has("--detach", "-d"):
         shell.effects.background = True
+    if line.is_rehearsal:
+        return run_unknown(shell, words)
+    if line.inner and line.syntax.entry.elsewhere:
+        run_elsewhere(shell, line)
+    elif line.inner:
+        run = partial(_run_inner, shell, line, line.inner)
+        moves = line.folders and line.program != "npm"  # npm's --prefix only says where packages are.
+        return shell.within(line.folders[-1], run) if moves else shell.subshell(run)
+    elif _runs_installed_program(shell, line, words):
+        shell.note_command(line.operands + line.passed_on)
     return run_unknown(shell, words)
 
 
-def _run_named(shell: Process, words: list[str], folder: str = ".") -> Status:
-    arguments = _RUNNER.read(words)
-    folder = arguments.get("directory", folder)
-    shell.lose_track()
+def _run_inner(shell: Process, line: Line, words: list[str]) -> Status:
+    is_text = line.syntax.entry.joins or line.has("--shell-mode") or (len(words) == 1 and " " in words[0])
+    return shell.run_text(" ".join(words)) if is_text else shell.run_program(words)
+
+
+def run_elsewhere(shell: Process, line: Line) -> None:
+    """List what runs in a container or on another machine. Its paths are not those of this one."""
+    effects, proof = shell.effects, shell.proof
 
     def run() -> Status:
-        if "c" in arguments:
-            return shell.run_text(arguments.get("c"))
-        return shell.run_program(arguments.operands)
+        given = [each.partition("=") for each in line.values("--env")]
+        variables = {name: value for name, equals, value in given if equals}
+        scope = shell.scope
+        scope.cwd, scope.variables, scope.exported = UNKNOWN_WORD, {**variables}, frozenset(variables)
+        scope.variables["HOME"] = scope.variables["PWD"] = UNKNOWN_WORD
+        return _run_inner(shell, line, line.values("--entrypoint")[-1:] + line.inner)
 
-    return shell.subshell(run) if folder == "." else shell.within(folder, run)
+    lists = effects.inputs, effects.folders, effects.late_edits
+    lengths, facts = [len(each) for each in lists], proof.facts
+    shell.aside(partial(shell.subshell, run), proves=not line.has("--detach"))
+    for each, length in zip(lists, lengths, strict=True):
+        del each[length:]
+    if IMPOSSIBLE in proof.facts:
+        # This machine's files decided how it ends, and they say nothing about the other's.
+        proof.facts = facts
+
+
+def _runs_installed_program(shell: Process, line: Line, words: list[str]) -> bool:
+    if line.program not in _RUN_BY_NAME or line.subcommand != ("run",) or not line.operands:
+        return False
+    if line.program == "pnpm" and not {"run", "run-script"}.isdisjoint(words[: -len(line.passed_on) or None]):
+        return False
+    if line.passed_on:
+        return True  # A script is usually named after its program, and these words are the agent's own.
+    with contextlib.suppress(OSError, UnknownPath, ValueError, RecursionError):
+        content = shell.files.content(shell.path("/".join([*line.folders[-1:], "package.json"])))
+        if isinstance(content, bytes):
+            package = msgspec.json.decode(content.removeprefix(b"\xef\xbb\xbf"), type=_Package)
+            return line.operands[0] not in package.scripts
+    return True
 
 
 def _make(shell: Process, words: list[str]) -> Status:
-    folders = _MAKE.read(words).every("C")
-    shell.each(folders[-1:], lambda word: shell.effects.folders.append(shell.path(word)))
+    shell.each(read(words).folders[-1:], lambda word: shell.effects.folders.append(shell.path(word)))
     return run_unknown(shell, words)
 
 
@@ -147,9 +169,8 @@ def _detach(shell: Process, words: list[str]) -> Status:
 
 
 COMMANDS: dict[str, Command] = {
-    **dict.fromkeys([*_RUNNING_SUBCOMMANDS, *_QUERIES, *_LOCK_FILES, *_RUN_AFTER_DASHES, "corepack"], _tool),
-    **dict.fromkeys(["npx", "pnpx", "bunx", "uvx"], _run_named),
-    **dict.fromkeys(["python", "pypy", "py"], _python),
+    **dict.fromkeys([*RUNNERS, *_QUERIES, *_LOCK_FILES], _tool),
+    **dict.fromkeys(INTERPRETERS, _interpreter),
     **dict.fromkeys(["make", "gmake"], _make),
     **dict.fromkeys(_DETACHING, _detach),
 }

@@ -7,6 +7,7 @@ from functools import partial
 from hdrd.effects.files import UNKNOWN, OutOfBounds, decode
 from hdrd.effects.model import UNKNOWN_WORD
 from hdrd.effects.shell.commands.filters import gathered
+from hdrd.effects.shell.commands.git_aliases import run_git
 from hdrd.effects.shell.commands.options import Arguments, Options
 from hdrd.effects.shell.commands.shells import run_partly_known
 from hdrd.effects.shell.escapes import unescaped
@@ -18,12 +19,13 @@ from hdrd.effects.shell.streams import Source
 MAX_RUNS = 1_000
 _MAX_QUOTED_CHARS = 65_536
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_ENV = Options("u|unset= C|chdir= S|split-string=", in_order=True)
+_ENV = Options("i|ignore-environment u|unset= C|chdir= S|split-string=", in_order=True)
 _SUDO = Options("u|user= g|group= C= h|host= p|prompt= r= t= T= U= D|chdir= b|background", in_order=True)
 _COMMAND = Options(in_order=True)
 _EXEC = Options("a=", in_order=True)
 _FLOCK = Options("w|timeout= E=", in_order=True)
 _TIME = Options("f|format= o|output=", in_order=True)
+_TRACER = Options("a= e= E= o= p= P= s= u=", in_order=True)
 _WATCH = Options("n|interval=", in_order=True)
 _PARALLEL = Options("j|jobs= n= N= I= S=", in_order=True)
 _XARGS = Options(
@@ -63,7 +65,13 @@ def _env(shell: Process, words: list[str]) -> Status:
     arguments = _ENV.read(words)
     if len(arguments.get("S")) >= _MAX_QUOTED_CHARS:
         raise OutOfBounds
-    return _run_with_variables(shell, _items(arguments.get("S")) + arguments.operands, arguments.get("C"))
+
+    def run() -> Status:
+        scope = shell.scope
+        scope.exported = frozenset() if "i" in arguments else scope.exported.difference(arguments.every("u"))
+        return _run_with_variables(shell, _items(arguments.get("S")) + arguments.operands, arguments.get("C"))
+
+    return shell.subshell(run)
 
 
 def _sudo(shell: Process, words: list[str]) -> Status:
@@ -126,6 +134,11 @@ def _run_unless_failed(shell: Process, status: Status, command: list[str]) -> St
     return FAILED
 
 
+def _tracer(shell: Process, words: list[str]) -> Status:
+    shell.lose_track()  # It may write its trace to a file.
+    return shell.subshell(partial(shell.run_program, _TRACER.read(words).operands))
+
+
 def _watch(shell: Process, words: list[str]) -> Status:
     return shell.subshell(partial(run_partly_known, shell, " ".join(_WATCH.read(words).operands)))
 
@@ -184,6 +197,7 @@ def _xargs(shell: Process, words: list[str]) -> Status:
 
 
 COMMANDS: dict[str, Command] = {
+    "git": run_git,
     "env": _env,
     "cross-env": _env,
     "sudo": _sudo,
@@ -201,7 +215,9 @@ COMMANDS: dict[str, Command] = {
     "stdbuf": _wrapper("i|input= o|output= e|error="),
     "xvfb-run": _wrapper("n|server-num= s|server-args= e= f= w="),
     **dict.fromkeys(["timeout", "gtimeout"], _wrapper("s|signal= k|kill-after=", skipped=1)),
-    **dict.fromkeys(["taskset", "chrt"], _wrapper(skipped=1)),
+    **dict.fromkeys(["strace", "ltrace"], _tracer),
+    **dict.fromkeys(["taskset", "chrt", "gosu", "su-exec"], _wrapper(skipped=1)),
     **dict.fromkeys(["nohup", "setsid", "coproc"], _wrapper(detaches=True)),
     **dict.fromkeys(["busybox", "caffeinate", "chronic", "unbuffer", "fakeroot", "noglob"], _wrapper()),
+    **dict.fromkeys(["dumb-init", "tini", "nocorrect", "winpty"], _wrapper()),
 }
