@@ -98,12 +98,16 @@ class _Pattern:
         self.script = None
         """`php artisan migrate` also means `./artisan migrate`."""
         if self._inner and self._inner.key and line.syntax.entry.interprets and not line.flags:
-            self.script = _Pattern(words[: len(words) - len(rest)] + line.inner, strict=strict, depth=_MAX_NESTING)
+            self.script = _Pattern(
+                words[: len(words) - len(rest)] + line.inner, strict=strict, depth=_MAX_NESTING
+            )
 
     def matches(self, command: Command, names: list[str], line: Line) -> bool:
         if not self._is_the_program(command, names, line):
             return False
-        if not all(name in command.env and fits(value, command.env[name]) for name, value in self._env.items()):
+        if not all(
+            name in command.env and fits(value, command.env[name]) for name, value in self._env.items()
+        ):
             return False
         if line.is_rehearsal and not self._covers_rehearsal(line):
             return False

@@ -127,10 +127,11 @@ def run_elsewhere(shell: Process, line: Line) -> None:
 
     def run() -> Status:
         given = [each.partition("=") for each in line.values("--env")]
-        variables = {name: value for name, equals, value in given if equals}
         scope = shell.scope
-        scope.cwd, scope.variables, scope.exported = UNKNOWN_WORD, {**variables}, frozenset(variables)
-        scope.variables["HOME"] = scope.variables["PWD"] = UNKNOWN_WORD
+        scope.cwd = UNKNOWN_WORD
+        scope.variables = {"HOME": UNKNOWN_WORD, "PWD": UNKNOWN_WORD}
+        scope.variables.update({name: value for name, equals, value in given if equals})
+        scope.exported = frozenset(scope.variables)
         return _run_inner(shell, line, line.values("--entrypoint")[-1:] + line.inner)
 
     lists = effects.inputs, effects.folders, effects.late_edits
