@@ -231,3 +231,36 @@ def test_no_git_process_is_started_for_a_task_seen_before(agent, monkeypatch):
     assert agent.denies("make deps; make more")
     monkeypatch.setattr("hdrd.workspace.git_process._start", None)
     assert agent.before("Bash", Shell("make deps; make more")).decisions == ["HDR-010"]
+
+
+def test_a_required_command_counts_in_the_teams_task_and_not_in_an_agents(workstation, repo):
+    repo.stock()
+    check = {"kind": "command_required", "commands": ["lint"], "after": ["src/**"], "before": "commit"}
+    entry = {"title": "Lint first", "rationale": "CI is slow.", "check": check | {"must_pass": True}}
+    repo.write(
+        ".hdr/decisions/HDR-010.json", json.dumps({"schema_version": 3, "id": "HDR-010", "history": [entry]})
+    )
+    repo.write("Makefile", "check:\n\t./lint\ntry:\n\t-./lint\n")
+    repo.write("lint", "#!/bin/sh\n").chmod(0o755)
+    repo.commit()
+    agent = Agent(workstation, repo)
+    agent.start()
+    agent.shell(r"echo x >> src/app.py; printf 'mine:\n\t./lint\n' >> Makefile")
+    for task in ("try", "mine"):
+        agent.shell(f"make {task}")
+        assert agent.denies(f"make {task} && git commit -am x") == ["HDR-010"]
+    assert agent.before("Bash", Shell("make check && git commit -am x")).objections == []
+    agent.interrupt()
+    assert agent.denies("git commit -am x") == ["HDR-010"]
+    agent.shell("make check")
+    assert agent.denies("git commit -am x") == []
+
+
+def test_old_calls_are_merged_and_not_forgotten(agent, monkeypatch):
+    monkeypatch.setattr("hdrd.guard.authorship._MAX_PERIODS", 8)
+    agent.shell(unforeseen("echo 'pip install x' > fetch"))
+    for _ in range(30):
+        agent.ask("Bash", Shell("tool"))
+    agent.workstation.restart()
+    assert agent.denies("sh fetch") == ["HDR-010"]
+    assert len(agent.workstation.guard._pool.loaded()[0].loaded[0].ledger.periods) <= 9

@@ -76,7 +76,7 @@ def _value(expression: str, variables: dict[str, Value]) -> int:
         if token in "-!":
             value = operand(tokens.pop())
             return -value if token == "-" else int(not value)
-        text = variables.get(token, token) or "0"
+        text = token if token.isdecimal() else variables.get(token, token) or "0"
         if not isinstance(text, str) or not _NUMBER.fullmatch(text):
             raise Unsupported
         return int(text.removeprefix("10#"))

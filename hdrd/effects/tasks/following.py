@@ -4,24 +4,23 @@ What a task of the team's runs counts in the call's favour and never against it.
 against it and never in its favour. A task of the team's that runs an agent's counts neither way.
 """
 
-import logging
 from collections.abc import Callable, Collection
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from hdrd.effects.files import OutOfBounds, name_of
+from hdrd.effects.files import name_of
 from hdrd.effects.inline_code import names_in, seems_to_write
 from hdrd.effects.model import IMPOSSIBLE, Command, Effects, Inner
 from hdrd.effects.shell.listing import list_commands
 from hdrd.effects.tasks.model import Part, Request, Sources, Step, Task
 from hdrd.effects.tasks.readers import reader_for
-from hdrd.effects.tasks.steps import effects_of
+from hdrd.effects.tasks.steps import effects_of, tasks_of
 from hdrd.files.view import Overlay, View
 
 MAX_STEPS = 500
-MAX_DEPTH = 16
-_log = logging.getLogger(__name__)
+MAX_DEPTH = 30
+_NEITHER = "neither"
 
 
 def runs_tasks(effects: Effects) -> bool:
@@ -49,7 +48,9 @@ class Follower:
         self._objections = objections
         self._home = ""
         self._steps_left = MAX_STEPS
-        self._running: list[object] = []
+        self._depth = 0
+        self._views: list[View] = []
+        """Kept alive, since their ids are in the keys of `_done`."""
         self._done: dict[object, _Found] = {}
         self._edited: set[str] = set()
         """The names of the files that inline code may have written so far."""
@@ -78,7 +79,7 @@ class Follower:
         """What the agent's own arguments and variables make the team's task run is the agent's."""
         view = Overlay(view, dict(command.files)) if command.files else view
         found = self._inside(command, view)
-        teams = [each for each in found.commands if each.via == "team"]
+        teams = [each for each in found.commands if each.via != "agent"]
         if teams and (command.env or len(command) > 1) and self._objections(teams):
             approved = set(self._objections(self._inside(command, view, is_bare=True).commands))
             added = [each for each in teams if not approved.issuperset(self._objections([each]))]
@@ -93,22 +94,14 @@ class Follower:
             return _Found()
         words, env = command.script or command, {} if is_bare else command.env
         key = tuple(words), command.cwd, frozenset(env.items()), is_bare, id(view), len(self._edited)
-        if key in self._running:
-            return _Found()
-        if key not in self._done or view is not self._view:
+        if key not in self._done:
+            self._done[key] = _Found()  # What a task that calls itself finds.
+            self._views.append(view)
             sources = Sources(view if isinstance(view, Overlay) else Overlay(view))
-            self._running.append(key)
-            try:
-                if len(self._running) > MAX_DEPTH:
-                    raise OutOfBounds
-                self._done[key] = self._run(
-                    reader(Request(list(words), command.cwd, env, sources, is_bare)), sources, view
-                )
-            except (OutOfBounds, RecursionError):
-                _log.debug("A task is too large to follow")
-                self._done[key] = _Found()
-            finally:
-                self._running.pop()
+            tasks = tasks_of(reader, Request(list(words), command.cwd, env, sources, is_bare))
+            self._depth += 1
+            self._done[key] = self._run(tasks, sources, view)
+            self._depth -= 1
         return self._done[key]
 
     def _run(self, tasks: list[Task], sources: Sources, view: View) -> _Found:
@@ -124,15 +117,19 @@ class Follower:
                 is_changed |= inside.is_changed
                 commands += [_after_step(each, step, is_first) for each in inside.commands]
                 is_first &= step.may_fail
-            found.commands += [each for each in commands if each.via == "agent" or not is_changed]
+            found.commands += [
+                _copy(each, via=_NEITHER) if is_changed and each.via == "team" else each for each in commands
+            ]
             found.is_changed |= is_changed
+        found.commands = list({_identity(each): each for each in found.commands}.values())
         return found
 
     def _step(self, step: Step, view: View, is_teams: bool) -> _Found:
-        self._steps_left -= 1
-        if self._steps_left < 0 and (is_teams or self._steps_left < -MAX_STEPS):
-            self._unreadable = self._unreadable if is_teams else "its scripts and tasks are too long"
+        # A large task of the team's leaves as many steps again for an agent's.
+        if self._depth > MAX_DEPTH or self._steps_left < (0 if is_teams else -MAX_STEPS):
+            self._unreadable = self._unreadable if is_teams else "its tasks are too long or too deeply nested"
             return _Found()
+        self._steps_left -= 1
         effects = effects_of(step, view, self._home)
         commands, found = effects.commands, _Found()
         if not is_teams:
@@ -152,6 +149,11 @@ def _never_reached(step: Step, effects: Effects) -> list[Command]:
     if step.arguments and ("()" in step.text or "function " in step.text):
         list_commands([step.text], [], listed)
     return [command for command in listed.commands if command not in effects.commands]
+
+
+def _identity(command: Command) -> object:
+    certainty = command.always_runs, command.is_sure, command.decides_status, command.can_run
+    return command, command.cwd, command.via, command.input, frozenset(command.env.items()), certainty
 
 
 def _copy(command: Command, **changes: object) -> Command:

@@ -121,7 +121,7 @@ class _Run:
         if (recipe := self._all.recipes.get(name)) is None:
             return Task([], [])
         self._known, self._backticks = {}, []
-        given = {}
+        given: dict[str, str] = {}
         for is_variadic, parameter, default in _PARAMETER.findall(recipe.parameters):
             count = len(words) if is_variadic else 1
             taken, words[:] = words[:count], words[count:]

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Mapping
 
-from hdrd.effects.files import OutOfBounds
 from hdrd.effects.tasks.makefile import Assignment, Guards
 from hdrd.effects.tasks.model import UNKNOWN_TEXT
 
 _MAX_DEPTH = 40
-_MAX_WORK = 2_000_000
+_MAX_WORK = 500_000
+_MAX_VALUE = 20_000
 _BUILT_IN = {"MAKE": "make", "RM": "rm -f", "CC": "cc", "CXX": "g++", "AR": "ar"}
 _FUNCTION = re.compile(r"([a-z-]+)\s+(.*)", re.S)
 _QUOTED_PAIR = re.compile(r"""["'](.*?)["']\s+["'](.*)["']""")
@@ -61,11 +61,7 @@ class Variables:
         self._work = 0
 
     def expand(self, text: str) -> str:
-        self._work += len(text) + 20
-        if self._work > _MAX_WORK:
-            raise OutOfBounds
-        if self._depth > _MAX_DEPTH:
-            return UNKNOWN_TEXT
+        """Past the limits of depth and work, a reference is unknown."""
         pieces, at = [], 0
         self._depth += 1
         while (dollar := text.find("$", at)) >= 0:
@@ -73,7 +69,9 @@ class Variables:
             mark = text[dollar + 1 : dollar + 2]
             at = _closing(text, dollar + 1) + 1 if mark in ("(", "{") else dollar + 2
             inside = text[dollar + 2 : at - 1] if mark in ("(", "{") else mark
-            pieces.append("$" if mark == "$" else self._reference(inside))
+            is_spent = self._work > _MAX_WORK or self._depth > _MAX_DEPTH
+            pieces.append("$" if mark == "$" else UNKNOWN_TEXT if is_spent else self._reference(inside))
+            self._work += len(pieces[-1]) + len(inside) + 50
         self._depth -= 1
         return "".join([*pieces, text[at:]])
 
@@ -92,9 +90,7 @@ class Variables:
                 value = f"{value} {each.value}" if value else each.value
             else:
                 value = each.value.replace(f"$({name})", value or "").replace(f"${{{name}}}", value or "")
-            self._work += len(value)
-            if self._work > _MAX_WORK:
-                raise OutOfBounds
+            value = value if len(value) < _MAX_VALUE else "$" + UNKNOWN_TEXT
             self.automatic[name] = value
         expanded = self.expand(value or "")
         self.automatic.pop(name, None)
@@ -143,7 +139,7 @@ class Variables:
         written = _arguments(text)
         if name == "foreach" and len(written) >= 3:
             body, variable = ",".join(written[2:]), written[0].strip()
-            words = self.expand(written[1]).split()
+            words = self.expand(written[1]).split()[: _MAX_WORK // (len(body) + 50)]
             return " ".join(self._with({variable: word}, lambda: self.expand(body)) for word in words)
         values = [self.expand(argument) for argument in written]
         if name == "call":
@@ -157,7 +153,8 @@ class Variables:
             return self._glob(values[0])
         if name in ("info", "warning", "error", "eval"):
             return ""
-        function = _FUNCTIONS.get((name, len(values)))
+        is_small = sum(map(len, values[:-1])) * len(values[-1]) < _MAX_WORK
+        function = _FUNCTIONS.get((name, len(values))) if is_small else None
         return function(*values) if function else UNKNOWN_TEXT
 
     def _with(self, values: dict[str, str], body: Callable[[], str]) -> str:

@@ -68,6 +68,7 @@ class Sources:
 
     def __init__(self, view: Overlay) -> None:
         self.view = view
+        self._texts: dict[str, str] = {}
         self.doubted: set[str] = set()
         """Files that the call may have changed in an unknown way. They are read as the disk has them."""
 
@@ -83,7 +84,11 @@ class Sources:
 
     def text(self, path: str) -> str:
         """Empty if there is none."""
-        path = self.real(path)
+        if path not in self._texts:
+            self._texts[path] = self._read(self.real(path))
+        return self._texts[path]
+
+    def _read(self, path: str) -> str:
         with contextlib.suppress(OSError, UnknownContent, ValueError):
             if isinstance(self.view.change_at(path), Touched | Rewritten):
                 self.doubted.add(path)

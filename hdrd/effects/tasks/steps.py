@@ -1,57 +1,92 @@
-"""Interprets one step of a task, and remembers the result for as long as the files that it looked at stay."""
+"""Reads tasks and interprets their steps. A result is remembered while the files that it looked at stay."""
 
 import threading
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from hdrd.effects.files import SimulatedFiles
 from hdrd.effects.model import Effects
 from hdrd.effects.shell.script import Start, run_script
-from hdrd.effects.tasks.model import Step
-from hdrd.files.view import Kind, UnknownContent, View
+from hdrd.effects.tasks.model import Reader, Request, Sources, Step, Task
+from hdrd.files.view import Kind, Overlay, UnknownContent, View
 
 _MAX_REMEMBERED = 512
 _MAX_LOOKS = 200
-_MAX_KEPT_BYTES = 1 << 16
-_Looks = dict[tuple[str, str], object]
-_remembered: dict[object, tuple[Effects, _Looks]] = {}
+_MAX_REMEMBERED_TEXT = 1 << 15
+_T = TypeVar("_T")
+_results: dict[object, tuple[Any, dict[tuple[str, str], object]]] = {}
 _lock = threading.Lock()
+
+
+def tasks_of(reader: Reader, request: Request) -> list[Task]:
+    """The result is shared, so treat it as read-only."""
+    view = request.sources.view
+    # Whether a commit hook is executable is not among what a view tells.
+    if view.changes or "commit" in request.words:
+        return reader(request)
+
+    def compute(watched: View) -> list[Task]:
+        return reader(
+            Request(request.words, request.cwd, request.env, Sources(Overlay(watched)), request.is_bare)
+        )
+
+    key = reader, tuple(request.words), request.cwd, frozenset(request.env.items()), request.is_bare
+    return _remembered(key, view.base, compute)
 
 
 def effects_of(step: Step, view: View, home: str) -> Effects:
     """The result is shared, so treat it as read-only."""
-    key = step.text, step.cwd, frozenset(step.env.items()), step.arguments, home
-    found = _remembered.get(key)
+
+    def compute(watched: View) -> Effects:
+        files, effects = SimulatedFiles(watched), Effects()
+        files.stale = True  # An earlier step may have made what is missing now.
+        start = Start(step.env, step.arguments)
+        run_script(step.text, files, effects, step.cwd, home, roughly=True, start=start)
+        return effects
+
+    if len(step.text) > _MAX_REMEMBERED_TEXT:
+        return compute(view)
+    return _remembered(
+        (step.text, step.cwd, frozenset(step.env.items()), step.arguments, home), view, compute
+    )
+
+
+def _remembered(key: object, view: View, compute: Callable[[View], _T]) -> _T:
+    result: _T
+    found = _results.get(key)
     if found and all(_answer(view, *question) == answer for question, answer in found[1].items()):
-        return found[0]
-    watched, effects = _Watched(view), Effects()
-    files = SimulatedFiles(watched)
-    # An earlier step may have made what is missing now.
-    files.stale = True
-    run_script(step.text, files, effects, step.cwd, home, roughly=True, start=Start(step.env, step.arguments))
-    size = sum(len(answer) for answer in watched.looks.values() if isinstance(answer, bytes | list))
-    if len(watched.looks) <= _MAX_LOOKS and size + len(step.text) <= _MAX_KEPT_BYTES:
+        result = found[0]
+        return result
+    watched = _Watched(view)
+    result = compute(watched)
+    if len(watched.looks) <= _MAX_LOOKS:
         with _lock:
-            _remembered[key] = effects, watched.looks
-            if len(_remembered) > _MAX_REMEMBERED:
-                del _remembered[next(iter(_remembered))]
-    return effects
+            _results[key] = result, watched.looks
+            if len(_results) > _MAX_REMEMBERED:
+                del _results[next(iter(_results))]
+    return result
 
 
 def _answer(view: View, method: str, path: str) -> object:
     try:
-        return getattr(view, method)(path)
+        return _short(getattr(view, method)(path))
     except (OSError, UnknownContent):
         return OSError
+
+
+def _short(answer: object) -> object:
+    return hash(frozenset(answer) if isinstance(answer, list) else answer)
 
 
 class _Watched:
     def __init__(self, view: View) -> None:
         self._view = view
-        self.looks: _Looks = {}
+        self.looks: dict[tuple[str, str], object] = {}
 
     def _ask(self, method: str, path: str) -> Any:
         self.looks[method, path] = OSError
-        answer = self.looks[method, path] = getattr(self._view, method)(path)
+        answer = getattr(self._view, method)(path)
+        self.looks[method, path] = _short(answer)
         return answer
 
     def kind(self, path: str) -> Kind | None:
