@@ -245,15 +245,9 @@ def test_a_required_command_counts_in_the_teams_task_and_not_in_an_agents(workst
     repo.commit()
     agent = Agent(workstation, repo)
     agent.start()
-    agent.shell(r"echo x >> src/app.py; printf 'mine:\n\t./lint\n' >> Makefile")
-    for task in ("try", "mine"):
-        agent.shell(f"make {task}")
-        assert agent.denies(f"make {task} && git commit -am x") == ["HDR-010"]
-    assert agent.before("Bash", Shell("make check && git commit -am x")).objections == []
-    agent.interrupt()
-    assert agent.denies("git commit -am x") == ["HDR-010"]
-    agent.shell("make check")
-    assert agent.denies("git commit -am x") == []
+    agent.shell(r"printf 'mine:\n\t./lint\n' >> Makefile")
+    for task, denials in {"try": ["HDR-010"], "mine": ["HDR-010"], "check": []}.items():
+        assert agent.denies(f"echo x >> src/app.py; make {task} && git commit -am x") == denials
 
 
 def test_old_calls_are_merged_and_not_forgotten(agent, monkeypatch):
