@@ -1,3 +1,4 @@
+import hashlib
 import re
 from typing import Annotated, Any
 
@@ -37,7 +38,8 @@ class FileSha256(FileCheck, frozen=True, tag="file_sha256"):
 
     def evaluate(self, files: Files) -> Outcome:
         try:
-            if files.view.digest(files.real(self.path)) == self.sha256:
+            real = files.real(self.path)
+            if files.view.digest(real) == self.sha256 or self.sha256 in _converted_digests(real, files):
                 return Outcome("PASS", f"{self.path} has its pinned content", (self.path,))
         except OSError as error:
             return unreadable(self.path, error)
@@ -45,12 +47,35 @@ class FileSha256(FileCheck, frozen=True, tag="file_sha256"):
             pass  # Bytes that are sure to be new are not the pinned ones.
         return Outcome("FAIL", f"{self.path} differs from its pinned content", (self.path,))
 
+    def breach(self, path: str, before: Files, after: Files) -> str | None:
+        if found := super().breach(path, before, after):
+            return found
+        # Other line ends pass in a checkout, but an agent may not be the one who converts them.
+        try:
+            old, new = (files.view.digest(files.real(self.path)) for files in (before, after))
+            is_converted = new not in (old, self.sha256) and self.evaluate(before).status == "PASS"
+        except (OSError, UnknownContent):
+            return None
+        return f"{self.path} differs from its pinned content in its line ends" if is_converted else None
+
     @classmethod
     def from_flags(cls, given: dict[str, Any], earlier: dict[str, Any], files: Files) -> dict[str, Any]:
         fields = earlier | given
         if "path" in fields:
             fields["sha256"] = given.get("sha256", "").lower() or _digest_now(fields["path"], files)
         return fields
+
+
+def _converted_digests(path: str, files: Files) -> list[str]:
+    """The digests that a text file has in checkouts with other line ends, as under `core.autocrlf`."""
+    try:
+        content = files.view.read(path)
+    except OSError:
+        return []
+    if b"\0" in content:
+        return []
+    unix = content.replace(b"\r\n", b"\n")
+    return [hashlib.sha256(text).hexdigest() for text in (unix, unix.replace(b"\n", b"\r\n"))]
 
 
 def _digest_now(path: str, files: Files) -> str:

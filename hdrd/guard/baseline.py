@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import os
 from collections.abc import Iterable
 
 from hdrd.blame.rows import Accepted
@@ -16,6 +17,25 @@ from hdrd.workspace.tracker import ABSENT, LINK, Seen, Tracker, is_digest
 from hdrd.workspace.versions import Versions
 
 
+class StandIn(Unsmudged):
+    """Takes the place of a baseline that has no bytes: a symlink, or a file of which there is no copy."""
+
+    accepted: Accepted
+
+    @classmethod
+    def of(cls, accepted: Accepted) -> "StandIn":
+        """For a symlink, these are the bytes that git stores."""
+        made = cls(os.fsencode(accepted.state.removeprefix(LINK)))
+        made.accepted = Accepted(accepted.state, UNTRUSTED, accepted.mode)
+        return made
+
+    def stands_for(self, version: Version) -> bool:
+        return version is not None and self.accepted.state in (
+            hashlib.sha256(version).hexdigest(),
+            LINK + os.fsdecode(version[:4096]),
+        )
+
+
 class Baseline:
     def __init__(self, ledger: Ledger, tracker: Tracker, decisions: DecisionFiles) -> None:
         self._ledger = ledger
@@ -23,6 +43,8 @@ class Baseline:
         self._decisions = decisions
         self.has_moved_rules = True
         """A decision changed, or a symlink on the way to a rule's files did. The reader resets it."""
+        self.awaits_git: set[str] = set()
+        """Changed paths that a switch, still at work, may explain. Nobody is told of them yet."""
 
     def __contains__(self, path: str) -> bool:
         return path in self._ledger.accepted
@@ -67,6 +89,8 @@ class Baseline:
 
     def set_version(self, path: str, content: Version) -> None:
         """The baseline stays if `content` is an invalid decision, or a form that must not be restored."""
+        if isinstance(content, StandIn) and not self._is_decision(path):
+            self.set(path, content.accepted)
         if isinstance(content, Unsmudged):
             return
         is_decision = self._is_decision(path)

@@ -8,14 +8,14 @@ limit on the number of paths: git is asked about them in batches.
 import os
 from collections.abc import Collection, Mapping
 
-from hdrd.blame.breach import Breach, texts_of
+from hdrd.blame.breach import Breach, breaches_at, texts_of
 from hdrd.blame.calls import Suspects
 from hdrd.blame.observations import Conflicted, ConflictEnded
-from hdrd.blame.rows import Violation
-from hdrd.guard.baseline import version_on_disk
+from hdrd.blame.rows import Accepted, Violation
+from hdrd.guard.baseline import StandIn, version_on_disk
 from hdrd.guard.innocent_versions import InnocentVersions
 from hdrd.guard.judge import breaches_between
-from hdrd.guard.rulebook import SQUASH, STASH
+from hdrd.guard.rulebook import SQUASH, STASH, traits
 from hdrd.guard.work_tree import WorkTree
 from hdrd.store.taints import Taint
 from hdrd.workspace.merging import Conflict, Unsmudged, Version, merge
@@ -38,6 +38,8 @@ class GitReplay:
         """Paths that are as git left them."""
         self.returned: dict[str, Taint] = {}
         """Paths into which git brought a violation back."""
+        self.committed: dict[str, Taint] = {}
+        """Paths for which a new commit holds a violation that the commit before it did not."""
         self.stashes = history.stashes(applied=STASH in suspects.commands)
         self.new_stashes = [Move(*side, "stash") for side in history.stashed(history.new_stashes)]
         self._earlier_heads = [move.old for move in history.moves[:1] if move.old.strip("0")]
@@ -57,7 +59,7 @@ class GitReplay:
         added = {path for path in differing if history.git_acted and path not in tree.baseline}
         self._take_exact({*breaching, *added} - doubtful)
         for path in history.each(sorted(doubtful | ({*breaching} - self.brought))):
-            if _is_file_or_absent(tree.baseline.state(path)):
+            if _can_be_in_git(tree.baseline.state(path)):
                 _PathReplay(self, path).run()
 
     def pin_to_branch(self) -> None:
@@ -73,7 +75,20 @@ class GitReplay:
                 self.versions.add_taint(path, taint)
 
     def baseline_of(self, path: str) -> Version:
-        return self.tree.baseline.version(path, self.history.versions, self._earlier_heads)
+        version = self.tree.baseline.version(path, self.history.versions, self._earlier_heads)
+        accepted = self.tree.baseline.find(path)
+        if version is None and accepted and _can_be_in_git(accepted.state):
+            return StandIn.of(accepted)
+        return version
+
+    def breaches(self, path: str, old: Version, new: Version, commands: Collection[str] = ()) -> list[Breach]:
+        if isinstance(old, StandIn):
+            held = self.held.get(path)
+            if old.stands_for(new):
+                return []
+            if held and StandIn.of(Accepted(held.state, 0, 0)).stands_for(new):
+                return breaches_at(path, held.breaches)
+        return breaches_between(self.tree, path, old, new, commands)
 
     def _take_exact(self, paths: set[str]) -> None:
         """Count as git's the paths that are exactly as a move, a merge or a stash has them."""
@@ -84,7 +99,7 @@ class GitReplay:
 
     def _recorded_breaches(self, breaching: Collection[str]) -> set[str]:
         """The paths that a new commit or stash may hold a violation of, even if the disk does not."""
-        tree, history, found = self.tree, self.history, set[str]()
+        history, found = self.history, set[str]()
         is_any_watched = self.suspects.has_call or self.suspects.has_job or self.held
         for move in (*history.commits, *self.new_stashes) if is_any_watched else ():
             paths = [path for path in self.edited_by(move) if self.is_watched(path)]
@@ -93,15 +108,14 @@ class GitReplay:
             found.update(
                 path
                 for path in history.each(set(paths) - on_disk - found)
-                if breaches_between(tree, path, self.baseline_of(path), self.versions.raw(move.new, path))
+                if self.breaches(path, self.baseline_of(path), self.versions.raw(move.new, path))
             )
         return found
 
     def edited_by(self, move: Move) -> set[str]:
-        if move.action.startswith("reset"):
+        if move.is_reset:
             return set()  # It makes no commit; see `pin_to_branch`.
-        is_amended = move.action == "commit (amend)"
-        return self.history.differing(f"{move.new}^" if is_amended else move.old, move.new)
+        return self.history.differing(f"{move.new}^" if move.amends else move.old, move.new)
 
     def is_watched(self, path: str) -> bool:
         """Whether an agent may be behind what is committed for the path."""
@@ -124,7 +138,9 @@ class _PathReplay:
     def run(self) -> None:
         history, path = self._history, self._path
         for move in history.moves:
-            if not move.brings:
+            if move.is_pick and self._is_only_gits_work(move):
+                self._move(move)
+            elif not move.brings:
                 for side in history.concluded_by(move):
                     self._merge_in(side)
                 self._examine(move)
@@ -139,6 +155,21 @@ class _PathReplay:
         for side in self._replay.stashes:
             self._apply_stash(side)
         self._conclude()
+
+    def _is_only_gits_work(self, pick: Move) -> bool:
+        """Whether a cherry-pick or revert changed the path, and broke only rules on who may write it."""
+        history, versions, path = self._history, self._replay.versions, self._path
+        if path not in history.differing(pick.old, pick.new):
+            return False
+        content = versions.raw(pick.new, path)
+        found, rules = self._breaches(self._expected, content), self._tree.book.by_id
+        if not found or any(traits(rules[breach.rule]).binds_people for breach in found):
+            return False
+        if pick.action != "revert":
+            return True
+        # Reverting a repair brings the violation back.
+        reverted = history.reverted_by(pick)
+        return not (versions.of(f"{reverted}^", path)[1] if reverted else versions.was_tainted(path, content))
 
     def _move(self, move: Move) -> None:
         theirs = self._innocent(move.new)
@@ -182,10 +213,13 @@ class _PathReplay:
         content = replay.versions.raw(move.new, path)
         found = [self._breaches(version, content) for version in (self._expected, *self._also_right)]
         if all(found):
-            good = self._baseline if isinstance(self._expected, Unsmudged) else self._expected
+            good = self._baseline if type(self._expected) is Unsmudged else self._expected
             held = replay.held.get(path)
             in_doubt = held.by == "job" if held else not replay.suspects.has_call
-            replay.versions.add_taint(path, Taint(move.new, good, texts_of(found[0]), in_doubt=in_doubt))
+            taint = Taint(move.new, good, texts_of(found[0]), in_doubt=in_doubt)
+            replay.versions.add_taint(path, taint)
+            if move.action != "stash" and self._breaches(replay.versions.raw(move.old, path), content):
+                replay.committed[path] = taint
 
     def _conclude(self) -> None:
         tree, path = self._tree, self._path
@@ -214,9 +248,9 @@ class _PathReplay:
 
     def _breaches(self, old: Version, new: Version) -> list[Breach]:
         suspects = self._replay.suspects
-        found = breaches_between(self._tree, self._path, old, new, suspects.commands)
+        found = self._replay.breaches(self._path, old, new, suspects.commands)
         return self._tree.book.binding(found, suspects.foreseen)
 
 
-def _is_file_or_absent(state: str) -> bool:
-    return state == ABSENT or is_digest(state)
+def _can_be_in_git(state: str) -> bool:
+    return state == ABSENT or is_digest(state) or state.startswith(LINK)

@@ -4,9 +4,11 @@ A violation that reached a commit or a stash is noted as a taint. When git bring
 baseline gets the version without the violation, so the violation opens again.
 """
 
-import contextlib
+from msgspec.structs import replace
 
+from hdrd.guard.baseline import StandIn
 from hdrd.guard.judge import breaches_between
+from hdrd.guard.rulebook import traits
 from hdrd.guard.work_tree import WorkTree
 from hdrd.store.taints import Taint
 from hdrd.workspace.lineage import Lineage
@@ -23,36 +25,73 @@ class InnocentVersions:
 
     def add_taint(self, path: str, taint: Taint) -> None:
         name = self._tree.name(path)
+        if isinstance(taint.good, StandIn):
+            taint = replace(taint, accepted=taint.good.accepted)
+        good = None if taint.good is None else bytes(taint.good)
+        taint = replace(taint, good=good, authorship=self._lineage.authorship(taint.commit))
         if taint not in self.taints.by_name.get(name, ()):
             self.taints.add(name, taint)
 
-    def of(self, revision: str, path: str) -> tuple[Version, Taint | None]:
-        """The revision's version of the path, and the taint that had to be taken out of it."""
+    def of(self, revision: str, path: str, branch: str = "") -> tuple[Version, Taint | None]:
+        """The revision's version of the path, and the taint that had to be taken out of it.
+
+        `branch` is the full name of the branch that stands on the revision, if it is not the current one.
+        """
         content = self.raw(revision, path)
-        for taint in self.taints.by_name.get(self._tree.name(path), ()):
-            if self._breaks(taint, path, content) and self._carries(revision, path, taint):
-                with contextlib.suppress(Conflict):
-                    return merge(self.raw(taint.commit, path), content, taint.good), taint
-                return taint.good, taint
+        head = f"ref: {branch}\n" if branch else self._history.now.head
+        for taint in self._taints_at(path):
+            if taint.branch not in ("", head) or not self._breaks(taint, path, content):
+                continue
+            if not (origin := self._origin(revision, path, taint)):
+                continue
+            try:
+                innocent, is_overwritten = merge(self.raw(origin, path), content, _good(taint)), False
+            except Conflict:
+                innocent, is_overwritten = _good(taint), True
+            # A generator or a person may change such a file, so only the agent's own lines count.
+            if not ((is_overwritten or innocent == content) and self._binds_only_agents(taint)):
+                return innocent, taint
         return content, None
+
+    def was_tainted(self, path: str, content: Version) -> bool:
+        """Whether some tainted commit holds exactly this."""
+        return any(self.raw(taint.commit, path) == content for taint in self._taints_at(path))
 
     def raw(self, revision: str, path: str) -> Version:
         return self._history.versions.content(revision, self._tree.name(path))
 
-    def _breaks(self, taint: Taint, path: str, content: Version) -> bool:
-        return bool(breaches_between(self._tree, path, taint.good, content))
+    def _taints_at(self, path: str) -> list[Taint]:
+        return self.taints.by_name.get(self._tree.name(path), [])
 
-    def _carries(self, revision: str, path: str, taint: Taint) -> bool:
-        """Whether the revision descends from the tainted commit or a rebased copy, with no repair since."""
-        if taint.branch:
-            return (
-                taint.branch == self._history.now.head
-                and self._lineage.is_ancestor(taint.commit, revision)
-                and self.raw(revision, path) == self.raw(taint.commit, path)
-            )
-        if revision == taint.commit:
+    def _binds_only_agents(self, taint: Taint) -> bool:
+        rules = [self._tree.book.by_id.get(rule_id) for rule_id in taint.breaches]
+        return all(rule and not traits(rule).binds_people for rule in rules)
+
+    def _breaks(self, taint: Taint, path: str, content: Version) -> bool:
+        good = _good(taint)
+        if isinstance(good, StandIn) and good.stands_for(content):
+            return False
+        if isinstance(good, StandIn) and content == self.raw(taint.commit, path):
             return True
-        changes = self._lineage.changes_since(taint.commit, revision, self._tree.name(path))
+        return bool(breaches_between(self._tree, path, good, content))
+
+    def _origin(self, revision: str, path: str, taint: Taint) -> str | None:
+        """The tainted commit, if the revision descends from it or from a rebased copy with no repair since.
+
+        Once that commit is gone, it is the copy.
+        """
+        if taint.branch:
+            is_same = self.raw(revision, path) == self.raw(taint.commit, path)
+            return taint.commit if is_same and self._lineage.is_ancestor(taint.commit, revision) else None
+        if revision == taint.commit:
+            return revision
+        changes = self._lineage.changes_since(taint.commit, revision, self._tree.name(path), taint.authorship)
         # Oldest first, because a repair usually comes soon.
         versions = (self.raw(commit, path) for commit in reversed(changes))
-        return bool(changes) and all(self._breaks(taint, path, version) for version in versions)
+        if not (changes and all(self._breaks(taint, path, version) for version in versions)):
+            return None
+        return taint.commit if self._lineage.authorship(taint.commit) else changes[-1]
+
+
+def _good(taint: Taint) -> Version:
+    return StandIn.of(taint.accepted) if taint.accepted else taint.good

@@ -12,20 +12,22 @@ from hdrd.blame.breach import Breach, texts_of
 from hdrd.blame.calls import Call, Suspects, Suspicion
 from hdrd.decisions.model import Decision
 from hdrd.errors import HdrError
-from hdrd.guard import messages
+from hdrd.guard import messages, ordinary_git
 from hdrd.guard.first_sight import take_first_baseline
 from hdrd.guard.git_replay import GitReplay
 from hdrd.guard.journal import note_edits
 from hdrd.guard.judge import Judge, awaits_resolution
 from hdrd.guard.persons_changes import PersonsChanges
 from hdrd.guard.rule_changes import follow_rules, reopen_tainted
-from hdrd.guard.rulebook import STASH, traits
+from hdrd.guard.rulebook import STASH
 from hdrd.guard.tasks import note_calls
 from hdrd.guard.work_tree import Edit, WorkTree
 from hdrd.workspace.provenance import Provenance
 
 # A round can change the rules, which can bring up more paths to judge. Ordinary days need up to four.
 _MAX_ROUNDS = 16
+# Most switches end within this time. The files of a longer one wait for a later event.
+_MAX_WAITS, _WAIT_SECONDS = 10, 0.02
 
 
 def read_ahead(tree: WorkTree) -> None:
@@ -50,11 +52,9 @@ def settle(
     """
     if tree.ledger.is_new:
         take_first_baseline(tree)
-    # Git writes the files before its log, so in this order no move is seen without its files.
-    history = tree.provenance()
-    note_calls(tree, history)
-    tree.tracker.sync(thorough)
-    tree.pending.update(vouched)
+    history = _catch_up(tree, thorough)
+    tree.pending.update(vouched, tree.baseline.awaits_git)
+    tree.baseline.awaits_git = set()
     notices: list[str] = []
     for _ in range(_MAX_ROUNDS):
         tree.baseline.has_moved_rules |= tree.tracker.ignores_changed
@@ -66,6 +66,22 @@ def settle(
         # What git does from here on is the next event's, which will also see the files that it wrote.
         history = Provenance(tree.root, history.git_folder, history.now, history.now, [])
     raise HdrError(f"{tree.root}: the rules keep changing while hdr reads them.\nRun `hdr doctor`.")
+
+
+def _catch_up(tree: WorkTree, thorough: bool) -> Provenance:
+    """Read git's log and the disk so that they agree, although git may be at work."""
+    # Git writes the files before its log, so in this order no move is seen without its files.
+    history = tree.provenance()
+    note_calls(tree, history)
+    tree.tracker.sync(thorough)
+    for _ in range(_MAX_WAITS if tree.tracker.changed and history.git_folder else 0):
+        if is_writing := history.is_writing:
+            time.sleep(_WAIT_SECONDS)
+        if tree.reflog.since(history.now)[0] == history.now and not is_writing:
+            break
+        history = tree.provenance()
+        tree.tracker.sync()
+    return history
 
 
 class _Round:
@@ -108,8 +124,12 @@ class _Round:
         if self.history.git_acted or any(map(tree.is_decision, paths)):
             paths.update(self.states.violations)
         tree.tracker.changed, tree.pending = set(), set()
+        ordinary_git.recall_left_out(tree, self.history, paths)
         differing = {path for path in paths if tree.tracker.state(path) != tree.baseline.state(path)}
-        for path in paths - differing:
+        differing -= ordinary_git.left_out_by_sparse_checkout(tree, self.history, differing)
+        settled = paths - differing
+        committed = ordinary_git.still_committed(tree, self.history, settled.difference(self.vouched))
+        for path in settled - committed:
             self._accept(path)
         return differing
 
@@ -134,7 +154,11 @@ class _Round:
                     path, seen.Returned(now, taint.breaches, blame[path], time.time(), taint.in_doubt)
                 )
             found |= self._judge({path: by for path, by in blame.items() if path not in brought})
-        found |= {path: [] for path in self._with_old_matches_only(found)}
+        unexplained = {path: breaches for path, breaches in found.items() if path not in brought}
+        found |= ordinary_git.without_gits_own(tree, history, unexplained)
+        self.warnings |= ordinary_git.without_gits_own(tree, history, self.warnings)
+        half_switched = history.half_switched(breaching - brought - self.held_before.keys())
+        tree.baseline.awaits_git |= half_switched
         note_edits(tree, history, {path: blame[path] for path in differing - brought - {*self.vouched}})
         emptying = self._emptying_the_log(differing)
         for path in sorted(differing):
@@ -142,10 +166,16 @@ class _Round:
                 self._accept(path)
             elif awaits_resolution(tree, path):
                 tree.observe(path, seen.MarkersSeen())
-            else:
+            elif path not in half_switched or (blame[path] and found[path]):
+                # A suspect is noted at once, in case the switch turns out not to explain the change.
                 self._note_edit(path, found[path], blame[path], path in emptying)
         if replay and history.moves and self.states.violations:
             replay.pin_to_branch()
+        for path, taint in replay.committed.items() if replay else ():
+            suspicion = self.suspects.of(path, 0.0, is_rule=False)
+            is_unseen = replay and path not in self.states.violations and replay.versions.of("HEAD", path)[1]
+            if is_unseen and suspicion and path not in self.vouched:
+                ordinary_git.hold_commit(tree, path, taint, suspicion)
 
     def _suspicion(self, path: str) -> Suspicion | None:
         if not self.suspects:
@@ -192,19 +222,6 @@ class _Round:
 
     def _look(self, path: str) -> seen.Look:
         return self.tree.look(path, may_be_stashed=bool(self.history.new_stashes))
-
-    def _with_old_matches_only(self, found: dict[str, list[Breach]]) -> set[str]:
-        """Files put back to HEAD. Matches that HEAD had all along are old, also when a cleanup is undone."""
-        rules = self.tree.book.by_id
-        candidates = [
-            path
-            for path, breaches in found.items()
-            if breaches and path not in self.states.violations
-            if all(traits(rules[breach.rule]).follows_moves for breach in breaches)
-        ]
-        return (
-            self.history.matching("HEAD", candidates) if candidates and not self.history.git_acted else set()
-        )
 
     def _emptying_the_log(self, differing: set[str]) -> set[str]:
         removed = set(filter(self.tree.is_decision, differing))

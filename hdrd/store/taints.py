@@ -13,6 +13,7 @@ from typing import ClassVar
 
 from msgspec import Struct
 
+from hdrd.blame.rows import Accepted
 from hdrd.files.folders import state_folder
 from hdrd.store.database import Database, Statement, StoreError
 from hdrd.store.migrations import Step
@@ -38,6 +39,10 @@ class Taint(Struct, frozen=True):
     """Set where the commit is innocent, and only this branch's standing on it is not, as after a reset."""
     in_doubt: bool = False
     """Only a job could have made it, so it may be a person's."""
+    authorship: str = ""
+    """The commit's author date and subject, by which a rebased copy is known once the commit is gone."""
+    accepted: Accepted | None = None
+    """The baseline, where `good` only stands in for it: a symlink, or a file of which there is no copy."""
 
 
 class Taints:

@@ -16,7 +16,8 @@ from hdrd.workspace.roots import git_folder_of, git_top
 
 Folder = str | os.PathLike[str]
 
-_TIMEOUT_SECONDS = 60
+# Well below the time for which the client waits, so that a refusal can name a hanging git as its cause.
+_TIMEOUT_SECONDS = 15
 _PROBE_SECONDS = 2
 # Inherited from a git hook, these would point every call at that hook's repository, or change what a
 # path means.
@@ -102,6 +103,16 @@ def filter_drivers(folder: Folder) -> set[str]:
     return {match[1] for match in found if match}
 
 
+def staged_tree(folder: str) -> str:
+    """The id of the tree that a commit would get now. `git commit -a` names its own index to a hook."""
+    index = os.environ.get("GIT_INDEX_FILE")
+    variables = {"GIT_INDEX_FILE": os.path.join(git_top(folder) or folder, index)} if index else {}
+    done = _start(folder, ["write-tree"], b"", _TIMEOUT_SECONDS, variables)
+    if done.returncode != 0:
+        raise failure(folder, done)
+    return done.stdout.decode().strip()
+
+
 def run(folder: str, arguments: Sequence[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     """Git's result, whatever its exit code. Raises GitError if it does not start or does not end."""
     if folder in _hanging:
@@ -130,7 +141,11 @@ def failure(folder: str, done: subprocess.CompletedProcess[bytes]) -> GitError:
 
 
 def _start(
-    folder: str, arguments: Sequence[str], stdin: bytes, seconds: float
+    folder: str,
+    arguments: Sequence[str],
+    stdin: bytes,
+    seconds: float,
+    variables: dict[str, str] | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     env = {name: value for name, value in os.environ.items() if not _DROPPED.fullmatch(name)}
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
@@ -139,7 +154,7 @@ def _start(
             ["git", "-C", folder, *settings, *arguments],
             input=stdin,
             capture_output=True,
-            env=env | _ENVIRONMENT,
+            env=env | _ENVIRONMENT | (variables or {}),
             timeout=seconds,
         )
     except subprocess.TimeoutExpired:

@@ -18,6 +18,7 @@ class Lineage:
     def __init__(self, root: str) -> None:
         self._root = root
         self._descendants: dict[tuple[str, str], list[_Commit]] = {}
+        self._authorships: dict[str, str] = {}
         self._is_ancestor: dict[tuple[str, str], bool] = {}
 
     def is_ancestor(self, commit: str, revision: str) -> bool:
@@ -25,14 +26,21 @@ class Lineage:
             self._is_ancestor[key] = git(self._root, "merge-base", "--is-ancestor", *key) is not None
         return self._is_ancestor[key]
 
-    def changes_since(self, commit: str, revision: str, name: str) -> list[str]:
+    def authorship(self, commit: str) -> str:
+        """The author's date and the subject, which a rebase or a cherry-pick keeps. Empty if it is gone."""
+        if commit not in self._authorships:
+            self._authorships[commit] = git_line(self._root, "log", "-1", "--format=%at %s", commit, "--")
+        return self._authorships[commit]
+
+    def changes_since(self, commit: str, revision: str, name: str, authorship: str = "") -> list[str]:
         """The commits that changed the file, from `revision` back to `commit` or a rebased copy of it.
 
         Empty if the revision's version owes nothing to that commit. Like `git log -- name`, this does not
-        follow a side of a merge whose version was thrown away.
+        follow a side of a merge whose version was thrown away. `authorship` finds the copies of a commit
+        that `git gc` has removed.
         """
         if (key := (commit, revision)) not in self._descendants:
-            self._descendants[key] = self._find_descendants(commit, revision)
+            self._descendants[key] = self._find_descendants(commit, revision, authorship)
         descendants = self._descendants[key]
         found, reached = [], {each.id for each in descendants[:1]}
         for each in (each for each in descendants if each.id in reached):
@@ -44,15 +52,15 @@ class Lineage:
                     return found
         return []
 
-    def _find_descendants(self, commit: str, revision: str) -> list[_Commit]:
+    def _find_descendants(self, commit: str, revision: str, authorship: str) -> list[_Commit]:
         """The commit's copies and what descends from them in the revision's history, children first."""
-        # A rebase or a cherry-pick keeps the author's date and the subject.
-        authorship = git_line(self._root, "log", "-1", "--format=%at %s", commit, "--")
+        older = ("--not", f"{commit}^@") if self.authorship(commit) else ()
+        authorship = self.authorship(commit) or authorship
         # A stash's untracked files have no parent at which the search could end, and are never rebased.
         if not authorship or authorship.partition(" ")[2].startswith("untracked files on "):
             return []
         options = ("--topo-order", "--reverse", "-z", "--format=%H %P%n%at %s")
-        log = git_line(self._root, "log", *options, revision, "--not", f"{commit}^@", "--")
+        log = git_line(self._root, "log", *options, revision, *older, "--")
         family: dict[str, tuple[bool, list[str]]] = {}
         for ids, _, written in (entry.partition("\n") for entry in log.split("\0") if entry):
             own, *parents = ids.split()

@@ -3,12 +3,16 @@
 These questions run git, so they are asked only when git may have acted. Paths are absolute.
 """
 
+import contextlib
 import functools
 import os
+import re
+import time
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from hdrd.files.view import is_within, relative_to
+from hdrd.workspace import sparse
 from hdrd.workspace.git import changed_between, commit_id, git_line, git_paths
 from hdrd.workspace.reflog import GitMark, Move
 from hdrd.workspace.roots import git_top
@@ -16,6 +20,8 @@ from hdrd.workspace.versions import Versions
 
 NOTHING = "(nothing)"
 """The revision without files, from which a stash's untracked files differ."""
+_SWITCH_SECONDS = 120
+"""A lock that is older was left behind by a git that crashed."""
 
 
 class Side(NamedTuple):
@@ -40,11 +46,16 @@ class Provenance:
         self._has_compared_moves = False
 
     @property
+    def checked_out(self) -> str:
+        """The revision that git, or jj, last put on disk."""
+        return self.moves[-1].new if self.moves and self.moves[-1].is_jj else "HEAD"
+
+    @property
     def is_back_at_head(self) -> bool:
         """Whether git reset files to HEAD without a move: a new stash, an aborted merge, an orphan branch."""
         is_aborted = self.before.in_operation and not self.now.in_operation and not self.commits
         is_orphaned = self.before.head not in ("", self.now.head) and not any(
-            move.brings for move in self.moves
+            move.brings or move.is_jj or not self.now.head.startswith("ref:") for move in self.moves
         )
         return bool(self.new_stashes) or is_aborted or is_orphaned or self.is_new_checkout
 
@@ -118,7 +129,51 @@ class Provenance:
         by_last_move: dict[str, bool] = {}
         for move in self.moves if paths else ():
             by_last_move |= dict.fromkeys(self.differing(move.old, move.new), move.brings)
-        return self.matching("HEAD", [path for path in paths if by_last_move.get(path, self.is_back_at_head)])
+        brought = [path for path in paths if by_last_move.get(path, self.is_back_at_head)]
+        return self.matching(self.checked_out, brought)
+
+    def back_at_head(self, paths: Collection[str]) -> set[str]:
+        """Those of `paths` that are as HEAD has them, other than through a commit of what was on disk."""
+        last_move: dict[str, Move] = {}
+        for move in self.moves if paths else ():
+            last_move |= dict.fromkeys(self.differing(move.old, move.new), move)
+        found = self.matching("HEAD", paths) if self.git_folder else set()
+        by_git = {path for path, move in last_move.items() if move.brings or move.is_reset or move.is_pick}
+        # A file that HEAD lacks and that no move removed may be one that git never had.
+        return (found & by_git) | self.committed(found - last_move.keys()).keys()
+
+    def left_out(self, paths: Collection[str]) -> set[str]:
+        """Those of `paths` that a sparse checkout keeps off the disk."""
+        is_sparse = sparse.was_ever_sparse(self.git_folder)
+        return self._absolute(sparse.left_out(self.root, self._names(paths))) if is_sparse else set()
+
+    @property
+    def is_writing(self) -> bool:
+        """Whether a git command is at work. It holds a lock from before its first file until its log."""
+        for name in ("index.lock", "HEAD.lock") if self.git_folder else ():
+            with contextlib.suppress(OSError):
+                if abs(time.time() - os.stat(f"{self.git_folder}/{name}").st_mtime) < _SWITCH_SECONDS:
+                    return True
+        return False
+
+    def half_switched(self, paths: Collection[str]) -> set[str]:
+        """Those of `paths` that a git command, still at work, may be bringing from another branch."""
+        if not (paths and self.is_writing and (head := commit_id(self.root))):
+            return set()
+        tips = git_line(self.root, "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
+        pairs = [(head, tip) for tip in tips.split()]
+        found = set()
+        for (_, tip), names in changed_between(self.root, pairs, self._names(paths)).items():
+            differing = self._absolute(names) - found
+            # Git removes a file before it writes the new one.
+            found |= self.matching(tip, differing) | {path for path in differing if _is_blank(path)}
+        return found
+
+    def reverted_by(self, move: Move) -> str | None:
+        """The commit that a revert undid, if its message still says so."""
+        message = git_line(self.root, "log", "-1", "--format=%B", move.new, "--")
+        found = re.search(r"^This reverts commit ([0-9a-f]{7,64})", message, re.MULTILINE)
+        return commit_id(self.root, found[1]) if found else None
 
     def left_by(self, side: Side, paths: Collection[str]) -> set[str]:
         """Those of `paths` that the side changed, and that are exactly as it has them."""
@@ -196,3 +251,10 @@ class Provenance:
 
     def _absolute(self, names: Iterable[str]) -> set[str]:
         return {f"{self.root}/{name}" for name in names}
+
+
+def _is_blank(path: str) -> bool:
+    try:
+        return os.lstat(path).st_size == 0
+    except OSError:
+        return True
