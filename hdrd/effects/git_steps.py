@@ -120,10 +120,11 @@ def _merge(step: Step) -> None:
     line, branch = step.line, step.branch or ""
     if line.has("--continue"):
         _commit(step)
-    elif not (line.has("--abort", "--quit", "--squash") or (line.has("--no-commit") and line.has("--no-ff"))):
-        if any(step.named(word) != branch and not step.is_copy(word, branch) for word in line.operands):
-            step.commits = not line.has("--ff-only", "--no-commit")
-            step.move(branch)
+    elif line.has("--abort", "--quit", "--squash") or (line.has("--no-commit") and line.has("--no-ff")):
+        return
+    elif any(step.named(word) != branch and not step.is_copy(word, branch) for word in line.operands):
+        step.commits = not line.has("--ff-only", "--no-commit")
+        step.move(branch)
 
 
 def _rebase(step: Step) -> None:
@@ -262,9 +263,9 @@ def _fetch(step: Step) -> None:
                 step.move(branch if is_forced and not repository.is_published(branch) else None)
             else:
                 step.create(branch, source if remote == "." else "FETCH_HEAD", force=True)
-    if line.subcommand == ("pull",) and step.branch and not line.has("--squash"):
-        if any(UNKNOWN_WORD not in source and not is_own(source, step.branch) for source in sources):
-            step.move(step.branch)
+    merged = sources if line.subcommand == ("pull",) and not line.has("--squash") else []
+    if any(UNKNOWN_WORD not in source and not is_own(source, step.branch or "") for source in merged):
+        step.move(step.branch)
 
 
 def _push(step: Step) -> None:

@@ -45,6 +45,7 @@ SAMPLES = {
         is_due_at_stop=True,
         is_found_afterwards=False,
     ),
+    "branch_protected": Sample("", "git push origin HEAD:main", "git push origin HEAD:topic"),
     "claude_hook": _HOOKS,
     "command_required": Sample(
         "mkdir src; echo a > src/a.py; echo lint: > Makefile",
@@ -56,6 +57,13 @@ SAMPLES = {
     ),
     "command_denied": Sample("", "git push origin --force", "echo git push --force"),
     "file_sha256": Sample("echo Free > LICENSE", "echo Paid > LICENSE", "echo Free > LICENSE"),
+    "git_text": Sample(
+        "",
+        "git commit --allow-empty -m 'Did things'",
+        "git commit --allow-empty -m 'fix: things'",
+        shows_on_a_branch=True,
+        commit_message="feat: work",
+    ),
     "hdr_hooks": _HOOKS,
     "json_equals": Sample(
         """echo '{"private": true}' > package.json""",
@@ -66,6 +74,7 @@ SAMPLES = {
         "mkdir web; touch web/a.js", "touch web/package-lock.json", "touch web/package.json"
     ),
     "path_exists": Sample("echo a > uv.lock", "rm uv.lock", "echo b > uv.lock"),
+    "read_denied": Sample("touch .env .env.example", "cat .env", "cat .env.example"),
     "text_absent": Sample(
         "mkdir src; echo pass > src/a.py", "echo import requests >> src/a.py", "echo import httpx >> src/a.py"
     ),
