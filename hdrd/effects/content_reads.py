@@ -70,7 +70,8 @@ _NOT_CONTENT = frozenset(
 _MENTION = re.compile(
     r"""(?:\b(?:exists|isfile|stat|getsize|remove|unlink|rm|chmod|print|log|count|endswith|startswith|includes"""
     r"""|write|append|replace)(?:File)?(?:Sync)?\(|[!=]= ?)["']([^"'\n]{1,1024})["']"""
-    r"""|["']([^"'\n]{1,1024})["'](?:\)\.(?:exists|is_file|stat|unlink|touch|write_)|, ?["'][wax]b?["']| (?:not )?in )"""
+    r"""|["']([^"'\n]{1,1024})["'](?:\)\.(?:exists|is_file|stat|unlink|touch|write_)"""
+    r"""|, ?["'][wax]b?["']| (?:not )?in )"""
 )
 """A string in inline code that is tested, printed or written to, and not read."""
 _COPY = Options("t|target-directory= S|suffix= exclude= include= m|mode= e|rsh=")

@@ -4,24 +4,17 @@ import contextlib
 import functools
 import re
 
-from hdrd.effects.files import child_of, decode, encode, parent_of
+from hdrd.effects.files import SimulatedFiles, child_of, decode, encode
+from hdrd.effects.git_reftable import refs_in
+from hdrd.effects.shell.commands.git_config import GitSettings
 from hdrd.files.view import Kind, UnknownContent, View, resolve
 
 HEADS = "refs/heads/"
 REMOTES = "refs/remotes/"
 CHANGED = "?"
 """In place of the commit id of a ref that the call has set."""
-_MAX_INCLUDES = 20
 _MAX_NAME = 1024
 _NO_REF = re.compile(r"\.\.|//|@\{|[\0- ~^:?*\[\\]|/\Z")
-_SETTING = re.compile(
-    r"""\[\s*+(?P<section>[\w.-]++)\s*+(?:"(?P<name>(?:[^"\\\n]|\\.)*+)")?\s*+\]"""
-    r"""|(?P<key>[A-Za-z][\w-]*+)[ \t]*+(?:=(?P<value>(?:"(?:[^"\\\n]|\\.)*+"|\\.|[^\\\n#;])*+))?"""
-    r"|[#;][^\n]*+|\[[^\n]*+",
-    re.DOTALL,
-)
-_QUOTING = re.compile(r'"|\\(.)', re.DOTALL)
-_ESCAPES = {"n": "\n", "t": "\t", "\n": ""}
 Settings = dict[str, list[str]]
 
 
@@ -77,6 +70,8 @@ class Repository:
             return None
         if loose := self.text(name).strip():
             return loose
+        if self._tables:
+            return self._tables.get(name) or None
         end = self._packed.find(encode(f" {name}\n"))
         return decode(self._packed[self._packed.rfind(b"\n", 0, end) + 1 : end]) if end > 0 else None
 
@@ -87,6 +82,11 @@ class Repository:
         """The refs that start with `prefix`, which ends in a slash, without it."""
         names = dict.fromkeys(
             map(decode, re.findall(b" " + re.escape(encode(prefix)) + b"(.+)", self._packed))
+        )
+        names.update(
+            (name.removeprefix(prefix), None)
+            for name, value in self._tables.items()
+            if value and name.startswith(prefix)
         )
         pending = [""]
         for folder in pending:
@@ -166,26 +166,11 @@ class Repository:
 
     @functools.cached_property
     def settings(self) -> Settings:
-        found: Settings = {}
-        seen: set[str] = set()
-        for path in (f"{self._home}/.config/git/config", f"{self._home}/.gitconfig", f"{self.folder}/config"):
-            self._read_settings(path, found, seen)
-        return found
+        return _AllSettings(self.view, self.folder, self._home).found
 
-    def _read_settings(self, path: str, found: Settings, seen: set[str]) -> None:
-        if path in seen or len(seen) > _MAX_INCLUDES:
-            return
-        seen.add(path)
-        section = ""
-        for each in _SETTING.finditer(_text(self.view, path).replace("\r\n", "\n")):
-            if each["section"]:
-                section = each["section"].lower() + (f".{_unquoted(each['name'])}" if each["name"] else "")
-            elif each["key"]:
-                value = "true" if each["value"] is None else _unquoted(each["value"].strip())
-                found.setdefault(key := f"{section}.{each['key'].lower()}", []).append(value)
-                if key == "include.path":
-                    named = self._home + value[1:] if value.startswith("~/") else value
-                    self._read_settings(real_path(self.view, named, parent_of(path)) or path, found, seen)
+    @functools.cached_property
+    def _tables(self) -> dict[str, str]:
+        return _table_refs(self.view, self.folder)
 
     @functools.cached_property
     def _packed(self) -> bytes:
@@ -202,7 +187,9 @@ class Checkout:
         self.fetched: str | None = None
         """The branch that the call has fetched into FETCH_HEAD; empty for the upstream."""
         head = self.text("HEAD").strip()
-        is_on_branch = head.startswith(f"ref: {HEADS}") and not head.endswith("/.invalid")
+        if head.endswith("/.invalid"):
+            head = _table_refs(repository.view, folder).get("HEAD", "")
+        is_on_branch = head.startswith(f"ref: {HEADS}")
         self.branch = head.removeprefix(f"ref: {HEADS}") if is_on_branch else None
         """None if HEAD is detached, or cannot be known."""
         self._left: list[str | None] = []
@@ -220,8 +207,22 @@ class Checkout:
         return left[-back] if 0 < back <= len(left) else None
 
 
-def _unquoted(value: str) -> str:
-    return _QUOTING.sub(lambda found: _ESCAPES.get(found[1], found[1] or ""), value)
+class _AllSettings(GitSettings):
+    def __init__(self, view: View, git_folder: str, home: str) -> None:
+        self.found: Settings = {}
+        super().__init__(SimulatedFiles(view), "", {"HOME": home}, git_folder)
+
+    def put(self, key: str, value: str, source: str = "/") -> None:
+        self.found.setdefault(setting_key(key), []).append(value)
+        super().put(key, value, source)
+
+
+def _table_refs(view: View, git_folder: str) -> dict[str, str]:
+    """Empty unless the repository keeps its refs in reftables."""
+    refs: dict[str, str] = {}
+    for name in _text(view, f"{git_folder}/reftable/tables.list").split():
+        refs |= refs_in(_content(view, f"{git_folder}/reftable/{name}"))
+    return refs
 
 
 def _content(view: View, path: str) -> bytes:

@@ -224,6 +224,18 @@ def test_on_another_branch(roots, command, is_denied):
     assert bool(breaches(CHECK, roots["topic"], command)) == is_denied
 
 
+def test_refs_kept_in_reftables_give_the_same_verdicts(tmp_path):
+    if "ref-format" not in run(tmp_path, "git init -h 2>&1 || true"):
+        pytest.skip("This git has no reftables.")
+    many = "for n in $(seq 500); do echo create refs/heads/a$n HEAD; done | git update-ref --stdin"
+    run(tmp_path, f"export GIT_DEFAULT_REF_FORMAT=reftable{SETUP}{many}; git pack-refs; git branch -qD a1")
+    root = tmp_path.resolve() / "repo"
+    assert (root / ".git/reftable").is_dir()
+    assert [each for each, is_denied in ON_MAIN if bool(breaches(CHECK, root, each)) != is_denied] == []
+    assert not breaches(CHECK, root, "git switch a499; git commit")
+    assert breaches(CHECK, root, "git switch a1; git commit")
+
+
 def test_only_the_first_commit_is_free(repo):
     assert not breaches(CHECK, repo.root, "git commit -m a")
     assert breaches(CHECK, repo.root, "git commit -m a && git commit -m b")
