@@ -18,6 +18,7 @@ CALL_SECONDS = 30 * 60
 JOB_SECONDS = 8 * 3600
 """The same for a job that has no process to watch."""
 _SILENT_SECONDS = 3600
+_TICK_SECONDS = 0.05
 _MAX_OPEN = 32
 
 
@@ -47,10 +48,16 @@ class Call(Struct, frozen=True, array_like=True):
     """Whether it commits or pushes, where a rule sets a duty before that."""
     is_unreported: bool = False
     """The harness will not say when it ends."""
+    is_unsettled: bool = False
+    """Git failed when it began, so changes from before it are still to be judged."""
 
     @property
     def deadline_as_job(self) -> float:
         return math.inf if self.has_process else max(self.started, self.confirmed) + JOB_SECONDS
+
+    def began_after(self, changed_at: float) -> bool:
+        """Only a call that began among unjudged changes can have. A file's time may lag by a clock tick."""
+        return self.is_unsettled and 0 < changed_at < self.started - _TICK_SECONDS
 
     def names(self, path: str) -> bool:
         return any(path == named or path.startswith(f"{named}/") for named in self.paths)
@@ -181,9 +188,8 @@ def _is_silent(session: Session, now: float) -> bool:
 
 
 def _able_to_change(path: str, changed_at: float, running: list[_Running]) -> list[_Running]:
-    return [
-        each for each in running if changed_at < each.until and (each.call.opaque or each.call.names(path))
-    ]
+    in_time = (each for each in running if changed_at < each.until and not each.call.began_after(changed_at))
+    return [each for each in in_time if each.call.opaque or each.call.names(path)]
 
 
 def _merged(older: Call, newer: Call) -> Call:

@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from hdrd.blame.calls import Call, Session
+from hdrd.blame.calls import CALL_SECONDS, Call, Session
 from hdrd.events import Event, ToolCall
 from hdrd.workspace.processes import Processes
 
@@ -80,7 +80,10 @@ class CallEnds:
     def _keep(self, call: Call, name: str, *, is_reported: bool) -> None:
         """Keep the call as a job, if the harness reports that it goes on or one of its processes lives."""
         if call.opaque or call.paths:
-            marker = self._event.process_marker
+            marker, now = self._event.process_marker, time.time()
+            if call.started > now:
+                # The clock was wrong, and no process began after a time that has not come.
+                call = replace(call, started=now - CALL_SECONDS, confirmed=now)
             has_process = self._processes.any_alive(marker, call.started)
             # Without a marker nothing can be looked for, and a command that detaches may well live.
             if has_process or is_reported or (call.leaves == "process" and not marker):

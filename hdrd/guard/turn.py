@@ -4,6 +4,8 @@ import functools
 import time
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from hdrd.advice.adviser import Advice
 from hdrd.blame import observations as seen
 from hdrd.blame.breach import Breach, breaches_at
@@ -95,7 +97,8 @@ class Turn:
         """No tree objected, so the call runs unless the person refuses it."""
         effects = self._foresight.effects
         self._foresight.use_approvals()
-        self.session.open(self.call_key, self._foresight.call())
+        call = self._foresight.call()
+        self.session.open(self.call_key, replace(call, is_unsettled=True) if self._git_trouble else call)
         self._advise([*effects.reads, *effects.changes])
 
     def _warn_of_edits(self) -> None:

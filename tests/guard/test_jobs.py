@@ -174,6 +174,30 @@ def test_a_processs_last_change_is_its_own_although_no_event_came(agent, detach)
     assert not agent.may_fetch()
 
 
+def test_a_process_is_found_although_the_clock_was_ahead_when_its_call_began(agent, detach, monkeypatch):
+    detach()
+    agent.repo.hdr("confirm")
+    with monkeypatch.context() as patch:
+        later = time.time() + 7200
+        patch.setattr(time, "time", lambda: later)
+        agent.before("Bash", Shell("./slow &"))
+    agent.after()
+    agent.run(RETIRE)
+    assert not agent.may_fetch()
+
+
+def test_a_persons_edit_from_before_git_failed_is_not_laid_on_a_later_call(agent, repo):
+    repo.commit()
+    settings = repo.read(".git/config")
+    repo.write(".git/config", "[broken")
+    repo.write("config.json", LAX)
+    time.sleep(0.1)
+    assert not agent.before("Bash", Shell("git pull")).objections
+    assert "git" in agent.after().notices[0]
+    repo.write(".git/config", settings)
+    assert not agent.stop().objections
+
+
 def test_a_detached_process_that_ended_with_its_call_leaves_no_job(agent, repo):
     agent.shell("python3 -c pass & wait")
     repo.write("config.json", LAX)
