@@ -8,6 +8,7 @@ from hdrd.checks.fields import NOT_EMPTY, CommandPattern, Flag, Schema3
 from hdrd.effects.command_patterns import PatternSet, needs_schema_3, pattern_words
 from hdrd.effects.model import Command, Shell
 from hdrd.effects.pattern_mistakes import why_unmatchable
+from hdrd.effects.programs import read
 from hdrd.text import some
 
 
@@ -77,8 +78,6 @@ class _Gate:
         commands = use.effects.commands
         found: dict[tuple[str, str], None] = {}
         for at, command in enumerate(commands):
-            if command.via == "team":
-                continue
             for pattern in self._denied.matching(command):
                 for rule_id in self._rules_by_pattern[pattern]:
                     breach = rule_id, f"`{pattern}` is run"
@@ -103,7 +102,8 @@ class _Gate:
     def _reaches(self, exception: str, check: CommandDenied, wrapper: Command, command: Command) -> bool:
         """`uv run --frozen` excuses a denied `uv run`, and then not a `pip install` that it runs too."""
         return (
-            wrapper.started == command.started
+            wrapper is command
+            or (wrapper.started == command.started and not command.via and command.started > 0)
             or command[0] in pattern_words(exception)[1:]
             or set(check.commands).isdisjoint(self._denied.matching(wrapper))
         )
@@ -113,15 +113,19 @@ def _same_run(commands: Sequence[Command], at: int) -> Iterator[Command]:
     """The command, its other spellings, and its wrappers."""
     command = commands[at]
     yield command
-    if not command.started:
-        return  # It was only listed, so what runs it is unknown.
+    if command.via or not command.started:
+        # A script's commands share one time, and listed ones have none. Only the words show a wrapper.
+        while at and read(commands[at - 1]).inner == list(commands[at]):
+            at -= 1
+            yield commands[at]
+        return
     for later in range(at + 1, len(commands)):
-        if commands[later].started != command.started:
+        if commands[later].started != command.started or commands[later].via:
             break
         yield commands[later]
     for earlier in reversed(range(at)):
         other = commands[earlier]
-        if other.started <= command.started and other.ended >= command.ended and other.via == command.via:
+        if other.started <= command.started and other.ended >= command.ended and not other.via:
             yield other
 
 

@@ -13,7 +13,7 @@ from hdrd.effects.model import UNKNOWN_WORD, Command
 from hdrd.effects.programs import Line, read
 from hdrd.effects.programs.operands import plain, spellings, wanted_operands
 from hdrd.effects.programs.reader import read_arguments, read_pattern
-from hdrd.effects.programs.table import main_name, names_of
+from hdrd.effects.programs.table import UNKNOWN_SYNTAX, main_name, names_of
 from hdrd.effects.wildcards import fits
 
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
@@ -22,41 +22,54 @@ _SCRIPT_ENDINGS = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", "
 _LIST_FOLLOWS = frozenset("install uninstall add remove push checkout restore".split())
 """In a program without a table, the operands after one of these may come in any order."""
 _MAX_NESTING = 8
+_MAX_REMEMBERED = 1_000
+_Group = dict[str, list[tuple[str, "_Pattern"]]]
+"""Patterns with their texts, by the first word of their subcommand."""
 
 
 class PatternSet:
     def __init__(self, patterns: Iterable[str], *, strict: bool = False) -> None:
         """`strict` is for patterns that excuse a command: see `_Pattern`."""
-        self._index: dict[str, dict[str, list[tuple[str, _Pattern]]]] = {}
-        """By program, then by the first word of the subcommand; "" where the pattern leaves that open."""
+        self._index: dict[str, _Group] = {}
+        """By program. The key is "" where a pattern leaves the program or the subcommand open."""
+        self._by_word: dict[str, tuple[list[str], list[_Group]]] = {}
         for text in dict.fromkeys(patterns):
             if words := pattern_words(text):
                 pattern = _Pattern(words, strict=strict)
                 for each in filter(None, (pattern, pattern.script)):
                     by_subcommand = self._index.setdefault(each.key, {})
-                    first = "" if each.is_bare else "".join(each.line.subcommand[:1])
+                    first = "".join(each.line.subcommand[:1])
                     by_subcommand.setdefault(first, []).append((text, each))
 
     def matching(self, command: tuple[str, ...]) -> list[str]:
         """The patterns that this simple command matches."""
         if not (command and self._index):
             return []
-        names = names_of(command[0])
-        keys = dict.fromkeys([*names, main_name(names[-1]), ""])
-        groups = [self._index[key] for key in keys if key in self._index]
+        if (known := self._by_word.get(command[0])) is None:
+            known = self._look_up(command[0])
+        names, groups = known
         if not groups:
             return []
         line = read(command)
-        firsts = dict.fromkeys(["", *(words[0] for words in _subcommands(line) if words)])
+        firsts = ["", *line.subcommand[:1]]
+        if line.syntax.entry.also:
+            firsts += [words[0] for words in _subcommands(line)[1:]]
         run = command if isinstance(command, Command) else Command(command)
-        found = [
-            text
-            for group in groups
-            for first in firsts
-            for text, pattern in group.get(first, ())
-            if pattern.matches(run, names, line)
-        ]
-        return list(dict.fromkeys(found))
+        found = []
+        for group in groups:
+            for first in firsts:
+                for text, pattern in group.get(first, ()):
+                    if pattern.matches(run, names, line) and text not in found:
+                        found.append(text)
+        return found
+
+    def _look_up(self, word: str) -> tuple[list[str], list[_Group]]:
+        names = names_of(word)
+        keys = dict.fromkeys([*names, main_name(names[-1]), ""])
+        known = names, [self._index[key] for key in keys if key in self._index]
+        if len(self._by_word) < _MAX_REMEMBERED and len(word) < 256:
+            self._by_word[word] = known
+        return known
 
 
 def pattern_words(pattern: str) -> list[str]:
@@ -80,11 +93,10 @@ class _Pattern:
         self._strict = strict
         self._env, rest = _split_assignments(words)
         program, *arguments = rest or ["*"]
-        self.line = line = read_pattern([program, *arguments])
         self._name = names_of(program)[0]
-        self.is_bare = not arguments
-        """Only a name, which means that very program: `gradle` leaves `./gradlew` alone."""
-        names_itself = self.is_bare or (strict and "/" in program)
+        self.line = line = read_pattern([program, *arguments]) if arguments else Line("", UNKNOWN_SYNTAX)
+        # A name alone means that very program: `gradle` leaves `./gradlew` alone.
+        names_itself = not arguments or (strict and "/" in program)
         self._program = self._name if names_itself or line.program in names_of(program) else line.program
         self.key = "" if "*" in self._program else self._program
         self._answers_to_main_name = not names_itself
@@ -92,10 +104,10 @@ class _Pattern:
         self._folder = _relative(posixpath.dirname(program)) if has_folder else ""
         self._passed = read_arguments(line.passed_on)
         self._operands = [*line.subcommand, *wanted_operands(line), *wanted_operands(self._passed)]
-        self._inner = None
+        self._inner: _Pattern | None = None
         if line.inner and depth < _MAX_NESTING:
             self._inner = _Pattern(line.inner, strict=strict, depth=depth + 1)
-        self.script = None
+        self.script: _Pattern | None = None
         """`php artisan migrate` also means `./artisan migrate`."""
         if self._inner and self._inner.key and line.syntax.entry.interprets and not line.flags:
             self.script = _Pattern(
@@ -103,16 +115,15 @@ class _Pattern:
             )
 
     def matches(self, command: Command, names: list[str], line: Line) -> bool:
-        if not self._is_the_program(command, names, line):
-            return False
-        if not all(
-            name in command.env and fits(value, command.env[name]) for name, value in self._env.items()
-        ):
-            return False
-        if line.is_rehearsal and not self._covers_rehearsal(line):
-            return False
-        return self.is_bare or (
-            self._has_flags(line) and self._has_operands(line, command.cwd) and self._has_inner(command, line)
+        for name, value in self._env.items():
+            if name not in command.env or not fits(value, command.env[name]):
+                return False
+        return (
+            self._has_flags(line)
+            and self._has_operands(line, command.cwd)
+            and self._is_the_program(command, names, line)
+            and self._has_inner(command, line)
+            and (not line.is_rehearsal or self._covers_rehearsal(line))
         )
 
     def _is_the_program(self, command: Command, names: list[str], line: Line) -> bool:
@@ -128,13 +139,13 @@ class _Pattern:
     def _has_flags(self, line: Line) -> bool:
         wanted = self.line
         for flag, values in wanted.flags.items():
-            if _has_flag(line, flag, values):
+            if flag in line.flags and (not values or _has_flag(line, flag, values)):
                 continue
             # The table does not know this flag, so it may be meant for a subcommand or a script.
             if flag in wanted.syntax.options:
                 return False
             handed_on = [] if self._strict else line.passed_on or line.inner[1:]
-            is_written = not values and any(fits(flag, each) for each in _unresolved(line, self._strict))
+            is_written = not values and _has_spelling(line, flag)
             if not (is_written or (handed_on and _has_flag(read_arguments(handed_on), flag, values))):
                 return False
         if self._strict:
@@ -150,8 +161,10 @@ class _Pattern:
         wanted = self.line
         if wanted.dashes_at == len(wanted.operands) and not line.after_dashes:
             return False
-        if self._operands == list(line.subcommand[: len(self._operands)]):
+        if not self._operands or line.subcommand[: len(self._operands)] == tuple(self._operands):
             return True
+        if not (line.syntax.entry.also or all(map(fits, self._operands, line.subcommand))):
+            return False
         offered = spellings(line)
         skippable = set(line.maybe_values)
         if line.passed_on:
@@ -199,16 +212,19 @@ def _split_assignments(words: list[str]) -> tuple[dict[str, str], list[str]]:
 
 def _subcommands(line: Line) -> list[tuple[str, ...]]:
     also = line.syntax.entry.also
-    return [line.subcommand, *(tuple(also[flag].split()) for flag in also if not flag or line.has(flag))]
+    holding = {"always", *line.flags, *["operands"] * bool(line.operands)} if also else ()
+    return [line.subcommand, *(tuple(words.split()) for when, words in also.items() if when in holding)]
 
 
-def _unresolved(line: Line, strict: bool) -> Iterable[str]:
-    """The names under which a pattern that leaves the subcommand open may know the command's flags."""
+def _has_spelling(line: Line, flag: str) -> bool:
+    """Whether a flag is in force under any of its names, as `-f` is in `git push --force`."""
     options = line.syntax.options
-    yield from (name for name, option in options.items() if option.name in line.flags)
-    yield from line.flags
-    if not strict:
-        yield from (name for name in line.written_flags if name in line.syntax.means)
+    if "*" in flag:
+        return any(fits(flag, name) for name in (*line.flags, *line.written_flags))
+    if flag not in options:
+        return False
+    name = options[flag].name
+    return all(each in line.flags for each in line.syntax.means.get(name, name).split())
 
 
 def _has_flag(line: Line, flag: str, values: list[str]) -> bool:

@@ -59,7 +59,7 @@ def test_a_table_refers_only_to_flags_that_it_declares(program):
         assert all(name.startswith("-") and "=" not in name for name in syntax.options)
         entry = syntax.entry
         named = [*syntax.dry_run, *entry.also, *entry.outweighs, *" ".join(entry.last_wins).split()]
-        assert {flag.partition("=")[0] for flag in named} - {"", "--no-ff"} <= declared
+        assert {flag.partition("=")[0] for flag in named} - {"always", "operands", "--no-ff"} <= declared
 
 
 def test_the_shell_looks_through_every_program_whose_table_names_a_command():

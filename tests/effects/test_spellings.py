@@ -12,7 +12,7 @@ from hdrd.checks.base import Files, ToolUse
 from hdrd.checks.command_denied import CommandDenied
 from hdrd.checks.tool_denied import ToolDenied
 from hdrd.effects.command_patterns import PatternSet
-from hdrd.effects.model import Effects, Shell
+from hdrd.effects.model import Command, Effects, Shell
 from hdrd.effects.pattern_mistakes import why_unmatchable
 from hdrd.effects.predict import predict
 from hdrd.effects.programs.table import programs
@@ -48,6 +48,18 @@ def test_an_exception_for_a_wrapper_does_not_excuse_another_denied_command(files
     check = CommandDenied(("uv run", "pip install"), ("uv run --frozen",))
     assert check.stops("uv run --frozen pip install x", files)
     assert not check.stops("uv run --frozen pip list", files)
+
+
+def test_in_a_script_one_allowed_command_does_not_excuse_the_others(files):
+    def denied(*lines):
+        commands = [Command(line.split()) for line in lines]
+        for command in commands:
+            command.via, command.started, command.ended = "agent", 1, 2
+        gate = CommandDenied.gate({"A": CommandDenied(("pytest",), ("uv run pytest",))})
+        return bool(gate(ToolUse("Bash", Effects(commands=commands), files)))
+
+    assert not denied("uv run pytest", "pytest")
+    assert denied("uv run pytest", "pytest", "pytest") and denied("pytest", "uv run pytest", "pytest")
 
 
 def test_one_rules_exception_does_not_lift_another_rule(files):

@@ -20,7 +20,7 @@ def add_implied(line: Line) -> None:
                 line.flags.setdefault("--delete", [])
     elif kind == "revision and paths" and line.dashes_at is None and line.operands:
         first = line.operands[0]
-        if first in (".", "..") or first.startswith(_PATH_STARTS) or line.has("--ours", "--theirs"):
+        if first in (".", "..") or first.startswith(_PATH_STARTS):
             line.dashes_at = 0
         elif len(line.operands) > 1 and not line.maybe_values:
             line.dashes_at = 1

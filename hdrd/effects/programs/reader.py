@@ -14,7 +14,7 @@ _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 def read(command: Sequence[str]) -> Line:
     """`command` starts with the program's name. Never raises, and reads no file but the program's table."""
-    if sum(map(len, command)) + len(command) > _MAX_CACHED_CHARACTERS:
+    if len(" ".join(command)) > _MAX_CACHED_CHARACTERS:
         return _Reader(command).read()
     return _read_cached(tuple(command))
 
@@ -31,7 +31,7 @@ def read_pattern(words: Sequence[str]) -> Line:
 
 def read_arguments(words: Sequence[str]) -> Line:
     """Reads the words for a script, whose options are unknown."""
-    return _Reader(["", *words]).read()
+    return read(["", *words])
 
 
 class _Reader:
@@ -59,12 +59,14 @@ class _Reader:
             self._enter(default)
         if line.inner:
             line.inner[:0] = line.syntax.entry.runs_with.split()
-        add_implied(line)
+        if line.operands:
+            add_implied(line)
         return line
 
     def _start(self) -> None:
         line = self._line
-        line.program = names_of(self._words.popleft())[-1] if self._words else ""
+        word = self._words.popleft() if self._words else ""
+        line.program = word if word.isalpha() else names_of(word)[-1]
         line.syntax = syntax_of(line.program)
         if longer := line.syntax.entry.stands_for:
             self._words.extendleft(reversed(longer.split()))
@@ -115,8 +117,8 @@ class _Reader:
                 return self._enter(entry.otherwise)
         if len(line.operands) == entry.runs_after:
             line.inner = [word, *self._take_rest()]
-            if entry.dashes == "pass" and "--" in line.inner:
-                line.inner.remove("--")
+            if entry.dashes == "pass" and line.inner[1:2] == ["--"]:
+                del line.inner[1]
             return None
         if self._open_flag:
             line.maybe_values[len(line.operands)] = self._open_flag
@@ -129,6 +131,9 @@ class _Reader:
 
     def _option_word(self, word: str) -> None:
         syntax = self._line.syntax
+        if (option := syntax.options.get(word)) or (len(word) == 2 and "words" not in syntax.style):
+            self._option(word, option, None)
+            return
         is_one_option = word.startswith("--") or "words" in syntax.style
         name, equals, value = ("-" + word.lstrip("-") if "words" in syntax.style else word).partition("=")
         if is_one_option or (len(name) > 2 and name in syntax.options):
@@ -160,9 +165,12 @@ class _Reader:
             is_on = _BOOLEANS.get(value.lower())
             if is_on is not None and (option or value.isalpha()):
                 name, value = name if is_on else opposite(name), None
-        if replacement := line.syntax.means.get(f"{name}={value}"):
+        means = line.syntax.means
+        if means and (replacement := means.get(f"{name}={value}")):
             name, value = replacement, None
-        for each in line.syntax.means.get(name, "").split() or [name]:
+        if name not in means:
+            self._set(name, value)
+        for each in means.get(name, "").split():
             flag, equals, fixed = each.partition("=")
             self._set(flag, fixed if equals else value)
 

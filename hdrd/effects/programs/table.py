@@ -44,7 +44,7 @@ class _Entry(Struct, forbid_unknown_fields=True):
     shortcuts: str = ""
     """Subcommands that may be given without their group: `run=container`."""
     also: dict[str, str] = field(default_factory=dict)
-    """Flags with which it does another subcommand's work too. The flag "" is always there."""
+    """When it does another subcommand's work too: with a flag, with `operands`, or `always`."""
     default: str = ""
     """The subcommand that runs when none is named."""
     otherwise: str = ""
@@ -123,13 +123,7 @@ class Syntax:
             return found
         if not written.startswith("--"):
             return None
-        if found := self._negations.get(written):
-            return found
-        if "short-options" not in self.style:
-            return None
-        names = self._negations | self.options
-        fitting = {option for name, option in names.items() if name.startswith(written) and name != "--help"}
-        return fitting.pop() if len(fitting) == 1 else None
+        return self._negations.get(written) or self._abbreviations.get(written)
 
     def command(self, written: str) -> str | None:
         """The main name of a subcommand."""
@@ -146,6 +140,15 @@ class Syntax:
         if command not in self._children:
             self._children[command] = Syntax(self._entries, f"{self._path} {command}".lstrip(), self)
         return self._children[command]
+
+    @functools.cached_property
+    def _abbreviations(self) -> dict[str, Option | None]:
+        """None for one that fits several options."""
+        found: dict[str, Option | None] = {}
+        for name, option in (self._negations | self.options).items() if "short-options" in self.style else ():
+            for start in (name[:end] for end in range(3, len(name)) if name != "--help"):
+                found[start] = option if found.get(start, option) == option else None
+        return found
 
     @functools.cached_property
     def _negations(self) -> dict[str, Option]:

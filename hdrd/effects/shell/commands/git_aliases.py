@@ -60,9 +60,10 @@ def _checks_out_a_file(shell: Process, line: Line) -> bool:
     """Only the disk tells `git checkout notes.txt`, which discards changes, from `git checkout topic`."""
     if line.subcommand != ("checkout",) or line.dashes_at is not None or len(line.operands) != 1:
         return False
+    if line.has("-b", "-B", "--orphan", "--detach", "--ours", "--theirs"):
+        return False
     with contextlib.suppress(OSError, UnknownPath):
-        path = shell.path(posixpath.join(*line.folders, line.operands[0]))
-        return shell.files.kind(path) is Kind.FILE and not line.has("-b", "-B", "--orphan", "--detach")
+        return shell.files.kind(shell.path(posixpath.join(*line.folders, line.operands[0]))) is Kind.FILE
     return False
 
 

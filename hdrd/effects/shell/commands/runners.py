@@ -75,7 +75,7 @@ def _interpreter(shell: Process, words: list[str]) -> Status:
     # `"$PYTHON" -m pip` comes here too.
     line = read(words if unversioned(name_of(words[0])) in INTERPRETERS else ["python", *words[1:]])
     module = line.inner if line.has("-m") else []
-    if module[:1] == ["pip"]:
+    if module and module[0] in ("pip", *RUNNERS):
         return shell.run_program(module)
     if line.inner and line.inner[0] != "-" and not line.is_rehearsal:
         shell.note_command(line.inner)
@@ -108,12 +108,19 @@ def _tool(shell: Process, words: list[str]) -> Status:
     if line.inner and line.syntax.entry.elsewhere:
         run_elsewhere(shell, line)
     elif line.inner:
-        run = partial(_run_inner, shell, line, line.inner)
-        moves = line.folders and line.program != "npm"  # npm's --prefix only says where packages are.
-        return shell.within(line.folders[-1], run) if moves else shell.subshell(run)
+        return _run_here(shell, line, line.inner)
     elif _runs_installed_program(shell, line, words):
-        shell.note_command(line.operands + line.passed_on)
+        program = line.operands + line.passed_on
+        if line.passed_on and program[0] in (*RUNNERS, *INTERPRETERS, "cross-env"):
+            return _run_here(shell, line, program)
+        shell.note_command(program)
     return run_unknown(shell, words)
+
+
+def _run_here(shell: Process, line: Line, words: list[str]) -> Status:
+    run = partial(_run_inner, shell, line, words)
+    moves = line.folders and line.program != "npm"  # npm's --prefix only says where packages are.
+    return shell.within(line.folders[-1], run) if moves else shell.subshell(run)
 
 
 def _run_inner(shell: Process, line: Line, words: list[str]) -> Status:
