@@ -32,6 +32,9 @@ def extras(repo, number=6):
         ([], 2),
         (["--level", "deny"], 2),
         (["--instead", ""], 2),
+        (["--command", "uvx *@latest"], 3),
+        (["--command", "HUSKY=0 git commit"], 3),
+        (["--stops", "git stash -u"], 3),
         (["--level", "ask"], 3),
         (["--level", "warn"], 3),
         (["--instead", "Commit."], 3),
@@ -85,7 +88,12 @@ def test_a_revision_needs_a_reason(repo):
     [
         ([*STASH, "--level", "block"], "level: 'block' is not one of: deny, ask, warn"),
         ([*STASH, "--instead", " "], "instead: must not be empty"),
-        (["hdr_hooks", "--harness", "pi", "--stops", "x"], "examples: hdr_hooks takes no examples"),
+        (["command_denied", "--command", "Bash(git push:*)"], "`git push`"),
+        (["agent_read_only", "--path", "!src"], "paths: holds only exclusions"),
+        (
+            ["command_required", "--command", "a", "--after", "b", "--before", "x"],
+            "before: 'x' is not one of",
+        ),
     ],
 )
 def test_add_names_the_place_and_the_cause(repo, flags, cause):
@@ -94,11 +102,10 @@ def test_add_names_the_place_and_the_cause(repo, flags, cause):
 
 
 def test_validate_names_a_flaw_but_the_log_stays_valid(repo):
-    hooks = {"kind": "hdr_hooks", "harnesses": ["pi"], "events": ["Stop"]}
-    repo.rule_3("HDR-006", hooks, examples={"stops": ["x"]})
+    repo.rule_3("HDR-006", {"kind": "command_denied", "commands": ["pip"]}, examples={"stops": ["uv add"]})
     (warning,) = repo.hdr_json("validate")["warnings"]
     assert warning.startswith(".hdr/decisions/HDR-006.json: history[0].examples: ")
-    assert "takes no examples" in repo.hdr("revise", "6", "--note", "Same.", code=2).stderr
+    assert "should stop `uv add`" in repo.hdr("revise", "6", "--note", "Same.", code=2).stderr
     repo.hdr("retire", "6", "--why", "Over.")
     assert repo.hdr_json("validate")["warnings"] == []
 

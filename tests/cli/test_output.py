@@ -57,6 +57,11 @@ CALLS = [
     ("restore", f"data/{NAME}"),
     ("confirm",),
     ("add", "path_exists", "--path", NAME, "--title", TEXT, "--why", TEXT),
+    ("revise", "HDR-002", "--level", "ask", "--instead", TEXT, "--note", TEXT, "--path", f"data/{NAME}"),
+    ("revise", "HDR-002", "--note", TEXT, "--stops", TEXT),
+    ("show", "HDR-002"),
+    ("list",),
+    ("approve", "HDR-002"),
     ("revise", "HDR-001", "--why", TEXT),
     ("retire", "HDR-001", "--why", TEXT),
 ]
