@@ -16,7 +16,7 @@ from hdrd.checks.base import Check
 from hdrd.decisions.flaws import flaws
 from hdrd.decisions.log import Log, escapes
 from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Entry, InvalidDecision, Retirement, Ruling
-from hdrd.decisions.parse import NEWEST_SCHEMA, parse_decision, render_decision
+from hdrd.decisions.parse import NEWEST_SCHEMA, UPGRADE_HINT, parse_decision, render_decision
 from hdrd.errors import HdrError
 from hdrd.files import atomic
 
@@ -134,7 +134,10 @@ def _validated(
         if problems := list(escapes(decision, root)) or list(flaws(decision, root)):
             raise InvalidDecision(*problems)
     except InvalidDecision as error:
-        causes = [f"{found.place.rpartition('.')[2]}: {found.cause}" for found in error.problems]
+        causes = [
+            f"{found.place.rpartition('.')[2]}: {found.cause.removesuffix(UPGRADE_HINT)}"
+            for found in error.problems
+        ]
         raise HdrError("\n".join([*causes, "Nothing was written."])) from None
     # Schema 2 where it will do, since the first release blocks agents on a file of schema 3.
     version = max(old_version, 3 if decision.history[-1].needs_schema_3() else 2)

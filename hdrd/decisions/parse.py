@@ -18,6 +18,7 @@ from hdrd.files import strict_json
 
 MAX_FILE_BYTES = 1 << 20
 NEWEST_SCHEMA = 3
+UPGRADE_HINT = " If a newer hdr wrote this file, upgrade hdr"
 _ID = re.compile("HDR-[0-9]{3,100}")
 _DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _LOCATED = re.compile(r"(?s)(.*) - at `\$([.\w\[\]]*)`")
@@ -148,7 +149,8 @@ def _explain(cause: str, inner: str, raw: Any, shape: type[Struct]) -> tuple[str
         fields = fields_of(KINDS[raw["check"]["kind"]] if inner.startswith(".check.") else shape)
         name = inner.rpartition(".")[2].partition("[")[0]
         choices = next(field.choices for field in fields if field.name == name)
-        return f"{cause[19:60]} is not one of: {', '.join(choices)}", False
+        value = cause.removeprefix("Invalid enum value ")[:44]
+        return f"{value} is not one of: {', '.join(choices)}{_advice(value[1:-1], choices)}", True
     if cause.endswith("of length >= 1"):
         return "must not be empty", False
     cause = cause.removeprefix("Object ")
@@ -165,8 +167,9 @@ def _explain_unknown_field(raw: dict[str, Any], shape: type[Struct]) -> tuple[st
 
 def _advice(name: str, known: Iterable[str]) -> str:
     """An unknown name is a typo or comes from a newer hdr. Nothing in the file tells which."""
-    near = difflib.get_close_matches(name[:80].lower(), list(known), n=1, cutoff=0.7)
-    return f"{f'. Did you mean `{near[0]}`?' if near else '.'} If a newer hdr wrote this file, upgrade hdr"
+    spellings = {each.lower(): each for each in known}
+    near = difflib.get_close_matches(name[:80].lower(), spellings, n=1, cutoff=0.7)
+    return (f". Did you mean `{spellings[near[0]]}`?" if near else ".") + UPGRADE_HINT
 
 
 def _faults(entry: Entry) -> Iterator[tuple[str, str]]:

@@ -86,7 +86,7 @@ def test_a_revision_needs_a_reason(repo):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ([*STASH, "--level", "block"], "level: 'block' is not one of: deny, ask, warn"),
+        ([*STASH, "--level", "block"], "level: 'block' is not one of: deny, ask, warn.\n"),
         ([*STASH, "--instead", " "], "instead: must not be empty"),
         (["command_denied", "--command", "Bash(git push:*)"], "`git push`"),
         (["agent_read_only", "--path", "!src"], "paths: holds only exclusions"),
