@@ -88,8 +88,10 @@ class Command(tuple[str, ...]):
     """It has succeeded if the call exits 0."""
     is_opaque = False
     """It may change files beyond those foreseen."""
-    started = 0
-    ended = 0
+    is_wrapper = False
+    """It runs other commands of the list."""
+    started: float = 0
+    ended: float = 0
     """Times on the call's own clock, which `Effects.changed_at` uses too."""
     input: bytes | str | None = None
     bit = 0
@@ -139,7 +141,7 @@ class Command(tuple[str, ...]):
 
     def _earlier(self, facts: int) -> "list[Command]":
         found, command = [], self.previous
-        while isinstance(command, Command):
+        while command is not None:
             if command.bit & facts:
                 found.append(command)
             command = command.previous

@@ -101,3 +101,8 @@ def test_a_wrapped_command_keeps_its_variables_folder_and_input(effects_of, tmp_
 def test_changes_are_ordered_among_commands(effects_of, tmp_path):
     effects = effects_of("echo > before; lint > own && echo x >> after")
     assert effects.changes_after(named(effects, "lint")) == [f"{tmp_path}/after"]
+
+
+@pytest.mark.parametrize("line", ["A=1 lint", "export A=1; lint", "env A=1 bash -c lint"])
+def test_variables_are_kept_past_the_interpreters_limits(effects_of, line):
+    assert named(effects_of("true; " * 6000 + line), "lint").env == {"A": "1"}

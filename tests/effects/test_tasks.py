@@ -189,7 +189,7 @@ HUSKY = {".git/config": "[core]\n\thooksPath = .husky/_\n", ".husky/_/pre-commit
         },
         {
             ".git/hooks/pre-commit": 'call_lefthook run "pre-commit" "$@"',
-            "lefthook.yml": "pre-commit:\n  commands:\n    a:\n      run: tool fix\npre-push:\n  jobs:\n  - run: tool",
+            "lefthook.yml": "pre-commit:\n  jobs:\n  - run: tool fix\npre-push:\n  jobs:\n  - run: tool",
         },
     ],
 )

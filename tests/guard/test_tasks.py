@@ -258,3 +258,13 @@ def test_old_calls_are_merged_and_not_forgotten(agent, monkeypatch):
     agent.workstation.restart()
     assert agent.denies("sh fetch") == ["HDR-010"]
     assert len(agent.workstation.guard._pool.loaded()[0].loaded[0].ledger.periods) <= 9
+
+
+def test_an_exception_covers_one_command_of_a_script(agent):
+    check = {"kind": "command_denied", "commands": ["uv run"], "unless": ["uv run --frozen"]}
+    history = [{"title": "Frozen", "rationale": "Locks drift.", "check": check}]
+    decision = {"schema_version": 3, "id": "HDR-012", "history": history}
+    agent.repo.write(".hdr/decisions/HDR-012.json", json.dumps(decision))
+    agent.write("good.sh", "uv run --frozen a\n")
+    agent.write("bad.sh", "uv run --frozen a\nuv run b\nuv run --frozen c\n")
+    assert (agent.denies("sh good.sh"), agent.denies("sh bad.sh")) == ([], ["HDR-012"])

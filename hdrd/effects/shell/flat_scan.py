@@ -44,6 +44,8 @@ _HEADER_KEYWORDS = frozenset("for select case function [[".split())
 
 class FlatCommand(Struct):
     words: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    """The assignments before its words."""
     input: str | None = None
     """Its heredoc or here-string."""
     piped_from: "FlatCommand | None" = None
@@ -180,7 +182,9 @@ class _Scan:
             command.words.append(word)
         elif bare in _HEADER_KEYWORDS:
             level.header, level.header_words, command.words = bare, 0, []
-        elif bare not in _SKIPPED_KEYWORDS and not _ASSIGNMENT.match(bare):
+        elif _ASSIGNMENT.match(bare):
+            name, _, command.env[name] = word.partition("=")
+        elif bare not in _SKIPPED_KEYWORDS:
             command.words.append(word)
 
     @staticmethod

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from hdrd.effects.files import UNKNOWN, OutOfBounds, SimulatedFiles, joined
-from hdrd.effects.model import UNKNOWN_WORD, Command, Effects
+from hdrd.effects.model import IMPOSSIBLE, UNKNOWN_WORD, Command, Effects
 from hdrd.effects.shell import control, syntax
 from hdrd.effects.shell.arithmetic import calculate
 from hdrd.effects.shell.commands import FOLLOWED, command_for, may_be_predicted, runs_others, uses_input
@@ -69,7 +69,9 @@ class Interpreter(Process):
         if self._depth > MAX_DEPTH:
             raise OutOfBounds
         self._depth += 1
-        self.proof.ends(OK)
+        proof = self.proof  # `ends(OK)`, spelled out since every node comes here.
+        proof.if_ok &= proof.if_failed
+        proof.if_failed = IMPOSSIBLE
         try:
             status = self.last_status = _RUNNERS[type(node)](self, node)
         finally:
@@ -129,16 +131,14 @@ class Interpreter(Process):
         if UNKNOWN_WORD not in scope.cwd:
             command.cwd = scope.cwd
         if len(scope.exported) > 2 or scope.variables.get("HOME") != self._home:
-            command.env = self._environment()
+            command.env = self.environment()
         if isinstance(source := self.streams.get(0), Source):
-            is_whole = isinstance(source.data, bytes) and not source.position
-            command.input = (
-                source.data if is_whole and isinstance(source.data, bytes) else source.text or None
-            )
+            data = source.data
+            command.input = data if isinstance(data, bytes) and not source.position else source.text or None
         commands.append(command)
         return command
 
-    def _environment(self) -> dict[str, str]:
+    def environment(self) -> dict[str, str]:
         self.step(len(self.scope.exported) // 50)
         values = {name: self.scope.variables.get(name, UNKNOWN_WORD) for name in self.scope.exported}
         return {
@@ -152,26 +152,22 @@ class Interpreter(Process):
         command.ended = self.files.clock = self.files.clock + 1
         if command.ended == command.started + 1:
             proof.ends(status)
-        elif command[0] in _HIDE_STATUS:
-            proof.ends(UNKNOWABLE)
+        else:
+            command.is_wrapper = True
+            if command[0] in _HIDE_STATUS:
+                proof.ends(UNKNOWABLE)
         proof.if_ok |= command.bit << 1
         if commands[-1] is not command:
             self._share(command)
 
     def _share(self, command: Command) -> None:
         """Give what is now known of a command to its other spellings."""
-        commands = self.effects.commands
-        at = len(commands) - 1
-        while commands[at] is not command:
-            at -= 1
-        for place in range(at + 1, len(commands)):
-            if not isinstance(other := commands[place], Command):
-                other = commands[place] = command.spelled(other)
-                other.previous = commands[place - 1]
-                if place + 1 < len(commands) and isinstance(commands[place + 1], Command):
-                    commands[place + 1].previous = other
+        for other in reversed(self.effects.commands):
+            if other is command:
+                return
             if other.started == command.started:
-                other.ended, other.is_opaque, other.files = command.ended, command.is_opaque, command.files
+                other.ended, other.is_wrapper = command.ended, command.is_wrapper
+                other.is_opaque, other.files = command.is_opaque, command.files
 
     def _simple(self, node: syntax.Simple) -> Status:
         if not self._in_pipeline:

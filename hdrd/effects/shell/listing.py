@@ -22,6 +22,7 @@ from hdrd.effects.shell.streams import Source
 from hdrd.files.view import Kind
 
 MAX_TOKENS = 500_000
+_Env = tuple[tuple[str, str], ...]
 _log = logging.getLogger(__name__)
 
 
@@ -47,11 +48,13 @@ class _Lister(Interpreter):
     """Queues what a wrapper such as `sudo` or `bash -c` runs instead of running it, so nothing recurses."""
 
     def __init__(self, effects: Effects) -> None:
-        super().__init__(SimulatedFiles(_NoFiles()), effects, ShellState(UNKNOWN_WORD, {}))
+        super().__init__(
+            SimulatedFiles(_NoFiles()), effects, ShellState(UNKNOWN_WORD, {}, exported=frozenset())
+        )
         self._tokens_left = MAX_TOKENS
-        self._scripts: list[str] = []
-        self._programs: list[tuple[tuple[str, ...], str]] = []
-        """Each with the text on its standard input."""
+        self._scripts: list[tuple[str, _Env]] = []
+        self._programs: list[tuple[tuple[str, ...], str, _Env]] = []
+        """Each with the text on its standard input, and its variables."""
         self._seen: set[object] = set()
         self._input = UNKNOWN_WORD
         self._saved: dict[str, list[str]] = {}
@@ -59,14 +62,14 @@ class _Lister(Interpreter):
         self._files_run: set[str] = set()
 
     def run_text(self, script: str) -> Status:
-        if script not in self._seen:
-            self._seen.add(script)
-            self._scripts.append(script)
+        if (entry := (script, self._variables())) not in self._seen:
+            self._seen.add(entry)
+            self._scripts.append(entry)
         return LIKELY
 
     def run_program(self, words: list[str]) -> Status:
         self._spend(len(words) // 8 + sum(map(len, words)) // CHARACTERS_PER_TOKEN)
-        program = tuple(words), self._input
+        program = tuple(words), self._input, self._variables()
         if words and program not in self._seen:
             self._seen.add(program)
             self._programs.append(program)
@@ -75,7 +78,7 @@ class _Lister(Interpreter):
     def finish(self) -> None:
         while self._scripts or self._programs:
             while self._scripts:
-                self._read(self._scripts.pop())
+                self._read(*self._scripts.pop())
             while self._programs:
                 self._unwrap(*self._programs.pop())
             for name in self._files_run & self._saved.keys():
@@ -87,22 +90,36 @@ class _Lister(Interpreter):
         if self._tokens_left < 0:
             raise OutOfBounds
 
-    def _read(self, script: str) -> None:
+    def _variables(self) -> _Env:
+        return tuple(sorted(self.environment().items()))
+
+    def _export(self, env: dict[str, str]) -> None:
+        self._spend(len(env))
+        self.steps_left = MAX_STEPS
+        self.scope.variables, self.scope.exported = dict(env), frozenset(env)
+
+    def _read(self, script: str, env: _Env) -> None:
+        exported = dict(env)
         printed: dict[int, str] = {}
         for command in scan(script, self._spend):
             piped = printed.get(id(command.piped_from), UNKNOWN_WORD)
             self._input = piped if command.input is None else command.input
+            self._export(exported | command.env)
             self.run_program(command.words)
+            if command.words[0] == "export":
+                exported.update(word.partition("=")[::2] for word in command.words if "=" in word)
             if (text := _printed(command, self._input)) != UNKNOWN_WORD:
                 printed[id(command)] = text
                 for path in command.outputs + (command.words[1:] if command.words[0] == "tee" else []):
                     self._spend(len(text) // CHARACTERS_PER_TOKEN)
                     self._saved.setdefault(name_of(path), []).append(text)
 
-    def _unwrap(self, words: tuple[str, ...], text: str) -> None:
+    def _unwrap(self, words: tuple[str, ...], text: str, env: _Env) -> None:
+        self._export(dict(env))
         commands = self.effects.commands
         self.running = Command(words)
         self.running.input = None if text == UNKNOWN_WORD else text
+        self.running.env = dict(env)
         commands.append(self.running)
         if "/" in words[0]:
             self._files_run.add(name_of(words[0]))

@@ -68,11 +68,12 @@ def run_script(
         files.reset({path: how for path, how in files.changes.items() if not is_within(path, made_up)})
     if "$$" in text:
         files.reset({path: how for path, how in files.changes.items() if MADE_UP_PID not in path})
-    effects.commands = [each if isinstance(each, Command) else Command(each) for each in effects.commands]
     if len(effects.commands) > _MAX_REPEATED:
         effects.commands = _without_repeats(effects.commands)
-    effects.reads = list(dict.fromkeys(effects.reads))
-    effects.folders = [folder for folder in dict.fromkeys(effects.folders) if folder != cwd]
+    if effects.reads:
+        effects.reads = list(dict.fromkeys(effects.reads))
+    if effects.folders:
+        effects.folders = [folder for folder in dict.fromkeys(effects.folders) if folder != cwd]
 
 
 def _conclude(commands: list[Command], proof: Proof) -> None:
@@ -81,7 +82,7 @@ def _conclude(commands: list[Command], proof: Proof) -> None:
         return
     on_success = always if proof.if_ok == IMPOSSIBLE else proof.if_ok
     for command in commands:
-        if isinstance(command, Command) and on_success & command.bit:
+        if on_success & command.bit:
             command.is_sure = True
             command.always_runs = bool(always & command.bit)
             command.decides_status = bool(proof.if_ok != IMPOSSIBLE and on_success & command.bit << 1)

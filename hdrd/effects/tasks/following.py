@@ -20,6 +20,7 @@ from hdrd.files.view import Overlay, View
 
 MAX_STEPS = 500
 MAX_DEPTH = 30
+_TICK = 2**-30
 _NEITHER = "neither"
 
 
@@ -45,7 +46,8 @@ class Follower:
         """`objections` gives what the rules have against some commands."""
         self._view = view
         self._is_teams = is_teams
-        self._objections = objections
+        self._objections = lambda commands: objections([_copy(each, via="") for each in commands])
+        self._clock = 0.0
         self._home = ""
         self._steps_left = MAX_STEPS
         self._depth = 0
@@ -135,8 +137,13 @@ class Follower:
         if not is_teams:
             self._unreadable = self._unreadable or effects.unreadable
             commands = commands + _never_reached(step, effects)
-        for command in commands:
-            found.commands.append(_copy(command, via="team" if is_teams else "agent"))
+        via, start = "team" if is_teams else "agent", self._clock
+        span = max((command.ended for command in commands), default=0.0)
+        self._clock += span + len(commands)
+        for at, command in enumerate(commands, 1):
+            # One that was only listed has no times of its own.
+            times = (command.started, command.ended) if command.started else (span + at,) * 2
+            found.commands.append(_copy(command, via=via, started=start + times[0], ended=start + times[1]))
             inside = self._inside(command, view) if is_teams else self._called_by_agent(command, view)
             found.commands += [_within(each, command) for each in inside.commands]
             found.is_changed |= inside.is_changed
@@ -187,4 +194,8 @@ def _placed(command: Command, outer: Command) -> Command:
     placed = _within(command, outer)
     placed.facts = outer.facts if placed.can_run else IMPOSSIBLE
     placed.started, placed.ended, placed.previous, placed.bit = outer.started, outer.ended, outer.previous, 0
+    if command.via == "agent":
+        # Commands that start together are spellings of one, and an `unless` for one would cover them all.
+        placed.started += command.started * _TICK
+        placed.ended = outer.started + command.ended * _TICK
     return placed

@@ -32,6 +32,8 @@ USUAL_FILES = ("Makefile", "package.json", "justfile", "mise.toml")
 def reader_for(command: Command) -> Reader | None:
     if not command.is_opaque or command.cwd is None:
         return None
+    if (outer := command.previous) and outer[:2] == ("yarn", "workspace") and outer.ended > command.ended:
+        return None  # Only the outer command says which package's script it is.
     return _read_script if command.script else _READERS.get(name_of(command[0]))
 
 
