@@ -69,7 +69,7 @@ class Session(Struct):
     calls: dict[str, Call] = field(default_factory=dict)
     jobs: list[Call] = field(default_factory=list)
     latest: float = 0.0
-    """The highest that `seen` has been. While the clock is behind that, timers run longer by the gap."""
+    """The highest `seen` so far. If the clock went back, timers are extended by the difference."""
 
     @property
     def clock_lag(self) -> float:
@@ -103,7 +103,7 @@ class Session(Struct):
             self.calls[key] = replace(self.calls[key], ended=now)
 
     def forget_ended(self) -> None:
-        """Call it once what they changed has been judged."""
+        """Drop the calls and jobs that have ended. Call it only after their changes are judged."""
         self.calls = {key: call for key, call in self.calls.items() if not call.ended}
         self.jobs = [job for job in self.jobs if not job.ended]
 
@@ -141,6 +141,12 @@ class Suspects:
             for name, session in sessions.items()
             for job in session.jobs
         ]
+        # Past its timer a call has probably died with its harness, but it may have waited at a prompt.
+        overdue = [
+            _Running(name, call, call.started + JOB_SECONDS)
+            for name, call, until in calls
+            if until <= now and not call.ended
+        ]
         self._asking = asking
         self._has_ending = ending is not None
         self._calls = [each for each in calls if each.until > last_judged]
@@ -151,6 +157,7 @@ class Suspects:
         self._likely_jobs = [
             job for job in self._jobs if job.call.has_process or not _is_silent(sessions[job.session], now)
         ]
+        self._jobs += [each for each in overdue if each.until > last_judged]
         self.has_call = any(each.call.opaque for each in self._calls)
         self.has_job = any(each.call.opaque for each in self._likely_jobs)
         self.commands = frozenset(pattern for each in self._calls for pattern in each.call.commands)

@@ -6,6 +6,7 @@ from msgspec import Meta
 from hdrd.checks.base import Files
 from hdrd.checks.duty import DutyCheck, Occasion, Settlement
 from hdrd.checks.fields import NOT_EMPTY, CommandPattern, Flag, Globs
+from hdrd.effects.pattern_mistakes import why_unmatchable
 from hdrd.files.globs import GlobSet
 from hdrd.files.scope import Reach, Scope, scopes_of
 from hdrd.text import some
@@ -51,6 +52,9 @@ class CommandRequired(DutyCheck, frozen=True, tag="command_required"):
             "`set -o pipefail` before a pipe. If it cannot pass, say so to the person: they can commit "
             "themselves, or take the changes as their own with `hdr confirm ID`."
         )
+
+    def warnings(self) -> Iterator[str]:
+        yield from filter(None, map(why_unmatchable, self.commands))
 
     def scopes(self, files: Files) -> Iterator[Scope]:
         yield from scopes_of(Reach.UNIGNORED_FILES, self.after)

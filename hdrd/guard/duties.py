@@ -106,7 +106,7 @@ class CallDuties:
         return tuple(path for path in paths if not rule_id or rule_id in duties_at(tree, path))
 
     def _may_edit_after(self, command: Command) -> bool:
-        """Git, and the commands that some rule requires, are taken not to undo each other's work."""
+        """Whether an unknown program runs after the command. Git and required commands do not count."""
         doing = [each for commands in self._doing.values() for each in commands]
         return any(
             later.is_opaque

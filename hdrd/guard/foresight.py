@@ -31,7 +31,7 @@ class Foresight:
         self._approved: set[str] = set()
 
     def sharpen(self) -> None:
-        """Work out in full what was left rough, if a verdict may hang on it."""
+        """Predict the call in full, if the quick prediction touches a rule or the decision log is invalid."""
         tree, event = self._tree, self._event
         if self.effects.is_rough and (tree.problems() or reaches_a_rule(tree, self.effects)):
             self.effects = predict(self._tool_call.action, event.cwd, DISK, event.places.home)

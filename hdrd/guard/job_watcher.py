@@ -1,4 +1,4 @@
-"""Noticing when a background job's processes end, so that a later change is not laid at its door."""
+"""Noticing when a background job's processes end, so that later changes are not blamed on it."""
 
 import contextlib
 import threading
@@ -16,7 +16,10 @@ _NO_SESSION = "\0"
 
 
 def end_finished_jobs(tree: WorkTree) -> bool:
-    """Call it before settling: what the jobs changed is then still theirs. Returns whether any ended."""
+    """Mark the jobs that have no live process as ended, and return whether there were any.
+
+    Call it before settling, so that their last changes are still blamed on them.
+    """
     has_ended = False
     for name, session in list(tree.ledger.sessions.items()):
         finished = [

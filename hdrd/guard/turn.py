@@ -102,7 +102,7 @@ class Turn:
         self._advise([*effects.reads, *effects.changes])
 
     def _warn_of_edits(self) -> None:
-        """Another session's warnings wait for its next event, but only in memory: nothing is held."""
+        """Warn this session of its edits that break a `warn` rule. Other sessions' warnings wait in memory."""
         waiting = []
         for edit in self.tree.edits:
             if self.event.session in edit.suspicion.sessions:

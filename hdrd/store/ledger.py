@@ -157,7 +157,7 @@ class Ledger:
             self._locks.end_turn()
 
     def withheld(self) -> str:
-        """Says so if another process knows more than the database does."""
+        """A message if the daemon holds state that is not in the database; otherwise empty."""
         if self._locks.has_unsaved_elsewhere():
             cause = f"it could not save them in {self.folder}"
         elif self._locks.is_in_use_elsewhere() and not self._has_rows():

@@ -117,6 +117,8 @@ def test_a_crashed_sessions_call_does_not_run_forever(agent, repo, monkeypatch):
         agent.other("crashed").before("Bash", Shell("./script"))
     repo.write("LICENSE", "Mine.")
     assert is_calm(agent.other("next").look())
+    agent.run(RETIRE)
+    assert not agent.other("next").may_fetch()
 
 
 def test_a_violation_follows_its_content_across_branches(agent, repo):
