@@ -7,7 +7,7 @@ import typer
 from hdrd.cli import check_flags as flags
 from hdrd.cli.common import JsonOption, RootOption, hdr_root, run_by_agent
 from hdrd.cli.output import print_json, say, warn
-from hdrd.cli.rules import RuleJson, valid_log
+from hdrd.cli.rules import RuleJson, level_mark, valid_log
 from hdrd.decisions import authoring
 from hdrd.decisions.model import DECISIONS_FOLDER, Rule
 from hdrd.guard.access import opened, vouch
@@ -45,19 +45,19 @@ def command(
         decision = authoring.create(
             top, log, entry, taken, lambda new: lockout(new) if run_by_agent() else None
         )
-        check = decision.last_ruling.check
+        rule, check = Rule.of(decision), decision.last_ruling.check
         vouch(tree, [f"{top}/{decision.source}"])
         outcome, why_idle = check.evaluate(tree.files()), check.why_idle(tree.files())
     if as_json:
         print_json(RuleJson.of(tree.book.log, decision).fields() | {"backlog": outcome.backlog})
     else:
-        say(f"Added {decision.id} in {decision.source}: {check.summary()}")
+        say(f"Added {decision.id} in {decision.source}: {check.summary()}{level_mark(rule.level)}")
     if notice := authoring.upgrade_notice(log, [decision]):
         warn(notice)
     if outcome.backlog:
         if not as_json:
             say(f"{outcome.backlog} to work down, which block nothing: {outcome.message}")
-            if Rule.of(decision).level == "deny":
+            if rule.level == "deny":
                 say("`hdr check` fails until they are gone; `hdr status` shows the count.")
     elif outcome.status != "PASS":
         warn(f"{decision.id} does not hold yet: {outcome.message}")

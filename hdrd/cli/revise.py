@@ -5,8 +5,9 @@ import typer
 from hdrd.cli import check_flags as flags
 from hdrd.cli.common import RootOption, hdr_root, require_person
 from hdrd.cli.output import say, warn
-from hdrd.cli.rules import append_entry, valid_log
+from hdrd.cli.rules import append_entry, level_mark, valid_log
 from hdrd.decisions import authoring
+from hdrd.decisions.model import Rule
 from hdrd.errors import HdrError
 from hdrd.guard.access import opened
 
@@ -59,7 +60,8 @@ def command(
     with opened(top) as tree:
         held = [path for path, found in tree.states.violations.items() if decision.id in found.breaches]
     written = append_entry(top, log, decision, entry)
-    say(f"Revised {decision.id}: {written.last_ruling.check.summary()}")
+    rule = Rule.of(written)
+    say(f"Revised {rule.id}: {rule.check.summary()}{level_mark(rule.level)}")
     if notice := authoring.upgrade_notice(log, [written]):
         warn(notice)
     with opened(top) as tree:

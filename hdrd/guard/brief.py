@@ -9,7 +9,7 @@ from hdrd.text import counted, one_line
 
 RULES_BUDGET = 3500
 DUE_BUDGET = 1200
-_LEVELS = {"deny": "", "ask": "; otherwise a person must agree first", "warn": "; only a warning"}
+_LEVELS = {"deny": "", "ask": "; hdr asks a person before any exception", "warn": "; only a warning"}
 _GUIDANCE = (
     "You may add a decision with `hdr add`; only a person may revise or retire one. "
     "`hdr why -- COMMAND` gives a verdict without running anything.\n"
