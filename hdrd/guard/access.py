@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from hdrd.errors import HdrError
+from hdrd.guard.innocent_versions import InnocentVersions
 from hdrd.guard.settling import settle
 from hdrd.guard.work_tree import WorkTree
 from hdrd.places import Places
@@ -78,7 +79,10 @@ def vouch(tree: WorkTree, paths: Iterable[str]) -> None:
     """A person says that these paths are as they want them."""
     paths = set(paths)
     settle(tree, vouched=paths)
-    tree.taints().forgive(map(tree.name, paths))
+    history = tree.provenance()
+    versions = InnocentVersions(tree, history)
+    for path in history.each(path for path in paths if tree.name(path) in versions.taints.by_name):
+        versions.forgive(path)
 
 
 def confirm(tree: WorkTree, paths: list[str]) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from hdrd.blame.breach import Breach
 from hdrd.checks.base import AtBase, Files
-from hdrd.decisions.model import Decision, Rule
+from hdrd.decisions.model import Decision, InvalidDecision, Rule
 from hdrd.errors import HdrError
 from hdrd.files.view import Kind
 from hdrd.guard.rulebook import file_check, traits
@@ -17,7 +17,7 @@ from hdrd.workspace.git import commit_id, git_line, git_paths
 from hdrd.workspace.scope_map import ScopeMap
 from hdrd.workspace.versions import Versions
 
-_KINDS = {"120000": Kind.LINK, "160000": Kind.FOLDER}
+_KINDS = {"120000": Kind.LINK, "160000": Kind.FOLDER, "040000": Kind.FOLDER}
 
 
 def breaches_since(tree: WorkTree, base: str) -> list[Breach]:
@@ -38,9 +38,33 @@ def breaches_since(tree: WorkTree, base: str) -> list[Breach]:
         )
     history = tree.provenance()
     merged_in = history.differing(*history.side("HEAD", merging)) if merging else set()
-    old = _Commit(tree.root, fork)
+    old = CommitView(tree.root, fork)
     changed = _changes(tree.root, fork)
-    before, after = Files(tree.root, old, tree.places), tree.files()
+    found = _file_breaches(tree, old, changed, tree.files())
+    branch = _Branch(tree.root, fork, [tree.name(path) for path in changed if path not in merged_in])
+    found += (
+        Breach(rule.id, "", text) for rule in tree.book.log.rules for text in rule.check.breaches_on(branch)
+    )
+    at_fork = old.decisions(tree)
+    at_tip = at_fork if tip == fork else CommitView(tree.root, tip).decisions(tree)
+    for path, fault in _log_faults(tree, at_fork, at_tip, tree.decisions.values()):
+        found.append(Breach(tree.book.log_rule.id, path, fault))
+    return [breach for breach in dict.fromkeys(found) if breach.path not in merged_in]
+
+
+def breaches_between_commits(tree: WorkTree, base: str, new: "CommitView", after: Files) -> list[Breach]:
+    """The breaches by which `new`, whose files are `after`, differs from the commit `base`."""
+    old = CommitView(tree.root, base)
+    changed = _differing(tree.root, base, new.id)
+    found = _file_breaches(tree, old, changed, after)
+    if any(map(tree.is_decision, changed)):
+        faults = _log_faults(tree, old.decisions(tree), [], new.decisions(tree))
+        found += (Breach(tree.book.log_rule.id, path, fault) for path, fault in faults)
+    return list(dict.fromkeys(found))
+
+
+def _file_breaches(tree: WorkTree, old: "CommitView", changed: dict[str, str], after: Files) -> list[Breach]:
+    before = Files(tree.root, old, tree.places)
     # A symlink that took a folder's place leads today's scopes away from the files that were there.
     old_scopes = ScopeMap(tree.root, tree.book.by_scope, old, tree.tracker.scopes.ignores)
     found: list[Breach] = []
@@ -51,16 +75,7 @@ def breaches_since(tree: WorkTree, base: str) -> list[Breach]:
             old.renamed = {path: origin} if traits(rule).follows_moves and origin else {}
             if breach := file_check(rule).breach(path, before, after):
                 found.append(Breach(rule.id, path, breach))
-    branch = _Branch(tree.root, fork, [tree.name(path) for path in changed if path not in merged_in])
-    found += (
-        Breach(rule.id, "", text) for rule in tree.book.log.rules for text in rule.check.breaches_on(branch)
-    )
-    at_fork = old.decisions(tree)
-    for path, fault in _log_faults(
-        tree, at_fork, at_fork if tip == fork else _Commit(tree.root, tip).decisions(tree)
-    ):
-        found.append(Breach(tree.book.log_rule.id, path, fault))
-    return [breach for breach in dict.fromkeys(found) if breach.path not in merged_in]
+    return found
 
 
 def _rules_for(tree: WorkTree, path: str, old_scopes: ScopeMap) -> list[Rule]:
@@ -76,8 +91,10 @@ def _rules_for(tree: WorkTree, path: str, old_scopes: ScopeMap) -> list[Rule]:
     ]
 
 
-def _log_faults(tree: WorkTree, at_fork: list[Decision], at_tip: list[Decision]) -> list[tuple[str, str]]:
-    ours = {decision.id: decision for decision in tree.decisions.values()}
+def _log_faults(
+    tree: WorkTree, at_fork: list[Decision], at_tip: list[Decision], now: Iterable[Decision]
+) -> list[tuple[str, str]]:
+    ours = {decision.id: decision for decision in now}
     faults = []
     for old in at_fork:
         if old.id not in ours:
@@ -99,15 +116,22 @@ def _is_renumbered(old: Decision, at_fork: list[Decision], ours: Iterable[Decisi
     return any(decision.id not in taken and decision.extends(old) for decision in ours)
 
 
-def _changes(root: str, commit: str) -> dict[str, str]:
-    """Each path that differs from the commit, with the path it was moved from, if any."""
-    fields = iter(git_paths(root, "diff", "-z", "--name-status", "--relative", "-M", commit, "--"))
-    changed = {f"{root}/{name}": "" for name in git_paths(root, "ls-files", "-z", "-o", "--exclude-standard")}
+def _differing(root: str, *revisions: str) -> dict[str, str]:
+    """Each path that `git diff` lists, with the path it was moved from, if any."""
+    fields = iter(git_paths(root, "diff", "-z", "--name-status", "--relative", "-M", *revisions, "--"))
+    changed: dict[str, str] = {}
     for status in fields:
         path = f"{root}/{next(fields)}"
         changed.setdefault(path, "")
         if status.startswith("R"):
             changed[f"{root}/{next(fields)}"] = path
+    return changed
+
+
+def _changes(root: str, commit: str) -> dict[str, str]:
+    """Like `_differing`, between the commit and the disk with its untracked files."""
+    changed = {f"{root}/{name}": "" for name in git_paths(root, "ls-files", "-z", "-o", "--exclude-standard")}
+    changed |= _differing(root, commit)
     names = {path.removeprefix(f"{root}/"): path for path in changed}
     real = Versions(root).really_changed(commit, names)
     return {path: changed[path] for name, path in names.items() if name in real}
@@ -127,35 +151,39 @@ class _Branch:
         return {entry.partition(" ")[0]: entry.partition(" ")[2] for entry in entries}
 
 
-class _Commit:
+class CommitView:
     """A view of the files that a commit holds."""
 
-    def __init__(self, root: str, commit: str) -> None:
+    def __init__(self, root: str, commit: str, *, with_folders: bool = False) -> None:
         self.renamed: dict[str, str] = {}
         self.versions = Versions(root)
         self._root = root
-        self._commit = commit
-        entries = (entry.partition("\t") for entry in git_paths(root, "ls-tree", "-r", "-z", commit))
-        self._kinds = {f"{root}/{name}": _KINDS.get(info[:6], Kind.FILE) for info, _, name in entries}
+        self.id = commit
+        listing = git_paths(root, "ls-tree", "-rt" if with_folders else "-r", "-z", commit)
+        entries = [entry.partition("\t") for entry in listing]
+        self.submodules = [f"{root}/{name}" for info, _, name in entries if info.startswith("160000")]
+        self.kinds = {f"{root}/{name}": _KINDS.get(info[:6], Kind.FILE) for info, _, name in entries}
 
     def decisions(self, tree: WorkTree) -> list[Decision]:
-        paths = list(filter(tree.is_decision, self._kinds))
-        differing = _changes(self._root, self._commit)
-        parsed = [
-            tree.decisions.parse(path, self.read(path)) if path in differing else tree.decisions.get(path)
-            for path in paths
+        return [found for found in self.parsed_decisions(tree) if isinstance(found, Decision)]
+
+    def parsed_decisions(self, tree: WorkTree) -> list[Decision | InvalidDecision | None]:
+        files = (path for path, kind in self.kinds.items() if kind is not Kind.FOLDER)
+        paths = {tree.name(path): path for path in files if tree.is_decision(path)}
+        return [
+            tree.decisions.parse(path, self.read(path))
+            if self.kinds[path] is Kind.FILE
+            else tree.decisions.get(path)
+            for path in map(paths.__getitem__, self.versions.each(paths))
         ]
-        return [found for found in parsed if isinstance(found, Decision)]
 
     def kind(self, path: str) -> Kind | None:
-        return self._kinds.get(self.renamed.get(path, path))
+        return self.kinds.get(self.renamed.get(path, path))
 
     def read(self, path: str) -> bytes:
-        content = self.versions.content(
-            self._commit, os.path.relpath(self.renamed.get(path, path), self._root)
-        )
+        content = self.versions.content(self.id, os.path.relpath(self.renamed.get(path, path), self._root))
         if content is None:
-            raise OSError(errno.ENOENT, f"Not in {self._commit}", path)
+            raise OSError(errno.ENOENT, f"Not in {self.id}", path)
         return content
 
     def digest(self, path: str) -> str:
@@ -165,4 +193,4 @@ class _Commit:
         return os.fsdecode(self.read(path))
 
     def names(self, path: str) -> list[str]:
-        return [os.path.basename(inner) for inner in self._kinds if os.path.dirname(inner) == path]
+        return [os.path.basename(inner) for inner in self.kinds if os.path.dirname(inner) == path]

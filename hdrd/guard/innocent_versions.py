@@ -53,6 +53,29 @@ class InnocentVersions:
                 return innocent, taint
         return content, None
 
+    def forgive(self, path: str) -> None:
+        """A person accepts the file as it is. Other versions of it, on other branches, stay tainted."""
+        history, taints = self._history, self._taints_at(path)
+        accepted = [
+            taint
+            for taint in taints
+            if (taint.branch in ("", history.now.head) and self._origin("HEAD", path, taint))
+            or (self._lineage.authorship(taint.commit) and history.matching(taint.commit, [path]))
+        ]
+        self.taints.forgive([self._tree.name(path)], only=accepted)
+
+    def of_absent_rule(self, revision: str, path: str) -> Taint | None:
+        """A taint that the revision holds unchanged, under a rule that the current branch does not have."""
+        known = {*self._tree.book.by_id, *(decision.id for decision in self._tree.decisions.values())}
+        for taint in self._taints_at(path):
+            if taint.branch or not known.isdisjoint(taint.breaches):
+                continue
+            name = self._tree.name(path)
+            changes = self._lineage.changes_since(taint.commit, revision, name, taint.authorship)
+            if changes and self.raw(revision, path) == self.raw(changes[-1], path):
+                return taint
+        return None
+
     def was_tainted(self, path: str, content: Version) -> bool:
         """Whether some tainted commit holds exactly this."""
         return any(self.raw(taint.commit, path) == content for taint in self._taints_at(path))

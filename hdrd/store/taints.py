@@ -8,7 +8,7 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import ClassVar
 
 from msgspec import Struct
@@ -27,7 +27,7 @@ STEPS: list[Step] = [
 ]
 _SELECT = "SELECT name, CAST(taint AS BLOB) FROM taints WHERE repository = ? ORDER BY rowid"
 _INSERT = "INSERT OR IGNORE INTO taints VALUES (?, ?, ?, ?)"
-_DELETE = "DELETE FROM taints WHERE repository = ? AND name = ?"
+_DELETE = "DELETE FROM taints WHERE repository = ? AND name = ? AND CAST(taint AS BLOB) = ?"
 
 
 class Taint(Struct, frozen=True):
@@ -57,11 +57,14 @@ class Taints:
         self.by_name.setdefault(name, []).append(taint)
         self._store.add((self._repository, name, taint))
 
-    def forgive(self, names: Iterable[str]) -> None:
+    def forgive(self, names: Iterable[str], only: Container[Taint] | None = None) -> None:
         """Stored when the ledger is saved, together with the rest of a person's command."""
-        self._store.forgiven.update(
-            (self._repository, name) for name in names if self.by_name.pop(name, None)
-        )
+        for name in names:
+            for taint in self.by_name.pop(name, ()):
+                if only is None or taint in only:
+                    self._store.forgiven.add((self._repository, name, encode(taint)))
+                else:
+                    self.by_name.setdefault(name, []).append(taint)
 
 
 _Row = tuple[str, str, Taint]
@@ -80,7 +83,10 @@ class TaintStore:
 
     def __init__(self, *, read_only: bool) -> None:
         self.database = Database(f"{state_folder()}/taints.db", STEPS, read_only=read_only)
-        self.forgiven: set[tuple[str, str]] = set()
+        self.forgiven: set[tuple[str, str, bytes]] = set()
+        """Rows, with the taint encoded."""
+        self._older_forms: dict[bytes, set[bytes]] = {}
+        """By today's encoding of a taint, how earlier releases stored it."""
         self._stored: dict[str, list[_Row]] = {}
         self._unsaved: list[_Row] = []
         self._stamp: tuple[int, ...] | None = ()
@@ -100,7 +106,7 @@ class TaintStore:
             self.catch_up()
             self._read(repository)
             for owner, name, taint in (*self._stored[repository], *self._unsaved):
-                is_held = owner == repository and (owner, name) not in self.forgiven
+                is_held = owner == repository and not self._is_forgiven((owner, name, taint))
                 if is_held and taint not in by_name.setdefault(name, []):
                     by_name[name].append(taint)
         return by_name
@@ -127,13 +133,20 @@ class TaintStore:
                 (os.fsencode(repository), os.fsencode(name), time.time(), encode(taint))
                 for repository, name, taint in self._unsaved
             ]
-            forgiven = [(os.fsencode(repository), os.fsencode(name)) for repository, name in self.forgiven]
+            forgiven = [
+                (os.fsencode(repository), os.fsencode(name), form)
+                for repository, name, encoded in self.forgiven
+                for form in (encoded, *self._older_forms.get(encoded, ()))
+            ]
             if self._write((_INSERT, added), (_DELETE, forgiven)):
                 for row in self._unsaved:
                     self._stored.setdefault(row[0], []).append(row)
                 for rows in self._stored.values() if self.forgiven else ():
-                    rows[:] = [row for row in rows if row[:2] not in self.forgiven]
+                    rows[:] = [row for row in rows if not self._is_forgiven(row)]
                 self._unsaved, self.forgiven = [], set()
+
+    def _is_forgiven(self, row: _Row) -> bool:
+        return bool(self.forgiven) and (row[0], row[1], encode(row[2])) in self.forgiven
 
     def _read(self, repository: str) -> bool:
         """If the database cannot be read, memory stands, and the database's `troubles` say why."""
@@ -149,9 +162,13 @@ class TaintStore:
         self._stored[repository] = []
         for name, stored in rows:
             try:
-                self._stored[repository].append((repository, os.fsdecode(name), decode(stored, Taint)))
+                taint = decode(stored, Taint)
             except UNDECODABLE:
                 self._set_row_aside(name, stored)
+                continue
+            self._stored[repository].append((repository, os.fsdecode(name), taint))
+            if (encoded := encode(taint)) != stored:
+                self._older_forms.setdefault(encoded, set()).add(stored)
         return True
 
     def _notice_replacement(self) -> None:

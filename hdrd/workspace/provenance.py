@@ -162,7 +162,7 @@ class Provenance:
             return set()
         tips = git_line(self.root, "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
         pairs = [(head, tip) for tip in tips.split()]
-        found = set()
+        found: set[str] = set()
         for (_, tip), names in changed_between(self.root, pairs, self._names(paths)).items():
             differing = self._absolute(names) - found
             # Git removes a file before it writes the new one.

@@ -23,9 +23,7 @@ class Day(RuleBasedStateMachine):
 
     @rule(step=_STEPS)
     def take(self, step):
-        # Confirming one of several open versions has a test of its own.
-        if step[0] != "confirm" or len(self.day.open_versions(step[1])) < 2:
-            self.day.take(*step)
+        self.day.take(*step)
 
     @invariant()
     def guard_and_model_agree(self):
@@ -88,7 +86,6 @@ def test_orders_that_chance_seldom_finds(tmp_path, order):
     assert disagreements(tmp_path, ORDERS[order]) == []
 
 
-@pytest.mark.xfail(strict=True, reason="Confirming a path forgives all its versions.")
 def test_confirming_one_version_forgives_no_other(tmp_path):
     breaks = [("edit", "first", CONFIG, "break"), ("end_call", "first")]
     assert disagreements(tmp_path, [*breaks, *_LEAVE, *breaks, ("confirm", CONFIG)]) == []

@@ -246,9 +246,6 @@ class Workday:
     def restart(self):
         self.workstation.restart()
 
-    def open_versions(self, name):
-        return {version for version in self._versions(name) if version.is_open}
-
     def _session(self, agent):
         return self._agents[agent].session
 
