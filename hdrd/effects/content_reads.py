@@ -130,8 +130,7 @@ def _of_shell(effects: Effects, line: Line, files: SimulatedFiles) -> Iterator[s
     spelled = {(word, line.cwd) for word in _REDIRECTED.findall(line.text)}
     for command in effects.commands:
         name, cwd = name_of(command[0]), command.cwd
-        is_wrapper = command.is_wrapper
-        if not command.can_run or is_wrapper or name in _LISTING:
+        if not command.can_run or command.is_wrapper or name in _LISTING:
             continue
         if name == "git":
             yield from _of_git(command, files)

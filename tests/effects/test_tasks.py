@@ -253,3 +253,11 @@ def test_a_damaged_file_raises_nothing(tmp_path_factory, name, data):
     write(folder, {name: text})
     effects = followed(folder, "make; just; mise run a; npm test", is_teams=False)
     assert "hdr failed" not in effects.unreadable
+
+
+def test_a_large_build_that_an_agent_changed_stays_readable(tmp_path):
+    objects = " ".join(f"part{number}.o" for number in range(2000))
+    write(tmp_path, {"Makefile": f"all: {objects}\n\tlink\n%.o: %.c\n\tcompile $<\n"})
+    effects = followed(tmp_path, "make", is_teams=False)
+    assert not effects.unreadable
+    assert {("compile", "part0.c"), ("link",)} <= {*effects.commands}

@@ -46,7 +46,7 @@ class Follower:
         """`objections` gives what the rules have against some commands."""
         self._view = view
         self._is_teams = is_teams
-        self._objections = lambda commands: objections([_copy(each, via="") for each in commands])
+        self._objections = objections
         self._clock = 0.0
         self._home = ""
         self._steps_left = MAX_STEPS
@@ -82,13 +82,17 @@ class Follower:
         view = Overlay(view, dict(command.files)) if command.files else view
         found = self._inside(command, view)
         teams = [each for each in found.commands if each.via != "agent"]
-        if teams and (command.env or len(command) > 1) and self._objections(teams):
-            approved = set(self._objections(self._inside(command, view, is_bare=True).commands))
-            added = [each for each in teams if not approved.issuperset(self._objections([each]))]
+        if teams and (command.env or len(command) > 1) and self._against(teams):
+            approved = set(self._against(self._inside(command, view, is_bare=True).commands))
+            added = [each for each in teams if not approved.issuperset(self._against([each]))]
             own = [each for each in found.commands if each.via == "agent"]
             if added:
                 return _Found(own + [_copy(each, via="agent") for each in added], True)
         return found
+
+    def _against(self, commands: list[Command]) -> Collection[object]:
+        """As if the call spelled them out."""
+        return self._objections([_copy(each, via="") for each in commands])
 
     def _inside(self, command: Command, view: View, *, is_bare: bool = False) -> _Found:
         reader = reader_for(command)

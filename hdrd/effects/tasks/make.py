@@ -3,6 +3,8 @@
 import fnmatch
 import re
 import shlex
+from collections import Counter
+from collections.abc import Iterator
 
 from hdrd.effects.shell.commands.options import Arguments, Options
 from hdrd.effects.tasks.make_variables import Variables, stem_of
@@ -16,6 +18,7 @@ _OPTIONS = Options(
 )
 _OVERRIDE = re.compile(r"([\w.-]+)[:+?]*=(.*)", re.S)
 _MAX_FILES = 50
+_MAX_ALIKE = 3
 
 
 def read(request: Request) -> list[Task]:
@@ -105,8 +108,20 @@ class _Run:
             step.may_be_skipped |= may_be_fresh
         variables.used.update(("SHELL", ".SHELLFLAGS", "PATH", "MAKEFLAGS"))
         parts = [it for path, rule, _ in rules for it in self._sources.parts(path, definitions, rule.targets)]
-        calls = [self._call(name) for name in dict.fromkeys(needed) if self._rules_for(name)]
+        calls = [self._call(name) for name in self._worth_following(needed)]
         return Task(parts + self._variable_parts(), calls + self._shell_calls() + steps)
+
+    def _worth_following(self, names: list[str]) -> Iterator[str]:
+        """A build makes hundreds of files by one recipe, and the first few show what that runs."""
+        counts = Counter[tuple[int, ...]]()
+        for name in dict.fromkeys(names):
+            rules = self._rules_for(name)
+            is_file = name not in self._phony and "." in name
+            counts[recipes := tuple(id(rule) for _, rule, _ in rules if rule.recipe)] += is_file and bool(
+                rules
+            )
+            if rules and not (is_file and counts[recipes] > _MAX_ALIKE):
+                yield name
 
     def _load(self, path: str) -> None:
         if path in self._paths or len(self._paths) >= _MAX_FILES:

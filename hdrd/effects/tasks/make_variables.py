@@ -62,6 +62,8 @@ class Variables:
 
     def expand(self, text: str) -> str:
         """Past the limits of depth and work, a reference is unknown."""
+        if "$" not in text:
+            return text
         pieces, at = [], 0
         self._depth += 1
         while (dollar := text.find("$", at)) >= 0:
@@ -98,6 +100,8 @@ class Variables:
 
     def holds(self, guards: Guards) -> bool | None:
         """None if that cannot be known. A variable that nothing sets is taken to be empty."""
+        if not guards:
+            return True
         answers = [None if (it := self._test(test)) is None else it == wanted for test, wanted in guards]
         return False if False in answers else None if None in answers else True
 
