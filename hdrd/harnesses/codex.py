@@ -65,6 +65,10 @@ class Codex(HookTableHarness):
         folders = (self.user_folder(places), f"{root}/.codex")
         return tuple(f"{folder}/{name}" for folder in folders for name in ("config.toml", "hooks.json"))
 
+    def timeout_seconds(self, event: str) -> int:
+        """Codex warns at every start if an Interrupt hook asks for more than three seconds."""
+        return 3 if event == "Interrupt" else super().timeout_seconds(event)
+
     def read_settings(self, reader: Reader, path: str) -> Document:
         return reader.toml(path) if path.endswith(".toml") else reader.parsed(path, _parse_hooks_file)
 

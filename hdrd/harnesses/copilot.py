@@ -47,12 +47,13 @@ def _shell(given: tools.Input) -> Action:
 
 _HARMLESS = """
     read_bash stop_bash list_bash glob task skill sql read_agent write_agent list_agents web_fetch ask_user
-    report_intent update_todo get_terminal_output await_terminal file_search grep_search semantic_search
+    report_intent update_todo get_terminal_output await_terminal file_search semantic_search
 """
 _TOOLS: tools.Tools = {
     **hook_tools.TOOLS,
     **dict.fromkeys(_HARMLESS.split(), tools.harmless),
-    **dict.fromkeys(("view", "grep", "rg"), tools.read),
+    "view": tools.read,
+    **dict.fromkeys(("grep", "rg", "grep_search"), tools.search),
     **dict.fromkeys(("Bash", "bash", "run_in_terminal", "runTerminalCommand"), _shell),
     **dict.fromkeys(("create", "create_file"), tools.write),
     **dict.fromkeys(("Edit", "edit", "replace_string_in_file"), _edit),

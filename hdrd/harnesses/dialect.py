@@ -5,13 +5,12 @@ The defaults are the format that most programs share. A program's own module ove
 
 from collections.abc import Mapping
 
-from hdrd.effects.model import Opaque
 from hdrd.events import Event, Moment, ToolCall, Verdict
 from hdrd.harnesses import payload as payloads
 from hdrd.harnesses import replies
 from hdrd.harnesses.payload import Envelope, Payload
 from hdrd.harnesses.replies import Fields
-from hdrd.harnesses.tools import Tools, text
+from hdrd.harnesses.tools import Tools, text, unlisted
 from hdrd.places import Places
 
 TOOL_MOMENTS = frozenset({Moment.BEFORE_TOOL, Moment.AFTER_TOOL, Moment.AFTER_FAILED_TOOL})
@@ -115,7 +114,7 @@ class Dialect:
         # A tool without a schema, such as apply_patch, may send its input as bare text.
         given = sent.tool_input if isinstance(sent.tool_input, dict) else {"input": sent.tool_input}
         translate = self.tools.get(sent.tool_name)
-        action = translate(given) if translate else Opaque()
+        action = translate(given) if translate else unlisted(sent.tool_name, given)
         call = ToolCall(sent.tool_name, sent.tool_use_id or "", action, sent.parent_tool_use_id or "")
         call.failed = self.has_failed(sent)
         return call, text(given, self.workdir_field) if translate else ""

@@ -9,10 +9,10 @@ from hdrd.harnesses import tools
 _HARMLESS = """
     Agent Task SendMessage Skill ToolSearch AskUserQuestion EnterPlanMode ExitPlanMode WebFetch WebSearch
     TodoRead TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop BashOutput KillShell
-    Glob LS LSP ListMcpResourcesTool ReadMcpResourceTool CronList StructuredOutput
+    Glob LS LSP ListMcpResourcesTool CronList StructuredOutput
     Sleep ScheduleWakeup ReadNotifications ReadMcpResourceDirTool PushNotification SubagentHandback
     update_plan request_user_input tool_search web_search list_dir
-    list_mcp_resources list_mcp_resource_templates read_mcp_resource
+    list_mcp_resources list_mcp_resource_templates
 """
 _AGENTS = """
     spawn_agent send_input send_message followup_task resume_agent wait_agent wait interrupt_agent
@@ -28,7 +28,9 @@ TOOLS: tools.Tools = {
         for name in names.split()
     },
     **dict.fromkeys(_HARMLESS.split(), tools.harmless),
-    **dict.fromkeys(("Read", "NotebookRead", "Grep", "read_file", "grep_files", "view_image"), tools.read),
+    **dict.fromkeys(("Read", "NotebookRead", "read_file", "view_image"), tools.read),
+    **dict.fromkeys(("Grep", "grep_files"), tools.search),
+    **dict.fromkeys(("ReadMcpResourceTool", "read_mcp_resource"), tools.resource),
     **dict.fromkeys(("Bash", "exec_command", "shell", "shell_command", "local_shell"), tools.shell),
     "write_stdin": tools.typing,
     "Monitor": tools.background_shell,

@@ -11,7 +11,7 @@ _HARMLESS = (
 _TOOLS: tools.Tools = {
     **dict.fromkeys(_HARMLESS.split(), tools.harmless),
     "read": tools.read,
-    "grep": tools.read,
+    "grep": tools.search,
     "bash": tools.shell,
     "write": tools.write,
     "edit": tools.edit,

@@ -21,7 +21,7 @@ _TOOLS: tools.Tools = {
     "find": tools.harmless,
     "ls": tools.harmless,
     "read": tools.read,
-    "grep": tools.read,
+    "grep": tools.search,
     "bash": tools.shell,
     "write": tools.write,
     "edit": tools.edit,

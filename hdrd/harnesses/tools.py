@@ -1,14 +1,26 @@
 """Tool inputs to actions: the readers from which each harness builds its table of tools."""
 
+import re
 import shlex
 from collections.abc import Callable, Mapping
 from typing import Any
+from urllib.parse import unquote
 
 from hdrd.effects.model import Action, Edit, NotebookEdit, Opaque, Patch, Read, Replacement, Shell, Write
 
 Input = Mapping[str, Any]
 Tools = Mapping[str, Callable[[Input], Action]]
 """By the harness's own names. A tool that is not listed may change anything."""
+_PATH_FIELDS = (
+    *("path", "paths", "file", "files", "file_path", "filePath", "filepath", "file_paths", "filePaths"),
+    *("filename", "target_file", "relative_path", "absolute_path", "pathInProject"),
+)
+_REMOTE_FIELDS = frozenset({"owner", "repo", "repository", "project_id", "bucket"})
+_WORD_BREAK = re.compile(r"[-./:]|(?<=[a-z])(?=[A-Z])")
+_READING = frozenset(
+    ["read", "view", "open", "cat", "head", "tail", "grep", "content", "contents", "text", "edit"]
+)
+_LISTING = frozenset(["list", "dir", "directory", "info", "metadata", "write", "create"])
 
 
 def text(given: Input, *names: str) -> str:
@@ -31,6 +43,32 @@ def harmless(given: Input) -> Action:
 
 def read(given: Input) -> Action:
     return Read((path,)) if (path := _path(given)) else Read()
+
+
+def search(given: Input) -> Action:
+    return Read(_paths(given), _texts(given, "glob", "include", "includePattern") or ("*",))
+
+
+def resource(given: Input) -> Action:
+    return Read(_paths(given))
+
+
+def unlisted(name: str, given: Input) -> Action:
+    """A tool that hdr does not know, such as an MCP server's. Its name tells whether it reads."""
+    words = set(_WORD_BREAK.sub("_", name.rpartition("__")[2]).lower().split("_"))
+    is_local = _REMOTE_FIELDS.isdisjoint(given)
+    return Opaque(_paths(given) if is_local and words & _READING and not words & _LISTING else ())
+
+
+def _texts(given: Input, *names: str) -> tuple[str, ...]:
+    values = [given[name] for name in names if name in given]
+    items = [item for value in values for item in (value if isinstance(value, list) else [value])]
+    return tuple(item for item in items if isinstance(item, str) and item and "\0" not in item)
+
+
+def _paths(given: Input) -> tuple[str, ...]:
+    urls = [url for url in _texts(given, "uri", "url") if url.startswith("file://")]
+    return (*_texts(given, *_PATH_FIELDS), *(unquote("/" + url[7:].partition("/")[2]) for url in urls))
 
 
 def write(given: Input) -> Action:

@@ -23,3 +23,7 @@ def test_a_script_that_swallows_errors_hides_no_denial_and_no_report(agent, repo
 def test_a_report_keeps_the_command_s_output(agent, padding):
     session = agent.run(tidy(agent, padding))
     assert session.news(1, RULE) and session.news(1, f"{'.' * padding} tidied 42")
+
+
+def test_codex_has_no_complaint_about_the_hooks_file(agent):
+    assert "hooks.json" not in agent.run().output

@@ -61,6 +61,9 @@ class HookTableHarness(Harness):
         """The fields of a handler that say what to run."""
         return {"command": commands.shell_command(self.name, event, optional)}
 
+    def timeout_seconds(self, event: str) -> int:
+        return TIMEOUT_SECONDS
+
     def failing_closed(self, handler: Document) -> Document:
         """The handler, changed so that the call is blocked when hdr cannot be run.
 
@@ -94,7 +97,7 @@ class HookTableHarness(Harness):
         return list(filter(_is_ours, handlers)) == [self._handler("PreToolUse", optional=True)]
 
     def _handler(self, event: str, optional: bool) -> Document:
-        timeout = TIMEOUT_SECONDS * self.timeout_units_per_second
+        timeout = self.timeout_seconds(event) * self.timeout_units_per_second
         handler = {"type": "command", **self.launch(event, optional), "timeout": timeout}
         # Only a tool call fails closed: a Stop hook that always fails would loop the agent.
         return self.failing_closed(handler) if event in self.events_before_calls and not optional else handler
