@@ -22,6 +22,7 @@ _NAMES = (
     "changed_together",
     "branch_protected",
     "claude_hook",
+    "code_absent",
     "command_denied",
     "command_required",
     "file_sha256",
@@ -32,6 +33,7 @@ _NAMES = (
     "path_exists",
     "read_denied",
     "text_absent",
+    "text_present",
     "tool_denied",
     "value_equals",
 )

@@ -27,6 +27,10 @@ class Outcome(NamedTuple):
     """If it fails only for matches or files that block nothing, and can be worked down: how many."""
 
 
+class Unsearchable(Exception):
+    """A file cannot be searched within the limits. The text says why."""
+
+
 class Files:
     """A repository in one view at one moment. Many rules can ask about one file for the price of one."""
 
@@ -47,6 +51,10 @@ class Files:
 
     def name(self, path: str) -> str:
         return relative_to(path, self.root)
+
+    def listed(self, scopes: Iterable[Scope]) -> list[str]:
+        """The absolute paths that are in any of the scopes now, in order."""
+        return sorted({path for scope in scopes for path in self.listing(scope)})
 
     def real(self, relative: str) -> str:
         real = resolve(self.view, relative, start=self.root)
@@ -218,6 +226,8 @@ class Traits(Struct, frozen=True, kw_only=True):
     """Files that git ignores are not judged."""
     exempts_drafts: bool = False
     """An agent may still change a file that it added and that is not committed yet."""
+    exempts_unmerged: bool = False
+    """Anyone may still change a file that the main branch has never had."""
     is_history: bool = False
     """The files are a record that only grows, so even a person's rewrite is pointed out."""
     freezes_files: bool = False
@@ -230,14 +240,25 @@ class Traits(Struct, frozen=True, kw_only=True):
     """A way to undo a breach by hand, offered beside `hdr restore`."""
 
 
+_STRICT = Traits()
+
+
 class FileCheck(Check, frozen=True):
     """A check on files. The guard asks it about each change, foreseen or already made."""
 
-    traits: ClassVar[Traits] = Traits()
+    @property
+    def traits(self) -> Traits:
+        """A kind whose traits do not depend on its fields just assigns them."""
+        return _STRICT
 
     @property
     def searched_pattern(self) -> str | None:
-        """An RE2 pattern. Without `keeps_content`, hdr still keeps a copy of the files that match it."""
+        """An RE2 pattern that a file must hold to break it. hdr keeps a copy of the files that do."""
+        return None
+
+    @property
+    def required_pattern(self) -> str | None:
+        """An RE2 pattern that a file must lack to break it. hdr keeps a copy of the files that do."""
         return None
 
     @property
@@ -268,6 +289,10 @@ class FileCheck(Check, frozen=True):
     def stops(self, example: str, files: Files) -> bool | None:
         """By default an example is a path, and it is stopped if the check covers it."""
         return any(scope.covers(example) for scope in self.scopes(files))
+
+    def matching_lines(self, path: str, files: Files) -> list[int]:
+        """With a `searched_pattern`: the line index of each match in the file. Raises Unsearchable."""
+        return []
 
     def keeps_history_of(self, folder: str) -> bool:
         """Whether it forbids rewriting anything in this folder, which is relative to the root."""

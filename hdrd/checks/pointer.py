@@ -13,6 +13,7 @@ from hdrd.checks.base import AtBase, FileCheck, Files, Outcome, Traits, unreadab
 from hdrd.checks.fields import Path, Valid
 from hdrd.files import strict_json
 from hdrd.files.scope import Reach, Scope
+from hdrd.files.view import Overlay, Written
 from hdrd.text import one_line
 
 _INDEX = re.compile("0|[1-9][0-9]{0,17}")
@@ -68,6 +69,15 @@ class PointerCheck(FileCheck, frozen=True):
             return Outcome("PASS", f"{self._place()} has the decided value", (self.path,))
         # The value found is the file's content, which saved runs and the log must not hold.
         return Outcome("FAIL", f"{self._place()} is not {self._shown()}", (self.path,))
+
+    def stops(self, example: str, files: Files) -> bool:
+        """The example is the file's whole text."""
+        written = Written(example.encode(errors="replace"))
+        try:
+            view = Overlay(files.view, {files.real(self.path): written})
+        except OSError:
+            return True
+        return self.evaluate(Files(files.root, view, files.places)).status != "PASS"
 
     @classmethod
     def from_flags(cls, given: dict[str, Any], earlier: dict[str, Any], files: Files) -> dict[str, Any]:

@@ -21,6 +21,7 @@ class Reach(enum.StrEnum):
     FILES = "every file that this glob matches"
     UNIGNORED_FILES = "every file that this glob matches outside the folders that git ignores"
     TOPMOST = "what this glob matches, but nothing below a matching folder"
+    ENTRIES = "the files that this glob matches and the folders that it names, but nothing in an ignored one"
 
 
 class Scope(NamedTuple):

@@ -4,13 +4,14 @@ import contextlib
 import functools
 from collections.abc import Collection
 
-from hdrd.blame.breach import Breach, breaches_at
+from hdrd.blame.breach import Breach, breaches_at, by_rule
 from hdrd.checks.base import Files
 from hdrd.checks.text import text_at
 from hdrd.decisions.model import Decision, Rule
 from hdrd.files.view import Kind, Overlay, Removed, UnknownContent, Written
 from hdrd.guard.baseline import version_on_disk
 from hdrd.guard.log_changes import LogChanges
+from hdrd.guard.moved_code import is_moved, moved_on_branch
 from hdrd.guard.rulebook import CONFIG_HOOKS, file_check, traits
 from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.merging import Version, has_conflict_markers
@@ -70,11 +71,15 @@ class Judge:
         """Like `_is_spared`, for the reasons that cost too much to look for before a breach is found."""
         if traits(rule).skips_ignored and self._tree.tracker.scopes.ignores.skips_file(path):
             return True
+        if traits(rule).exempts_unmerged and self._tree.is_unmerged(path, self._after):
+            return True
         # A resolved conflict need only keep what both sides kept.
         origins = list(self._tree.states.conflicts.get(path, ()))
         if traits(rule).follows_moves:
             origins += self._moved_here(rule, path)
-        return any(not self._breach(rule, path, _with(self._before, path, origin)) for origin in origins)
+        if any(not self._breach(rule, path, _with(self._before, path, origin)) for origin in origins):
+            return True
+        return traits(rule).follows_moves and is_moved(self._tree, rule, path, self._before, self._after)
 
     def _moved_here(self, rule: Rule, path: str) -> list[Version]:
         """The versions of removed files that this new file may be, moved. Their matches are not new."""
@@ -114,6 +119,24 @@ def breaches_between(
     files = tree.files(tree.states.held_back())
     judge = Judge(tree, _with(files, path, old), _with(files, path, new), [path])
     return tree.book.binding(judge.breaches(path, commands))
+
+
+def unexcused_on_branch(
+    tree: WorkTree, breaches: list[Breach], changed: Collection[str], before: Files
+) -> list[Breach]:
+    """A branch's breaches, without those in unmerged files and those of code that only moved."""
+    after, found = tree.files(), []
+    for rule_id, own in by_rule(breaches).items():
+        rule = tree.book.by_id[rule_id]
+        paths = (path for path in changed if rule in tree.rules_at(path))
+        moved = moved_on_branch(rule, paths, before, after)
+        found += [
+            breach
+            for breach in own
+            if breach.path not in moved
+            and not (traits(rule).exempts_unmerged and tree.is_unmerged(breach.path, after))
+        ]
+    return found
 
 
 def awaits_resolution(tree: WorkTree, path: str) -> bool:

@@ -48,6 +48,13 @@ class Rulebook:
         self._gates = [kind.gate(checks) for kind, checks in by_kind.items()]
         checks = [rule.check for rule in log.rules if isinstance(rule.check, FileCheck)]
         self.patterns = tuple(sorted({check.searched_pattern for check in checks if check.searched_pattern}))
+        self.required_patterns = {check.required_pattern for check in checks if check.required_pattern}
+        self.merged_scopes = [
+            scope
+            for scope, rules in self.by_scope.items()
+            if any(traits(rule).exempts_unmerged for rule in rules)
+        ]
+        """Those in which it matters what the main branch has had."""
         generators = {pattern for check in checks for pattern in check.generators}
         self._notable = PatternSet({*generators, STASH, SQUASH})
         self.log_rule = next(filter(_guards_the_log, log.rules), LOG_INTEGRITY)

@@ -1,5 +1,6 @@
 """One work tree in memory: its files, their baseline and states, and the rules in force."""
 
+import contextlib
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
@@ -7,18 +8,21 @@ from hdrd.blame.breach import Breach
 from hdrd.blame.calls import Suspicion
 from hdrd.blame.observations import Look, Observation, Unwatched
 from hdrd.blame.states import PathState
-from hdrd.checks.base import Files
+from hdrd.checks.base import FileCheck, Files
 from hdrd.checks.text import searchable
 from hdrd.decisions.log import MAX_DECISIONS, assemble, escapes, too_many
 from hdrd.decisions.model import InvalidDecision, Problem, Rule
+from hdrd.files.patterns import compile_pattern
 from hdrd.files.scope import Reach, Scope
-from hdrd.files.view import DISK, relative_to
+from hdrd.files.view import DISK, UnknownContent, is_within, relative_to
 from hdrd.guard.baseline import Baseline
 from hdrd.guard.baseline_view import BaselineView
 from hdrd.guard.decision_files import DecisionFiles
+from hdrd.guard.main_branch import MainBranch
 from hdrd.guard.path_states import PathStates
 from hdrd.guard.rulebook import Rulebook, file_check, traits
 from hdrd.places import Places
+from hdrd.store.database import StoreError
 from hdrd.store.ledger import Ledger
 from hdrd.store.moves import inherit_if_moved
 from hdrd.store.taints import Taints
@@ -61,6 +65,9 @@ class WorkTree:
         self.processes = Processes()
         self.is_first_sight = False
         """The first baseline is taken, but not yet compared with the commits known to hold violations."""
+        self._main_branch = MainBranch(self.ledger)
+        self._with_matches: set[str] = set()
+        self._knows_stored_matches = False
         self._escapes: list[Problem] = []
         self._is_scanning = False
         self._not_in_git: set[str] | None = None
@@ -69,6 +76,7 @@ class WorkTree:
         """Take the tree's turn among processes, and load what others saved. `ledger.end()` ends the turn."""
         is_loading = not self.places
         changed = self.ledger.begin()
+        self._main_branch.arrivals = {}
         if self.ledger.is_new:
             changed |= inherit_if_moved(self.ledger)
         for path in changed:
@@ -115,7 +123,35 @@ class WorkTree:
         """What git did since changes were last judged."""
         before = self.ledger.header.git
         now, moves = self.reflog.since(before)
+        self._follow_main_branch()
         return Provenance(self.root, self.reflog.git_folder, before, now, moves)
+
+    def is_unmerged(self, path: str, after: Files) -> bool:
+        """Whether the main branch had never had the file when it became what it is in `after`."""
+        name = self.name(path)
+        if not self._main_branch.has_had(name):
+            return True
+        try:
+            version = after.view.read(path) if after.view.kind(path) else None
+        except (OSError, UnknownContent):
+            return False
+        return self._main_branch.arrived_as(name, version)
+
+    def paths_with_matches(self) -> set[str]:
+        """Every path whose baseline holds a pattern that a rule searches for, and perhaps a few more."""
+        if not self._knows_stored_matches:
+            self._knows_stored_matches = True
+            # Such files are among the few that are kept, so the others need not be read.
+            with contextlib.suppress(StoreError):
+                kept = {digest for (digest,) in self.ledger.kept.database.rows("SELECT digest FROM kept")}
+                self._with_matches.update(
+                    path
+                    for path, accepted in self.ledger.accepted.items()
+                    if accepted.state in kept
+                    and any(file_check(rule).searched_pattern for rule in self.rules_at(path))
+                    and self.book.has_occurrences(searchable(self.ledger.content(accepted) or b""))
+                )
+        return {path for path in self._with_matches if path in self.baseline}
 
     def taints(self) -> Taints:
         return Taints(self.reflog.repository(), read_only=self.ledger.database.read_only)
@@ -157,13 +193,24 @@ class WorkTree:
             if is_held:
                 self.states.step(path, Unwatched())
             self.baseline.follow_disk(path)
-        if self.book.patterns != self.ledger.header.patterns:
-            if not self.ledger.is_new and set(self.book.patterns) - set(self.ledger.header.patterns):
+        # No pattern can begin with a star, so it tells the required ones apart.
+        patterns = (*self.book.patterns, *sorted(f"*{each}" for each in self.book.required_patterns))
+        if patterns != self.ledger.header.patterns:
+            if not self.ledger.is_new and set(patterns) - set(self.ledger.header.patterns):
                 searched = [scope for scope in self.book.by_scope if scope.reach is Reach.UNIGNORED_FILES]
                 self.tracker.reread({path for scope in searched for path in self._listing(scope)})
-            self.ledger.amend_header(patterns=self.book.patterns)
+            self.ledger.amend_header(patterns=patterns)
         self._is_scanning = False
+        self._follow_main_branch()
         return shifted
+
+    def _follow_main_branch(self) -> None:
+        if scopes := self.book.merged_scopes:
+            starts = (start for scope in scopes for start in self.tracker.scopes.starts(scope))
+            folders = frozenset(
+                start[len(self.root) + 1 :] for start in starts if is_within(start, self.root)
+            )
+            self._main_branch.follow(folders, self.reflog.git_folder)
 
     def _arrange_rules(self) -> ScopeMap:
         count = len(self.decisions)
@@ -197,10 +244,14 @@ class WorkTree:
         checks = [file_check(rule) for rule in rules if not traits(rule).only_watches]
         if rules and not checks:
             return
+        searching = [check for check in checks if check.searched_pattern or check.required_pattern]
+        text = searchable(content) if searching else b""
+        if has_matches := bool(text and self.book.patterns) and self.book.has_occurrences(text):
+            self._with_matches.add(path)
         # Keeping every source file would cost too much. Of those that rules only search, a scan keeps the
-        # ones with a match and the ones that git could not give back.
-        is_only_searched = self._is_scanning and all(check.searched_pattern for check in checks)
-        if not (is_only_searched and self._is_in_git(path)) or self.book.has_occurrences(searchable(content)):
+        # ones that break a rule and the ones that git could not give back.
+        is_only_searched = self._is_scanning and len(searching) == len(checks)
+        if has_matches or not (is_only_searched and self._is_in_git(path)) or _lacks_any(searching, text):
             self.ledger.kept.add(digest, content)
 
     def _is_in_git(self, path: str) -> bool:
@@ -212,3 +263,8 @@ class WorkTree:
 
     def _needs_digest(self, path: str) -> bool:
         return any(traits(rule).keeps_content for rule in self.rules_at(path))
+
+
+def _lacks_any(checks: list[FileCheck], text: bytes) -> bool:
+    required = (check.required_pattern for check in checks if check.required_pattern)
+    return any(not compile_pattern(pattern).search(text) for pattern in required)

@@ -21,6 +21,8 @@ class Copy(Struct, frozen=True):
     baseline: Accepted | None
     """What the file was before."""
     suspicion: Suspicion
+    is_held: bool = False
+    """A Stop has made it a violation."""
 
 
 class Moves(Struct, frozen=True):

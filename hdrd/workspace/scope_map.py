@@ -45,7 +45,7 @@ class ScopeMap:
         base = path
         while len(base) >= len(self.root):
             for scope, glob in self._below.get(base, ()):
-                if is_folder and scope.reach is not Reach.TOPMOST:
+                if is_folder and not (glob and self._counts_folder(scope, glob, base, path)):
                     continue
                 if glob is None or self._matches(scope, glob, base, path):
                     found.append(scope)
@@ -81,11 +81,13 @@ class ScopeMap:
 
     def _add(self, scope: Scope, view: View) -> None:
         glob = None if scope.reach in (Reach.PATH, Reach.FOLDER) else compile_glob(scope.path)
-        is_absence = glob is not None and glob.is_literal and scope.reach is Reach.TOPMOST
+        # What must not exist is the name itself, even as a symlink.
+        is_named = glob is not None and glob.is_literal and scope.reach in (Reach.TOPMOST, Reach.ENTRIES)
+        is_absence = is_named and scope.reach is Reach.TOPMOST
         links: list[str] = []
         try:
             start = glob.base if glob else scope.path
-            real = resolve(view, start, follow=not is_absence, links=links, start=self.root)
+            real = resolve(view, start, follow=not is_named, links=links, start=self.root)
         except OSError:
             real = links[0]
         for path in {*links, real}:
@@ -107,6 +109,15 @@ class ScopeMap:
             self.steps.setdefault(folder, set()).add(path)
             path = folder
 
+    def _counts_folder(self, scope: Scope, glob: Glob, base: str, folder: str) -> bool:
+        if scope.reach is not Reach.ENTRIES:
+            return scope.reach is Reach.TOPMOST
+        is_inner = folder != base and _glob_matches(glob, base, folder.rpartition("/")[0])
+        if is_inner or not glob.text.rpartition("/")[2].strip("*"):
+            return False
+        # It may be there to hold what is excluded, so its files decide, if they are looked at.
+        return not scope.excluded or self.ignores.skips_folder(folder)
+
     def _matches(self, scope: Scope, glob: Glob, base: str, path: str) -> bool:
         if not _glob_matches(glob, base, path) or _is_excluded(scope, glob, base, path):
             return False
@@ -121,6 +132,8 @@ class ScopeMap:
         if _is_excluded(scope, glob, base, folder):
             return False
         if scope.reach is not Reach.UNIGNORED_FILES and _glob_matches(glob, base, folder):
+            if scope.reach is Reach.ENTRIES and self.ignores.skips_folder(folder):
+                return base not in (folder, self.root) and self.ignores.skips_folder(base)
             return scope.reach is not Reach.TOPMOST
         names = folder[len(base) :].split("/")[1:]
         # Rules quote their own patterns, and evidence and saved runs name what was found.

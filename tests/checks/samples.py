@@ -47,6 +47,11 @@ SAMPLES = {
     ),
     "branch_protected": Sample("", "git push origin HEAD:main", "git push origin HEAD:topic"),
     "claude_hook": _HOOKS,
+    "code_absent": Sample(
+        "mkdir src; echo 'run()' > src/a.ts",
+        "echo 'console.log(1)' >> src/a.ts",
+        "echo '// console.log(1)' >> src/a.ts",
+    ),
     "command_required": Sample(
         "mkdir src; echo a > src/a.py; echo lint: > Makefile",
         "echo b >> src/a.py",
@@ -77,6 +82,11 @@ SAMPLES = {
     "read_denied": Sample("touch .env .env.example", "cat .env", "cat .env.example"),
     "text_absent": Sample(
         "mkdir src; echo pass > src/a.py", "echo import requests >> src/a.py", "echo import httpx >> src/a.py"
+    ),
+    "text_present": Sample(
+        "mkdir src; echo '# SPDX-License-Identifier: MIT' > src/a.py",
+        "echo pass > src/a.py",
+        "echo pass >> src/a.py",
     ),
     "tool_denied": Sample("", "WebFetch", "WebSearch", is_tool=True),
     "value_equals": Sample(

@@ -12,6 +12,7 @@ from hdrd.checks.base import AtBase, FileCheck
 from hdrd.checks.fields import fields_of
 from hdrd.decisions.model import InvalidDecision
 from hdrd.decisions.parse import parse_decision
+from hdrd.decisions.log import load_log
 from hdrd.decisions.schema import decision_schema
 from hdrd.effects.model import Opaque, Shell
 from tests.checks.samples import SAMPLES
@@ -83,7 +84,7 @@ def test_a_kind_keeps_the_contract(name, repo, agent):
         as_person(repo, sample.breaks)
         repo.commit(sample.commit_message)
         found = finding(repo, "--base", base)
-        if is_about_files and kind.traits.at_base is AtBase.LISTED:
+        if is_about_files and load_log(repo.root).rules[0].check.traits.at_base is AtBase.LISTED:
             assert found["status"] == "PASS" and f"since {base}" in found["message"]
         else:
             assert found["status"] == "FAIL" and found["repair"]

@@ -1,0 +1,285 @@
+"""Old matches that an agent moves from one place to another.
+
+A match is known by its line together with a neighbouring one. An agent may write it in the new place before
+it removes the old one, so such a copy is accepted and noted. If there are then more matches at Stop than
+there were, the copy becomes a violation after all.
+"""
+
+import collections
+import hashlib
+import re
+import time
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from hdrd.blame import observations as seen
+from hdrd.blame.breach import Breach
+from hdrd.blame.calls import Suspicion
+from hdrd.checks.base import Files, Unsearchable
+from hdrd.checks.text import text_at
+from hdrd.decisions.model import Rule
+from hdrd.guard.rulebook import file_check
+from hdrd.guard.work_tree import WorkTree
+from hdrd.store.file_rows import Copy, Moves
+from hdrd.store.taints import Taint
+from hdrd.text import some
+from hdrd.workspace.git import commit_id
+from hdrd.workspace.provenance import Provenance
+from hdrd.workspace.versions import Versions
+
+_NEIGHBOUR_DISTANCE = 5
+_SAYS_SOMETHING = re.compile(rb"[\w\x80-\xff]")
+_MAX_MOVED_MATCHES = 1000
+
+
+class _Match(NamedTuple):
+    """Its line and the nearest ones that are more than brackets, without their indentation."""
+
+    above: bytes
+    line: bytes
+    below: bytes
+
+    @property
+    def marks(self) -> set[str]:
+        """One side is enough: the first or last line of what moves gets another neighbour."""
+        sides = [(self.above, self.line), (self.line, self.below)]
+        return {hashlib.sha256(b"\n".join(side)).hexdigest()[:16] for side in sides if all(side)}
+
+
+def is_moved(tree: WorkTree, rule: Rule, path: str, before: Files, after: Files) -> bool:
+    """Whether the matches that the file gains are old ones from elsewhere."""
+    moves = tree.ledger.moves.find(rule.id) or Moves()
+    if path in moves.copies and moves.copies[path].is_held:
+        group = _group(moves, path)
+        return _surplus(rule, moves, group - {path}, tree.files()) + _surplus(rule, moves, [path], after) <= 0
+    if not _origins(tree, rule, path, _matches(rule, path, before), _matches(rule, path, after)):
+        return False
+    # What was a violation once is not deferred again.
+    taints = tree.taints().by_name.get(tree.name(path), ())
+    return not any(rule.id in each for each in (_open_breaches(tree, path), *(t.breaches for t in taints)))
+
+
+def note_change(tree: WorkTree, history: Provenance, path: str, suspicion: Suspicion | None) -> None:
+    """Call it before the baseline follows a change. Without a suspicion, a person or git made it."""
+    if not (tree.book.patterns and (suspicion or tree.ledger.moves)):
+        return
+    for rule in filter(_counts_matches, tree.rules_at(path)):
+        moves = tree.ledger.moves.find(rule.id) or Moves()
+        if not (suspicion or path in moves.counts):
+            continue
+        old, new = _matches(rule, path, tree.files([path])), _matches(rule, path, tree.files())
+        if len(new) < len(old):
+            tree.ledger.moves.put(rule.id, _after_loss(moves, path, old, new))
+            tree.pending.update(copy for copy in moves.copies if copy in tree.states.violations)
+        elif len(new) > len(old) and path in moves.copies and rule.id in _open_breaches(tree, path):
+            tree.ledger.moves.put(rule.id, _after_release(tree, rule, moves, path))
+        elif len(new) > len(old):
+            tree.ledger.moves.put(rule.id, _after_gain(tree, history, rule, moves, path, suspicion, old, new))
+
+
+def hold_copies(tree: WorkTree) -> list[Breach]:
+    """At Stop: make a violation of each copy whose original is still there. Returns what only warns."""
+    warnings = []
+    for rule_id, moves in list(tree.ledger.moves.items()):
+        rule = tree.book.by_id.get(rule_id)
+        for breach in _copies_too_many(tree, rule, moves) if rule and _counts_matches(rule) else ():
+            if tree.book.binding([breach]):
+                _hold(tree, breach, moves.copies[breach.path])
+            else:
+                warnings.append(breach)
+        # A violation ends when its original goes, so its note stays.
+        held = [path for path in moves.copies if rule_id in _open_breaches(tree, path)]
+        kept = {path for copy in held for path in _group(moves, copy)}
+        counts = {path: count for path, count in moves.counts.items() if path in kept}
+        copies = {
+            path: replace(copy, is_held=path in held) for path, copy in moves.copies.items() if path in kept
+        }
+        tree.ledger.moves.put(rule_id, Moves(counts, {}, copies) if kept else None)
+    return warnings
+
+
+def moved_on_branch(rule: Rule, paths: Iterable[str], before: Files, after: Files) -> set[str]:
+    """Those of the changed `paths` whose gained matches were lost by the others."""
+    if not _counts_matches(rule):
+        return set()
+    versions = {path: (_matches(rule, path, before), _matches(rule, path, after)) for path in paths}
+    lost = [match for old, new in versions.values() for match in _lost(old, new)][:_MAX_MOVED_MATCHES]
+    left, moved = [match.marks for match in lost], set()
+    for path, (old, new) in versions.items():
+        taken = []
+        for match in _unpaired(new, old)[:_MAX_MOVED_MATCHES] if len(new) > len(old) else ():
+            marks = match.marks
+            if origin := next((each for each in left if each & marks), None):
+                left.remove(origin)
+                taken.append(match)
+        if taken and _explains(taken, old, new):
+            moved.add(path)
+    return moved
+
+
+def _counts_matches(rule: Rule) -> bool:
+    return bool(getattr(rule.check, "searched_pattern", None))
+
+
+def _matches(rule: Rule, path: str, files: Files) -> list[_Match]:
+    try:
+        found = file_check(rule).matching_lines(path, files)
+    except Unsearchable:
+        return []  # That is a breach by itself, and without matches nothing excuses it.
+    lines = [line.strip() for line in text_at(path, files).split(b"\n")] if found else []
+
+    def nearest(candidates: Iterable[bytes]) -> bytes:
+        return next(filter(_SAYS_SOMETHING.search, candidates), b"")
+
+    by_line = {
+        at: _Match(
+            nearest(reversed(lines[max(at - _NEIGHBOUR_DISTANCE, 0) : at])),
+            lines[at],
+            nearest(lines[at + 1 : at + 1 + _NEIGHBOUR_DISTANCE]),
+        )
+        for at in set(found)
+        if at < len(lines)
+    }
+    return [by_line[at] for at in found if at in by_line]
+
+
+def _unpaired(matches: list[_Match], others: list[_Match]) -> list[_Match]:
+    return list((collections.Counter(matches) - collections.Counter(others)).elements())
+
+
+def _lost(old: list[_Match], new: list[_Match]) -> list[_Match]:
+    """No more than the file's count fell by: a match that was only reworded is still there."""
+    fewer = _line_counts(old) - _line_counts(new)
+    return [match for match in _unpaired(old, new) if match.line in fewer][: max(len(old) - len(new), 0)]
+
+
+def _line_counts(matches: Iterable[_Match]) -> collections.Counter[bytes]:
+    return collections.Counter(match.line for match in matches)
+
+
+def _explains(moved: Iterable[_Match], old: list[_Match], new: list[_Match]) -> bool:
+    """Whether the moved matches make up all that the file gained."""
+    return (_line_counts(moved) & (_line_counts(new) - _line_counts(old))).total() >= len(new) - len(old)
+
+
+def _origins(tree: WorkTree, rule: Rule, path: str, old: list[_Match], new: list[_Match]) -> list[str]:
+    """The files that the gained matches come from. Empty unless every one of them is old."""
+    if not 0 < len(new) - len(old) <= _MAX_MOVED_MATCHES:
+        return []
+    gained = _unpaired(new, old)
+    marks = {match: match.marks for match in set(gained[: 2 * _MAX_MOVED_MATCHES])}
+    wanted = set[str]().union(*marks.values())
+    if not wanted:
+        return []
+    places = {origin: set(cut) for origin, cut in (tree.ledger.moves.find(rule.id) or Moves()).cut.items()}
+    lines, baseline = {match.line for match in marks}, tree.files(tree.ledger.accepted)
+    for other in tree.paths_with_matches() - {path}:
+        if rule in tree.rules_at(other) and any(map(text_at(other, baseline).__contains__, lines)):
+            alike = (match for match in set(_matches(rule, other, baseline)) if match.line in lines)
+            places.setdefault(other, set()).update(*(match.marks for match in alike))
+    origins = {origin for origin, found in places.items() if found & wanted}
+    known = set[str]().union(*map(places.__getitem__, origins))
+    # Within one file both neighbours must agree, or a line written twice would pass for moved code.
+    own = {match for match in marks.keys() & old if match.above or match.below}
+    moved = [match for match in gained if match in own or known & marks.get(match, set())]
+    return sorted(origins | ({path} if own else set())) if _explains(moved, old, new) else []
+
+
+def _after_loss(moves: Moves, path: str, old: list[_Match], new: list[_Match]) -> Moves:
+    lost = _unpaired(old, new)[:_MAX_MOVED_MATCHES]
+    cut = set(moves.cut.get(path, ())).union(*(match.marks for match in lost))
+    return replace(moves, counts={path: len(old)} | moves.counts, cut=moves.cut | {path: tuple(cut)})
+
+
+def _after_release(tree: WorkTree, rule: Rule, moves: Moves, path: str) -> Moves:
+    """The original is gone, or a person confirmed the copy. The commits that hold it are innocent too."""
+    taints, name = tree.taints(), tree.name(path)
+    if all(taint.breaches.keys() == {rule.id} for taint in taints.by_name.get(name, ())):
+        taints.forgive([name])
+    confirmed = max(_surplus(rule, moves, _group(moves, path), tree.files()), 0)
+    return replace(
+        moves,
+        counts=moves.counts | {path: moves.counts[path] + confirmed},
+        copies=moves.copies | {path: replace(moves.copies[path], is_held=False)},
+    )
+
+
+def _after_gain(
+    tree: WorkTree,
+    history: Provenance,
+    rule: Rule,
+    moves: Moves,
+    path: str,
+    suspicion: Suspicion | None,
+    old: list[_Match],
+    new: list[_Match],
+) -> Moves | None:
+    origins = _origins(tree, rule, path, old, new) if suspicion else []
+    # Putting a file back to HEAD undoes a cleanup of an earlier turn.
+    if origins and path not in moves.counts and not history.git_acted and history.matching("HEAD", [path]):
+        origins = []
+    if not (suspicion and origins):
+        # The gain was allowed for another reason, so it does not count against a move.
+        if path in moves.counts and (suspicion or path not in moves.copies):
+            return replace(moves, counts=moves.counts | {path: moves.counts[path] + len(new) - len(old)})
+        return moves if moves.counts else None
+    baseline = tree.files(tree.ledger.accepted)
+    counts = {each: len(_matches(rule, each, baseline)) for each in {path, *origins} - moves.counts.keys()}
+    copy = moves.copies.get(path) or Copy((), tree.baseline.find(path), suspicion)
+    copy = replace(copy, origins=tuple(sorted({*copy.origins, *origins})))
+    return replace(moves, counts=moves.counts | counts, copies=moves.copies | {path: copy})
+
+
+def _group(moves: Moves, path: str) -> set[str]:
+    """The files that copying connects with this one."""
+    group, size = {path}, 0
+    while size < (size := len(group)):
+        for copy, found in moves.copies.items():
+            if copy in group or not group.isdisjoint(found.origins):
+                group.update((copy, *found.origins))
+    return group
+
+
+def _surplus(rule: Rule, moves: Moves, paths: Collection[str], files: Files) -> int:
+    return sum(len(_matches(rule, path, files)) - moves.counts.get(path, 0) for path in paths)
+
+
+def _copies_too_many(tree: WorkTree, rule: Rule, moves: Moves) -> list[Breach]:
+    files, breaches, done = tree.files(), [], set[str]()
+    for first in moves.copies:
+        if first in done:
+            continue
+        done |= (group := _group(moves, first))
+        surplus = _surplus(rule, moves, group, files)
+        copies = [path for path in moves.copies if path in group]
+        for path in sorted(copies, key=lambda path: rule.id not in _open_breaches(tree, path)):
+            if surplus > 0 and (gain := _surplus(rule, moves, [path], files)) > 0:
+                surplus -= gain
+                others = [tree.name(each) for each in sorted(group - {path}) if _matches(rule, each, files)]
+                place = some(others) or "it"
+                text = f"{tree.name(path)} has a copy of banned code whose original is still in {place}"
+                breaches.append(Breach(rule.id, path, text))
+    return breaches
+
+
+def _open_breaches(tree: WorkTree, path: str) -> dict[str, str]:
+    held = tree.states.violations.get(path)
+    return held.breaches if held else {}
+
+
+def _hold(tree: WorkTree, breach: Breach, copy: Copy) -> None:
+    path, breaches = breach.path, _open_breaches(tree, breach.path)
+    if breach.rule in breaches:
+        return
+    tree.baseline.set(path, copy.baseline)
+    breaches = breaches | {breach.rule: breach.text}
+    tree.observe(path, seen.Breaking(tree.look(path), breaches, copy.suspicion, time.time(), {}))
+    name, in_doubt = tree.name(path), copy.suspicion.by == "job"
+    if (
+        tree.reflog.git_folder
+        and (head := commit_id(tree.root))
+        and Versions(tree.root).matching(head, [name])
+    ):
+        tree.taints().add(name, Taint(head, tree.baseline.version(path), breaches, in_doubt=in_doubt))

@@ -1,0 +1,1 @@
+"""Searching code by its syntax tree, with ast-grep."""
