@@ -128,7 +128,9 @@ def unexcused_on_branch(
     after, found = tree.files(), []
     for rule_id, own in by_rule(breaches).items():
         rule = tree.book.by_id[rule_id]
-        paths = (path for path in changed if rule in tree.rules_at(path))
+        breaching = {breach.path for breach in own}
+        # A renamed file comes first, so that its matches are not there for another to claim.
+        paths = sorted((path for path in changed if rule in tree.rules_at(path)), key=breaching.__contains__)
         moved = moved_on_branch(rule, paths, before, after)
         found += [
             breach

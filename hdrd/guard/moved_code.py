@@ -65,6 +65,8 @@ def note_change(tree: WorkTree, history: Provenance, path: str, suspicion: Suspi
     """Call it before the baseline follows a change. Without a suspicion, a person or git made it."""
     if not (tree.book.patterns and (suspicion or tree.ledger.moves)):
         return
+    if tree.tracker.state(path) == tree.baseline.state(path):
+        return
     for rule in filter(_counts_matches, tree.rules_at(path)):
         moves = tree.ledger.moves.find(rule.id) or Moves()
         if not (suspicion or path in moves.counts):
