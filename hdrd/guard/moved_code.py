@@ -61,7 +61,7 @@ def is_moved(tree: WorkTree, rule: Rule, path: str, before: Files, after: Files)
     return not any(rule.id in each for each in (_open_breaches(tree, path), *(t.breaches for t in taints)))
 
 
-def note_change(tree: WorkTree, history: Provenance, path: str, suspicion: Suspicion | None) -> None:
+def note_moves(tree: WorkTree, history: Provenance, path: str, suspicion: Suspicion | None) -> None:
     """Call it before the baseline follows a change. Without a suspicion, a person or git made it."""
     if not (tree.book.patterns and (suspicion or tree.ledger.moves)):
         return

@@ -15,6 +15,7 @@ FIX = "echo fix >> db/2.sql"
 def agent(workstation, repo, tmp_path):
     """On a branch that has committed db/2.sql."""
     repo.write("db/1.sql", "one\n")
+    repo.write(".hdr/.gitignore", "runs/\n")
     repo.hdr("add", "append_only", "--path", "db/*.sql", "--final", "merged", "--title", "T", "--why", "W")
     repo.commit()
     repo.git("branch", "-M", "main")
