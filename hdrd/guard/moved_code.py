@@ -227,8 +227,8 @@ def _after_gain(
         if path in moves.counts and (suspicion or path not in moves.copies):
             return replace(moves, counts=moves.counts | {path: moves.counts[path] + len(new) - len(old)})
         return moves if moves.counts else None
-    baseline = tree.files(tree.ledger.accepted)
-    counts = {each: len(_matches(rule, each, baseline)) for each in {path, *origins} - moves.counts.keys()}
+    concerned = {path, *origins} - moves.counts.keys()
+    counts = {each: len(_matches(rule, each, tree.files(concerned))) for each in concerned}
     copy = moves.copies.get(path) or Copy((), tree.baseline.find(path), suspicion)
     copy = replace(copy, origins=tuple(sorted({*copy.origins, *origins})))
     return replace(moves, counts=moves.counts | counts, copies=moves.copies | {path: copy})
