@@ -10,6 +10,7 @@ from hdrd.checks import KINDS
 from hdrd.checks.base import Files
 from hdrd.files.view import DISK, Overlay, Written
 from hdrd.syntax import languages, search
+from tests.checks.schema_3 import add_rule
 
 CodeAbsent = KINDS["code_absent"]
 WHY = ("--title", "T", "--why", "W")
@@ -126,10 +127,7 @@ def test_bad_input_names_its_place_and_cause(repo, fields, message):
         message.removeprefix("check.")
         in repo.hdr("add", "code_absent", "--path=*.ts", *flags, *WHY, code=2).stderr
     )
-    entry = {"title": "T", "rationale": "W", "check": {"kind": "code_absent", "paths": ["*.ts"], **fields}}
-    repo.write(
-        ".hdr/decisions/a.json", json.dumps({"schema_version": 3, "id": "HDR-001", "history": [entry]})
-    )
+    add_rule(repo, {"kind": "code_absent", "paths": ["*.ts"], **fields})
     done = repo.hdr("validate", code=2)
     assert message in done.stdout + done.stderr and "panicked" not in done.stderr
 

@@ -1,10 +1,13 @@
 """The kinds that are about paths and their bytes."""
 
 import hashlib
+import json
 
 import pytest
 
-from hdrd.files.view import Link, Removed, Written
+from hdrd.checks import KINDS
+from hdrd.checks.base import Files
+from hdrd.files.view import DISK, Link, Removed, Written
 
 
 def test_file_sha256(repo, finding, breach):
@@ -117,3 +120,52 @@ def test_append_only_takes_a_folder_or_a_file_that_need_not_exist(repo, finding)
     repo.write("db/deep/1.sql", "a")
     denial = repo.hdr("why", "--", "echo b >> notes.md; rm db/deep/1.sql", code=1).stdout
     assert "HDR-001" in denial and "HDR-002" in denial
+
+
+@pytest.mark.parametrize(
+    ("flags", "version", "fields"),
+    [
+        ("path_absent --path *.lock", 2, {"path": "*.lock"}),
+        ("path_absent --path a --path !a/b", 3, {"paths": ["a", "!a/b"]}),
+        ("append_only --path db --final committed", 2, {"path": "db"}),
+        ("append_only --path db --final merged", 3, {"path": "db", "final": "merged"}),
+        ("append_only --path db/*.sql", 3, {"paths": ["db/*.sql"]}),
+        ("append_only --path app/[id]", 2, {"path": "app/[id]"}),
+        ("text_absent --path a --path !a/b --pattern x", 3, {"paths": ["a", "!a/b"], "pattern": "x"}),
+        ("text_absent --path a --pattern x --unless y", 3, {"paths": ["a"], "pattern": "x", "unless": "y"}),
+    ],
+)
+def test_add_writes_schema_3_only_where_it_must(repo, flags, version, fields):
+    repo.write("app/[id]/page.tsx", "")
+    repo.write(".hdr/.gitignore", "")
+    repo.hdr("add", *flags.split(), "--title", "T", "--why", "W")
+    written = json.loads(repo.read(".hdr/decisions/HDR-001.json"))
+    assert written["schema_version"] == version
+    assert written["history"][0]["check"] == {"kind": flags.split()[0], **fields}
+
+
+@pytest.mark.parametrize(
+    ("check", "stopped", "allowed", "backlog"),
+    [
+        (KINDS["path_absent"](paths=("src", "!**/*.md")), "./src/a/b.py", "src/a.md", 2),
+        (KINDS["append_only"]("src/"), "src/a.py", "srcs/a.py", 0),
+        (KINDS["path_exists"]("src/a.py"), "src/a.py", "src/b.py", 0),
+        (KINDS["text_absent"](("src",), "sle+p", "ok"), "sleep", "sleep # ok", 3),
+        (KINDS["text_present"](("src",), "sle+p"), "wait", "sleep", 1),
+        (KINDS["code_absent"](("src",), "sleep($A)"), "sleep(1)", "# sleep(1)", 2),
+        (KINDS["value_equals"]("a.toml", "/a", 1), "a = 2", "a = 1\nb = 2", 0),
+    ],
+)
+def test_examples_backlogs_and_duties(repo, check, stopped, allowed, backlog):
+    repo.write("src/a.py", "sleep(1)\nsleep(2)  # sleep\n")
+    repo.write("src/b.py", "pass\n")
+    files = Files(repo.root, DISK, (), lambda _: map(str, (repo / "src").iterdir()))
+    assert check.stops(stopped, files) is True and check.stops(allowed, files) is False
+    assert check.evaluate(files).backlog == backlog
+    assert "sle" not in check.duty()
+
+
+def test_a_pattern_that_rereads_the_file_for_each_match_is_cut_short(breach, monkeypatch):
+    monkeypatch.setattr("hdrd.checks.text_absent._MAX_CPU_SECONDS", 0.1)
+    found = breach("a.txt", Written(b"a" * 2_000_000), "text_absent", paths=["*.txt"], pattern="a(.*z)?")
+    assert "a.txt cannot be searched" in found

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from hdrd.guard.main_branch import MainBranch
+from tests.checks.schema_3 import add_rule
 from tests.guard.agent import Agent, is_calm
 
 RULE = "HDR-001"
@@ -16,7 +17,7 @@ def agent(workstation, repo, tmp_path):
     """On a branch that has committed db/2.sql."""
     repo.write("db/1.sql", "one\n")
     repo.write(".hdr/.gitignore", "runs/\n")
-    repo.hdr("add", "append_only", "--path", "db/*.sql", "--final", "merged", "--title", "T", "--why", "W")
+    add_rule(repo, {"kind": "append_only", "paths": ["db/*.sql"], "final": "merged"})
     repo.commit()
     repo.git("branch", "-M", "main")
     subprocess.run(["git", "init", "-q", "--bare", tmp_path / "remote"], check=True)

@@ -2,19 +2,19 @@
 
 import pytest
 
-from tests.guard.agent import Agent, is_calm
+from tests.checks.schema_3 import add_rule
+from tests.guard.agent import SILENT, Agent, is_calm
 
 RULE = "HDR-001"
 POLL = "def poll():\n    ask()\n    sleep(1)\n    return read()\n"
-CHECKS = {"text_absent": {"pattern": r"sleep\("}, "code_absent": {"pattern": "sleep($$$)"}}
+PATTERNS = {"text_absent": r"sleep\(", "code_absent": "sleep($$$)"}
 
 
-def started(workstation, repo, kind="text_absent", *flags):
+def started(workstation, repo, kind="text_absent", **fields):
     repo.write("src/old.py", f"import time\n\n{POLL}")
     repo.write("src/other.py", "def other():\n    return 1\n")
     repo.write(".hdr/.gitignore", "runs/\n")
-    pattern = CHECKS[kind]["pattern"]
-    repo.hdr("add", kind, "--path", "src/**", "--pattern", pattern, "--title", "T", "--why", "W", *flags)
+    add_rule(repo, {"kind": kind, "paths": ["src/**"], "pattern": PATTERNS[kind]}, **fields)
     repo.commit()
     repo.git("branch", "base")
     agent = Agent(workstation, repo)
@@ -27,7 +27,7 @@ def agent(workstation, repo):
     return started(workstation, repo)
 
 
-@pytest.mark.parametrize("kind", CHECKS)
+@pytest.mark.parametrize("kind", PATTERNS)
 @pytest.mark.parametrize("order", [1, -1])
 def test_code_moves_in_either_order_and_passes_the_branch_check(workstation, repo, kind, order):
     agent = started(workstation, repo, kind)
@@ -71,11 +71,10 @@ def test_within_a_file_code_moves_but_a_line_is_not_doubled(agent):
 def test_a_copy_refuses_one_stop_and_stays_open_until_repaired(agent, repair):
     assert is_calm(agent.shell("cp src/old.py src/twin.py"))
     assert "still in src/old.py" in "".join(agent.stop().objections)
-    assert agent.stop().objections == []
-    assert agent.repo.hdr_json("status", code=None)["violations"]
+    again = agent.stop()
+    assert again.objections == [] and "src/twin.py" in "".join(again.notices)
     assert is_calm(agent.shell(repair))
-    assert not agent.repo.hdr_json("status", code=None)["violations"]
-    assert is_calm(agent.stop())
+    assert agent.stop() == SILENT
 
 
 @pytest.mark.parametrize(
@@ -119,7 +118,7 @@ def test_a_person_confirms_a_copy(agent):
 
 
 def test_a_rule_that_warns_does_so_at_stop_and_holds_nothing(workstation, repo):
-    agent = started(workstation, repo, "text_absent", "--level", "warn")
+    agent = started(workstation, repo, "text_absent", level="warn")
     agent.shell("cp src/old.py src/twin.py")
     verdict = agent.stop()
     assert verdict.objections == [] and "src/twin.py" in "".join(verdict.notices)
