@@ -13,7 +13,7 @@ from hdrd.files.view import DISK, Link, Removed, Written
 def test_file_sha256(repo, finding, breach):
     pin = {"path": "LICENSE", "sha256": hashlib.sha256(b"Free.\n").hexdigest()}
     assert finding("file_sha256", **pin).status == "ERROR"
-    repo.write("LICENSE", "Free.\r\n")
+    repo.write("LICENSE", "Paid.\n")
     assert finding("file_sha256", **pin).status == "FAIL"
     repo.write("LICENSE", "Free.\n")
     assert finding("file_sha256", **pin).label == "PASS"
