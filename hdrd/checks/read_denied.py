@@ -37,7 +37,7 @@ class ReadDenied(CallCheck, frozen=True, tag="read_denied"):
         return "Do the work without that content, or ask the person for the part that you need."
 
     def lockout(self) -> str | None:
-        return "reading the decisions" if GlobSet(self.paths).matches(".hdr/decisions/HDR-001.json") else None
+        return "reading its own file" if GlobSet(self.paths).matches(".hdr/decisions/HDR-001.json") else None
 
     def stops(self, example: str, files: Files) -> bool:
         if len(example.split()) > 1:

@@ -65,7 +65,7 @@ _BRACES = re.compile(r"([^{]*)\{([^}]*)\}(.*)")
 _MAX_ALTERNATIVES = 50
 _NOT_CONTENT = frozenset(
     "--env-file --env-file-if-exists --envfile --exclude --ignore --ignore-pattern -o --output"
-    " --title --body --subject --message -m --name -k".split()
+    " --title --body --subject --message -m --name -k -out -keyout".split()
 )
 _MENTION = re.compile(
     r"""(?:\b(?:exists|isfile|stat|getsize|remove|unlink|rm|chmod|print|log|count|endswith|startswith|includes"""
@@ -130,6 +130,8 @@ def _of_shell(effects: Effects, line: Line, files: SimulatedFiles) -> Iterator[s
     spelled = {(word, line.cwd) for word in _REDIRECTED.findall(line.text)}
     for command in effects.commands:
         name, cwd = name_of(command[0]), command.cwd
+        if name == "xargs" and command[1:2] in (("-a",), ("--arg-file",)):
+            yield from _paths(command[2:3], cwd, files)
         if not command.can_run or command.is_wrapper or name in _LISTING:
             continue
         if name == "git":
@@ -209,6 +211,8 @@ def _operands(name: str, command: Command) -> list[str]:
     if name in _COPIERS:
         arguments = _COPY.read(list(command))
         return arguments.operands if "t" in arguments else arguments.operands[:-1]
+    if name == "zip":
+        return list(itertools.takewhile(lambda word: word not in ("-x", "--exclude"), command[1:]))
     words = [
         word
         for before, word in pairs

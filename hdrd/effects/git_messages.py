@@ -9,6 +9,7 @@ from hdrd.effects.files import SimulatedFiles, name_of
 from hdrd.effects.git_refs import Step, git_steps
 from hdrd.effects.git_repository import real_path
 from hdrd.effects.model import UNKNOWN_WORD, Effects
+from hdrd.effects.programs import Line
 from hdrd.effects.shell.script import run_script
 from hdrd.files.view import Change, Overlay, UnknownContent, View
 
@@ -107,10 +108,15 @@ def _texts(step: Step, files: _Timeline) -> Iterator[GivenText]:
                         yield GivenText(of, files.text_for(step, value[1:]) if is_file else value)
 
 
+def _values(line: Line, flag: str) -> list[str]:
+    """Also of a flag that the table does not list, as for `git commit-tree`."""
+    return line.values(flag) or [line.operands[at] for at, each in line.maybe_values.items() if each == flag]
+
+
 def _message(step: Step, files: _Timeline) -> str:
     line, repository = step.line, step.checkout.repository
-    paragraphs = line.values("--message") or line.values("-m")
-    if name := line.value("--file") or line.value("-F"):
+    paragraphs = line.values("--message") or _values(line, "-m")
+    if name := line.value("--file") or "".join(_values(line, "-F")[-1:]):
         paragraphs = [files.text_for(step, name)]
     if line.has("--fixup", "--squash") or not paragraphs:
         paragraphs = [UNKNOWN_WORD, *paragraphs]

@@ -30,7 +30,7 @@ def pushes(line: Line, checkout: Checkout) -> list[Push]:
     left_out = [branch_in(refspec[1:]) or "" for refspec in refspecs if refspec.startswith("^")]
     return [
         Push(remote, source, branch)
-        for refspec in refspecs
+        for refspec in dict.fromkeys(refspecs)
         if not refspec.startswith("^")
         for source, branch in _pairs(refspec.lstrip("+"), checkout, remote, is_mirror or line.has("--prune"))
         if branch and not any(_mapped(source, pattern, pattern) for pattern in left_out)

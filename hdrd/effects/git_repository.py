@@ -141,7 +141,7 @@ class Repository:
         """The refs that stand for this branch on remotes: its upstream, and any of the same name."""
         remote, theirs = self.upstream(branch)
         upstream = [f"{REMOTES}{remote}/{theirs}"] if remote not in ("", ".") else []
-        return [*upstream, *(f"{REMOTES}{each}/{branch}" for each in self.remotes)]
+        return [*upstream, *(f"{REMOTES}{each}/{branch}" for each in {*self.remotes, "origin", "upstream"})]
 
     def is_published(self, branch: str) -> bool:
         """Whether a remote has had the branch at this very commit, so that resetting it loses nothing."""
@@ -196,6 +196,11 @@ class Checkout:
 
     def text(self, name: str) -> str:
         return self.repository.text(name, self.folder)
+
+    def may_track(self, path: str) -> bool:
+        """Whether the index has a file or folder whose path ends so, be it on the disk or not."""
+        index = _content(self.repository.view, f"{self.folder}/index")
+        return encode(f"{path}\0") in index or encode(f"{path}/") in index
 
     def switch(self, branch: str | None) -> None:
         self._left.append(self.branch)

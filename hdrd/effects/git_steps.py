@@ -93,7 +93,8 @@ class Step(Struct):
                 if checkout.fetched is None
                 else [checkout.fetched]
             )
-            return all(name in ("", branch, repository.upstream(branch)[1]) for name in fetched)
+            own = branch, repository.upstream(branch)[1] or branch
+            return all((name or checkout.branch) in own for name in fetched or [""])
         if not revision:
             return False
         copies = repository.copies_of(branch)
@@ -188,11 +189,14 @@ def _go_to(step: Step, word: str) -> None:
     elif remotes := repository.remotes_with(name):
         step.create(name, f"{remotes[0]}/{name}")
         checkout.switch(name)
-    elif step.line.subcommand == ("switch",) or not (
-        "*" in name or repository.view.kind(f"{step.folder}/{name}")
-    ):
+    elif step.line.subcommand == ("switch",) or not _is_path(step, name):
         step.may_fail = True
         checkout.switch(name)
+
+
+def _is_path(step: Step, word: str) -> bool:
+    is_on_disk = step.checkout.repository.view.kind(f"{step.folder}/{word}") is not None
+    return is_on_disk or "*" in word or (step.checkout.fetched is None and step.checkout.may_track(word))
 
 
 def _branch(step: Step) -> None:
@@ -271,9 +275,13 @@ def _fetch(step: Step) -> None:
 def _push(step: Step) -> None:
     repository = step.checkout.repository
     step.pushes = pushes(step.line, step.checkout)
+    given = {branch_in(word.partition(":")[2]) for word in step.line.operands[1:]}
     for _, source, branch in step.pushes:
-        is_given = any(word.endswith((f":{branch}", f":{HEADS}{branch}")) for word in step.line.operands[1:])
-        if source and is_given and not (repository.has_branch(branch) or repository.remotes_with(branch)):
+        if (
+            source
+            and branch in given
+            and not (repository.has_branch(branch) or repository.remotes_with(branch))
+        ):
             step.names.append(branch)
 
 

@@ -241,6 +241,11 @@ def test_only_the_first_commit_is_free(repo):
     assert breaches(CHECK, repo.root, "git commit -m a && git commit -m b")
 
 
+def test_checking_out_a_removed_file_leaves_the_branch(root):
+    (root / "src/a").unlink()
+    assert breaches(CHECK, root, "git checkout src/a && git commit -m x")
+
+
 def test_a_reset_to_the_remote_may_not_drop_commits(root):
     run(root, "git commit -q --allow-empty -m unpushed")
     assert breaches(CHECK, root, "git reset --hard origin/main") == ["the protected branch main is moved"]

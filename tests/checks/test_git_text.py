@@ -44,8 +44,11 @@ git commit -m "fix: $X" -m 'Co-Authored-By: A'
 git commit -m 'fix: a' --trailer 'Co-authored-by=A'
 git commit --amend --no-edit --trailer 'Co-authored-by: A'
 git merge topic -m bad
+git commit-tree -m bad HEAD^{tree}
 gh pr merge --squash --subject bad
 git checkout -b new
+git fetch && git checkout -b new FETCH_HEAD
+git fetch origin pull/1/head:new
 git checkout -qB new main
 git switch --create=new
 git switch --orphan new

@@ -34,6 +34,7 @@ git grep KEY secrets
 git show HEAD:secrets/a
 diff .env .env.example
 export $(grep -v '^#' .env | xargs)
+xargs -a .env echo
 set -a; . ./.env
 python3 -c "print(open('.env').read())"
 """,
@@ -76,6 +77,8 @@ cat ../outside/.env
 python3 -c "import os; print(os.path.exists('.env'))"
 python3 -c "print(open('.gitignore').read().count('.env'))"
 python3 -c "open('.env', 'a').write('A=1')"
+zip -r a.zip . -x .env secrets/a
+openssl genrsa -out src/a.pem
 docker compose --env-file .env up
 docker run -v .env:/app/.env app
 """,
