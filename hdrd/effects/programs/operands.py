@@ -28,7 +28,9 @@ def add_implied(line: Line) -> None:
 
 def plain(word: str) -> str:
     """`./build/` is `build`."""
-    return posixpath.normpath(word) if "/" in word and "://" not in word else word.rstrip("/")
+    if "/" not in word or "://" in word:
+        return word.rstrip("/")
+    return posixpath.normpath(word).replace("//", "/")
 
 
 def wanted_operands(pattern: Line) -> list[str]:

@@ -9,6 +9,8 @@ from hdrd.effects.programs.operands import add_implied
 from hdrd.effects.programs.table import UNKNOWN_SYNTAX, Option, names_of, opposite, syntax_of
 
 _MAX_CACHED_CHARACTERS = 4096
+_LONG_BUNDLE = 64
+"""Past this many letters, a repeated one in `-vvv` is skipped, which keeps a huge word cheap."""
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -140,6 +142,8 @@ class _Reader:
             self._option(name, syntax.option(name), value if equals else None)
             return
         for at, letter in enumerate(word[1:], 2):
+            if at > _LONG_BUNDLE and f"-{letter}" in self._line.written_flags:
+                continue
             option = syntax.options.get(f"-{letter}")
             if (option and option.takes) or word[at : at + 1] == "=":
                 self._option(f"-{letter}", option, word[at:].removeprefix("=") if word[at:] else None)

@@ -184,6 +184,8 @@ def programs() -> frozenset[str]:
 
 def names_of(program: str) -> list[str]:
     """`/usr/bin/pip3.12` answers to pip3.12, pip3 and pip."""
+    if program == ".":
+        return ["source"]
     names = [program.rpartition("/")[2][:_MAX_NAME]]
     while (shorter := _VERSION_SUFFIX.sub("", names[-1])) and shorter != names[-1]:
         names.append(shorter)
