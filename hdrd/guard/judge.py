@@ -122,10 +122,10 @@ def breaches_between(
 
 
 def unexcused_on_branch(
-    tree: WorkTree, breaches: list[Breach], changed: Collection[str], before: Files
+    tree: WorkTree, breaches: list[Breach], changed: Collection[str], before: Files, after: Files
 ) -> list[Breach]:
     """A branch's breaches, without those in unmerged files and those of code that only moved."""
-    after, found = tree.files(), []
+    found = []
     for rule_id, own in by_rule(breaches).items():
         rule = tree.book.by_id[rule_id]
         breaching = {breach.path for breach in own}

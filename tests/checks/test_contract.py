@@ -10,9 +10,9 @@ import pytest
 from hdrd.checks import KINDS
 from hdrd.checks.base import AtBase, FileCheck
 from hdrd.checks.fields import fields_of
+from hdrd.decisions.log import load_log
 from hdrd.decisions.model import InvalidDecision
 from hdrd.decisions.parse import parse_decision
-from hdrd.decisions.log import load_log
 from hdrd.decisions.schema import decision_schema
 from hdrd.effects.model import Opaque, Shell
 from tests.checks.samples import SAMPLES
