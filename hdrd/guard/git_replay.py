@@ -40,7 +40,7 @@ class GitReplay:
         """Paths into which git brought a violation back."""
         self.committed: dict[str, Taint] = {}
         """Paths for which a new commit holds a violation that the commit before it did not."""
-        self.stashes = history.stashes(applied=STASH in suspects.commands)
+        self.stashes = history.stashes(applied=STASH in suspects.commands) + history.opened_for_editing()
         self.new_stashes = [Move(*side, "stash") for side in history.stashed(history.new_stashes)]
         self._earlier_heads = [move.old for move in history.moves[:1] if move.old.strip("0")]
 
@@ -212,13 +212,20 @@ class _PathReplay:
             return
         content = replay.versions.raw(move.new, path)
         found = [self._breaches(version, content) for version in (self._expected, *self._also_right)]
-        if all(found):
+        if not all(found):
+            return
+        is_new = bool(self._breaches(replay.versions.raw(move.old, path), content))
+        is_untouched = path not in replay.held and self._tree.tracker.state(
+            path
+        ) == self._tree.baseline.state(path)
+        # Otherwise the commit is only behind the disk, as when a new file was edited again after `git add`.
+        if is_new or not is_untouched:
             good = self._baseline if type(self._expected) is Unsmudged else self._expected
             held = replay.held.get(path)
             in_doubt = held.by == "job" if held else not replay.suspects.has_call
             taint = Taint(move.new, good, texts_of(found[0]), in_doubt=in_doubt)
             replay.versions.add_taint(path, taint)
-            if move.action != "stash" and self._breaches(replay.versions.raw(move.old, path), content):
+            if is_new and move.action != "stash":
                 replay.committed[path] = taint
 
     def _conclude(self) -> None:

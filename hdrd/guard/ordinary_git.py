@@ -3,12 +3,13 @@
 import time
 from collections.abc import Collection, Mapping
 
-from hdrd.blame.breach import Breach
+from hdrd.blame.breach import Breach, texts_of
 from hdrd.blame.calls import Suspicion
 from hdrd.blame.observations import Breaking
 from hdrd.guard.innocent_versions import InnocentVersions
+from hdrd.guard.judge import breaches_between
 from hdrd.guard.rulebook import traits
-from hdrd.guard.work_tree import WorkTree
+from hdrd.guard.work_tree import Edit, WorkTree
 from hdrd.store.taints import Taint
 from hdrd.workspace.provenance import Provenance
 from hdrd.workspace.sparse import was_ever_sparse
@@ -51,6 +52,16 @@ def left_out_by_sparse_checkout(tree: WorkTree, history: Provenance, differing: 
     return history.left_out(absent)
 
 
+def hooks_left_out(tree: WorkTree, left_out: Collection[str]) -> list[str]:
+    """What the person is told when a sparse checkout takes away the settings that make hdr run."""
+    return [
+        f"hdr: the sparse checkout leaves out {tree.name(path)}, so hooks that it registers will not run. "
+        f"Run `git sparse-checkout add {tree.name(path).partition('/')[0]}`."
+        for path in sorted(left_out)
+        if any(traits(rule).holds_hooks for rule in tree.rules_at(path))
+    ]
+
+
 def recall_left_out(tree: WorkTree, history: Provenance, paths: Collection[str]) -> None:
     """A file that a sparse checkout left out is not new when it appears: its baseline is the commit's."""
     if not was_ever_sparse(history.git_folder):
@@ -73,6 +84,19 @@ def hold_commit(tree: WorkTree, path: str, taint: Taint, suspicion: Suspicion) -
     where = f" in a commit, though not on disk (`git add` {tree.name(path)} and commit again to repair that)"
     texts = {rule_id: text + where for rule_id, text in taint.breaches.items()}
     tree.observe(path, Breaking(tree.look(path), texts, suspicion, time.time(), {}))
+
+
+def judge_commits_aside(tree: WorkTree, history: Provenance, since: float, suspicion: Suspicion) -> None:
+    """Taint and report what a call committed to a branch that is not checked out, with `git commit-tree`."""
+    versions = InnocentVersions(tree, history)
+    for move in history.made_aside(since):
+        for path in history.each(filter(tree.tracker.scopes.at, history.differing(move.old, move.new))):
+            good = versions.of(move.old, path)[0]
+            if breaches := breaches_between(tree, path, good, versions.raw(move.new, path)):
+                versions.add_taint(path, Taint(move.new, good, texts_of(breaches)))
+                where = f" in commit {move.new[:7]}, on a branch that is not checked out"
+                found = [breach._replace(text=breach.text + where) for breach in breaches]
+                tree.edits.append(Edit(path, suspicion, found))
 
 
 def still_committed(tree: WorkTree, history: Provenance, unchanged: Collection[str]) -> set[str]:

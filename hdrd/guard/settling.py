@@ -126,7 +126,9 @@ class _Round:
         tree.tracker.changed, tree.pending = set(), set()
         ordinary_git.recall_left_out(tree, self.history, paths)
         differing = {path for path in paths if tree.tracker.state(path) != tree.baseline.state(path)}
-        differing -= ordinary_git.left_out_by_sparse_checkout(tree, self.history, differing)
+        left_out = ordinary_git.left_out_by_sparse_checkout(tree, self.history, differing)
+        tree.unsaid += ordinary_git.hooks_left_out(tree, left_out)
+        differing -= left_out
         settled = paths - differing
         committed = ordinary_git.still_committed(tree, self.history, settled.difference(self.vouched))
         for path in settled - committed:

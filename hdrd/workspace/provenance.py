@@ -14,7 +14,7 @@ from typing import NamedTuple
 from hdrd.files.view import is_within, relative_to
 from hdrd.workspace import sparse
 from hdrd.workspace.git import changed_between, commit_id, git_line, git_paths
-from hdrd.workspace.reflog import GitMark, Move
+from hdrd.workspace.reflog import UNNAMED_SWITCH, GitMark, Move
 from hdrd.workspace.roots import git_top
 from hdrd.workspace.versions import Versions
 
@@ -105,6 +105,22 @@ class Provenance:
             sides += [Side(NOTHING, untracked) for untracked in parents[2:]]
         self._compare(side for side in sides if side.fork != NOTHING)
         return sides
+
+    def opened_for_editing(self) -> list[Side]:
+        """The branches that a tool other than git may have put on disk, leaving HEAD at their parent."""
+        if not self.moves or self.moves[-1].action != UNNAMED_SWITCH:
+            return []
+        options = ("--format=%(objectname) %(parent)", "refs/heads", "refs/remotes")
+        head, tips = self.moves[-1].new, git_line(self.root, "for-each-ref", *options).splitlines()
+        return [Side(head, tip) for tip, *parents in map(str.split, tips) if parents == [head]]
+
+    def made_aside(self, since: float) -> list[Move]:
+        """The commits since that time that are on a branch or tag, and that HEAD has not been at."""
+        known = ("--remotes", "HEAD", *(move.new for move in self.moves))
+        options = ("--parents", "--reverse", "--no-merges", "--ignore-missing", f"--max-age={int(since)}")
+        listing = git_line(self.root, "rev-list", *options, "--branches", "--tags", "--not", *known, "--")
+        commits = (line.split() for line in listing.splitlines())
+        return [Move(parents[0], commit, "commit") for commit, *parents in commits if parents]
 
     def squashable(self) -> Iterator[Side]:
         """The unmerged branches that have a newly committed path as HEAD does, newest first.

@@ -17,6 +17,7 @@ _BRINGING = ("checkout", "pull", "merge", "rebase", "clone")
 _KNOWN_ACTIONS = (*_BRINGING, "commit", "reset", "cherry-pick", "revert", "am")
 _LABELLED = "(labelled)"
 """The action of an entry whose message is only a label, as under GIT_REFLOG_ACTION or `update-ref -m`."""
+UNNAMED_SWITCH = "checkout (unnamed)"
 _REBASE_STEP = re.compile(r" \((start|pick|reword|edit|squash|fixup|continue|finish|abort)\)$")
 _JJ_BRINGING = ("new empty commit", "edit commit", "next:", "prev:", "rebase commit", "fetch from")
 _OPERATIONS = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "SQUASH_MSG")
@@ -118,13 +119,14 @@ class Reflog:
 
     def _as_it_was(self, move: Move, line: bytes, log: bytes, heads: tuple[str, ...]) -> Move:
         """Correct the action of a switch under another name, and of a reset to a commit made by hand."""
-        if move.old == move.new or not (move.action == _LABELLED or move.is_reset):
+        is_unnamed = move.action == _LABELLED or (not move.action and move.old.strip("0"))
+        if move.old == move.new or not (is_unnamed or move.is_reset):
             return move
         branches = {head.removeprefix("ref:").strip() for head in heads if head.startswith("ref:")}
         moved = {branch for branch in branches if line in _whole_lines(f"{self._common}/logs/{branch}")}
         if not self._was_there(move, log.partition(line)[0], moved):
             return move._replace(action="commit")
-        return move._replace(action="reset" if moved or move.is_reset else "checkout")
+        return move._replace(action="reset" if moved or move.is_reset else UNNAMED_SWITCH)
 
     def _was_there(self, move: Move, earlier_log: bytes, moved_branches: set[str]) -> bool:
         """Whether the commit that HEAD went to is known from somewhere other than this move."""

@@ -144,6 +144,9 @@ def test_what_jj_does_replayed_with_git(agent, repo):
     new = "git read-tree -u --reset {0} && git update-ref --no-deref -m 'export from jj' HEAD {0}"
     assert is_calm(agent.script(new.format("other")))
     assert is_calm(agent.script(new.format("main")))
+    repo.commit("Later")
+    edit = "git read-tree -u --reset other && git update-ref --no-deref -m 'export from jj' HEAD other^"
+    assert is_calm(agent.script(edit))
 
 
 @pytest.fixture
@@ -207,6 +210,22 @@ def test_a_commit_straight_from_the_index(agent, command):
     assert agent.stop().objections
     assert is_calm(agent.shell(f"git add {MIGRATION} && git commit -qm Repair"))
     assert agent.stop() == SILENT
+
+
+def test_a_draft_that_was_edited_after_it_was_staged(agent):
+    agent.shell("git branch old && echo a > migrations/002.sql && git add -A")
+    agent.shell("echo b > migrations/002.sql")
+    for command in ("git commit -qm Add", "git switch -qf old", "git switch -q main"):
+        assert is_calm(agent.shell(command))
+
+
+def test_a_sparse_checkout_without_the_hooks_is_pointed_out(agent, repo):
+    repo.hdr("install", "claude", "--project")
+    repo.commit()
+    agent.look()
+    verdict = agent.shell("git sparse-checkout set src .hdr")
+    assert is_calm(verdict)
+    assert any("git sparse-checkout add .claude" in notice for notice in verdict.notices)
 
 
 def test_a_person_confirms_a_commit_from_the_index(agent, repo):

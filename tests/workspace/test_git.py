@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from hdr_client import hook
+from hdrd.workspace import git_process
 from hdrd.workspace.git import (
     INDEX,
     GitError,
@@ -217,3 +219,7 @@ def test_a_failed_merge_is_no_conflict(how):
 def test_conflict_markers_start_a_line():
     assert has_conflict_markers(b"a\n<<<<<<< ours\n=======\n>>>>>>> theirs\n")
     assert not has_conflict_markers(b"say <<<<<<< ours\n>>>>>>> theirs\n")
+
+
+def test_a_hanging_git_is_given_up_before_the_client_gives_up():
+    assert git_process._TIMEOUT_SECONDS + 2 * git_process._PROBE_SECONDS < hook.DEADLINE
