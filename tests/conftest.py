@@ -22,6 +22,11 @@ _INHERITED = (
     "GIT_",
     "GITHUB_",
     "HDR_AGENT",
+    "COPILOT",
+    "CURSOR_",
+    "GEMINI_",
+    "QWEN_",
+    "AI_AGENT",
 )
 
 
