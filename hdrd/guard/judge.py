@@ -8,7 +8,7 @@ from hdrd.blame.breach import Breach, breaches_at, by_rule
 from hdrd.checks.base import Files
 from hdrd.checks.text import text_at
 from hdrd.decisions.model import Decision, Rule
-from hdrd.files.view import Kind, Overlay, Removed, UnknownContent, Written
+from hdrd.files.view import MAX_READ_BYTES, Kind, Overlay, Removed, UnknownContent, Written
 from hdrd.guard.baseline import version_on_disk
 from hdrd.guard.log_changes import LogChanges
 from hdrd.guard.moved_code import is_moved, moved_on_branch
@@ -48,7 +48,7 @@ class Judge:
         others = [rule for rule in rules if not file_check(rule).searched_pattern]
         # One search for all patterns at once clears nearly every file.
         is_clear = len(rules) > len(others) + 1 and not self._tree.book.has_occurrences(
-            text_at(path, self._after)
+            text_at(path, self._after, MAX_READ_BYTES)
         )
         return others if is_clear else rules
 
