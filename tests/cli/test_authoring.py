@@ -88,7 +88,7 @@ def test_a_revision_needs_a_reason(repo):
     [
         ([*STASH, "--level", "block"], "level: 'block' is not one of: deny, ask, warn.\n"),
         ([*STASH, "--instead", " "], "instead: must not be empty"),
-        (["command_denied", "--command", "Bash(git push:*)"], "`git push`"),
+        (["command_denied", "--command", "Bash(git push:*)"], "write 'git push'"),
         (["agent_read_only", "--path", "!src"], "paths: holds only exclusions"),
         (
             ["command_required", "--command", "a", "--after", "b", "--before", "x"],
