@@ -1,11 +1,14 @@
+from collections.abc import Iterator
 from typing import Annotated
 
 from msgspec import Meta
 
 from hdrd.checks.base import AtBase, FileCheck, Files, Outcome, Traits, how_changed
 from hdrd.checks.fields import CommandPattern, Globs
-from hdrd.files.scope import Reach, Scope, is_scratch
-from hdrd.text import some
+from hdrd.effects.command_patterns import needs_schema_3
+from hdrd.effects.pattern_mistakes import why_unmatchable
+from hdrd.files.globs import GlobSet
+from hdrd.files.scope import Reach, Scope, is_scratch, scopes_of
 
 
 class AgentReadOnly(FileCheck, frozen=True, tag="agent_read_only"):
@@ -24,18 +27,24 @@ class AgentReadOnly(FileCheck, frozen=True, tag="agent_read_only"):
 
     def summary(self) -> str:
         through = f" except through {self._any_generator()}" if self.written_by else ""
-        return f"agents do not change {some(list(self.paths))}{through}"
+        return f"agents do not change {GlobSet(self.paths)}{through}"
 
     def remedy(self) -> str:
         if self.written_by:
             return f"Change the source, then regenerate with {self._any_generator()}."
         return "Tell the person what should change; only they may change these files."
 
+    def warnings(self) -> Iterator[str]:
+        yield from filter(None, map(why_unmatchable, self.written_by))
+
+    def needs_schema_3(self) -> bool:
+        return super().needs_schema_3() or any(map(needs_schema_3, self.written_by))
+
     def scopes(self, files: Files) -> list[Scope]:
-        return [Scope(Reach.FILES, glob) for glob in self.paths]
+        return list(scopes_of(Reach.FILES, self.paths))
 
     def evaluate(self, files: Files) -> Outcome:
-        return Outcome("PASS", f"{self.summary()}, enforced at hook time", self.paths)
+        return Outcome("PASS", f"{self.summary()}, enforced at hook time", self.named_paths)
 
     def breach(self, path: str, before: Files, after: Files) -> str | None:
         how = how_changed(path, before, after)

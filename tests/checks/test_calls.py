@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from hdrd.checks.base import ToolUse
 from hdrd.checks.command_denied import CommandDenied
 from hdrd.checks.tool_denied import ToolDenied
 from hdrd.effects.model import Effects, Shell
@@ -15,7 +16,7 @@ EVENTS = ["SessionStart", "PreToolUse", "PostToolUse", "Stop"]
 
 def denying(checks, tool, effects):
     gate = checks[0].gate({f"HDR-00{number}": check for number, check in enumerate(checks, 1)})
-    return [rule_id for rule_id, _ in gate(tool, effects)]
+    return [rule_id for rule_id, _ in gate(ToolUse(tool, effects, None))]
 
 
 @pytest.mark.parametrize(
@@ -24,7 +25,7 @@ def denying(checks, tool, effects):
     + [(tool, []) for tool in ("bash", "BashOutput", "cua_repl_js", "mcp__cua_repl__js")],
 )
 def test_tool_names_are_exact(tool, rules):
-    checks = [ToolDenied(("Bash", "cua_repl.js", "mcp__*")), ToolDenied(("Bash",))]
+    checks = [ToolDenied(("Bash", "cua_repl.js")), ToolDenied(("Bash",))]
     assert denying(checks, tool, Effects()) == rules
 
 

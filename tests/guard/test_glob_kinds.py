@@ -107,3 +107,9 @@ def test_command_denied(agent, repo):
     repo.rule("HDR-006", {"kind": "command_denied", "commands": ["pip install"]})
     assert agent.denies("cd src && bash -c 'pip install x'") == ["HDR-006"]
     assert is_calm(agent.shell("echo pip install x"))
+
+
+def test_a_read_only_rule_leaves_out_what_it_excludes(agent, repo):
+    repo.rule_3("HDR-010", {"kind": "agent_read_only", "paths": ["src/**", "!src/own/**"]})
+    assert agent.denies("touch src/new.py") == ["HDR-010"]
+    assert not agent.script("mkdir src/own && touch src/own/new.py").objections
