@@ -1,7 +1,7 @@
 - id: hdr-check
   name: hdr check
-  description: The rules hold, and append-only paths and decision histories only grew.
-  entry: hdr inspect --base HEAD
+  description: The rules hold in what is staged, and append-only paths and decision histories only grew.
+  entry: hdr inspect --staged
   language: python
   pass_filenames: false
   always_run: true

@@ -7,7 +7,7 @@ from hdrd.cli.output import print_json, say, warn
 from hdrd.cli.rules import empty_log_error
 from hdrd.cli.shapes.guard import FindingJson
 from hdrd.decisions.log import strays
-from hdrd.errors import reason
+from hdrd.errors import HdrError, reason
 from hdrd.guard.access import opened
 from hdrd.guard.findings import exit_code, findings_of
 from hdrd.guard.runs import Finding, save_run
@@ -19,18 +19,31 @@ BaseOption = Annotated[
         metavar="REF", help="Also require that append-only paths and histories only grew since REF."
     ),
 ]
+StagedOption = Annotated[
+    bool,
+    typer.Option("--staged", help="Check what is staged for the next commit, as a pre-commit hook does."),
+]
 
 
-def command(base: BaseOption = None, root: RootOption = None, as_json: JsonOption = False) -> None:
-    run(hdr_root(root), base, as_json=as_json, save=True)
+def command(
+    base: BaseOption = None,
+    staged: StagedOption = False,
+    root: RootOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    run(hdr_root(root), base, staged=staged, as_json=as_json, save=True)
 
 
-def run(root: str, base: str | None, *, as_json: bool, save: bool) -> None:
+def run(root: str, base: str | None, *, as_json: bool, save: bool, staged: bool = False) -> None:
+    if staged and base is not None:
+        raise HdrError(
+            "--staged and --base do not go together.\nUse --staged before a commit, and --base in CI."
+        )
     warnings = strays(root)
     for warning in warnings:
         warn(warning)
     with opened(root) as tree:
-        findings = findings_of(tree, base)
+        findings = findings_of(tree, base, staged=staged)
     if not (findings or tree.decisions):
         raise empty_log_error(root)
     run_id = None

@@ -41,7 +41,11 @@ def hdr_root(option: Path | None) -> str:
     if not has_hdr(root):
         if _holds_violations(root):
             raise HdrError(f"{root}: .hdr was removed, and its rules are still in force.\nRun `hdr restore`.")
-        raise HdrError(f"{root}: no .hdr folder.\nRun `hdr init` to start a decision log.")
+        from hdrd.workspace.sparse import missing_rules
+
+        raise HdrError(
+            missing_rules(root) or f"{root}: no .hdr folder.\nRun `hdr init` to start a decision log."
+        )
     return root
 
 

@@ -11,6 +11,7 @@ from hdrd.checks.base import AtBase, Files
 from hdrd.decisions.model import Decision, InvalidDecision, Rule
 from hdrd.errors import HdrError
 from hdrd.files.view import Kind
+from hdrd.guard.judge import unexcused_on_branch
 from hdrd.guard.rulebook import file_check, traits
 from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.git import commit_id, git_line, git_paths
@@ -75,7 +76,8 @@ def _file_breaches(tree: WorkTree, old: "CommitView", changed: dict[str, str], a
             old.renamed = {path: origin} if traits(rule).follows_moves and origin else {}
             if breach := file_check(rule).breach(path, before, after):
                 found.append(Breach(rule.id, path, breach))
-    return found
+    old.renamed = {}
+    return unexcused_on_branch(tree, found, changed, before, after)
 
 
 def _rules_for(tree: WorkTree, path: str, old_scopes: ScopeMap) -> list[Rule]:

@@ -23,6 +23,7 @@ from hdrd.guard.wording import word
 from hdrd.store import visits
 from hdrd.store.audit import LogEntry, Outcome
 from hdrd.workspace.git_process import GitError
+from hdrd.workspace.sparse import missing_rules
 
 _FOR_PEOPLE = PatternSet(f"hdr {name}" for name in ("revise", "retire", "confirm", "approve", "uninstall"))
 _OBJECTING: dict[Moment, Outcome] = {
@@ -47,6 +48,8 @@ class Guard:
         effects = self._effects(event)
         roots = self._router.of(event, effects)
         verdict = Verdict(self._refusals(event, effects) if roots else [])
+        if event.moment is Moment.SESSION_START and (missing := missing_rules(event.cwd)):
+            verdict.notices.append(f"hdr: {missing}")
         slots = [self._pool.slot(root) for root in sorted(roots)]
         # Slow work comes first and one tree at a time, so that no lock is held while waiting for another's.
         for slot in slots if len(slots) > 1 else ():

@@ -8,6 +8,7 @@ from hdrd.guard.access import opened
 from hdrd.guard.branch_check import breaches_since
 from hdrd.guard.rulebook import CONFIG_HOOKS, LOG_INTEGRITY, traits
 from hdrd.guard.runs import Finding
+from hdrd.guard.staged_check import Staged
 from hdrd.guard.work_tree import WorkTree
 from hdrd.harnesses import HARNESSES
 from hdrd.places import Places
@@ -27,14 +28,14 @@ def run_checks(root: str, places: Places, base: str | None = None) -> list[Findi
         return _rule_findings(tree, base)  # `hdr doctor` examines the state itself.
 
 
-def findings_of(tree: WorkTree, base: str | None = None) -> list[Finding]:
+def findings_of(tree: WorkTree, base: str | None = None, *, staged: bool = False) -> list[Finding]:
     """State that could not be read is an error, since it may hold a violation."""
-    found = _rule_findings(tree, base)
+    found = _rule_findings(tree, base, Staged(tree) if staged else None)
     return found + [Finding("STATE", "ERROR", gap, "", [], "Run `hdr doctor`.") for gap in tree.ledger.gaps()]
 
 
-def _rule_findings(tree: WorkTree, base: str | None) -> list[Finding]:
-    if problems := tree.problems():
+def _rule_findings(tree: WorkTree, base: str | None, staged: Staged | None = None) -> list[Finding]:
+    if problems := (staged or tree).problems():
         return [
             Finding(
                 LOG_INTEGRITY.id,
@@ -46,12 +47,12 @@ def _rule_findings(tree: WorkTree, base: str | None) -> list[Finding]:
             )
             for found in problems
         ]
-    files = tree.files()
+    files, base = (staged.files, "HEAD") if staged else (tree.files(), base)
     findings = {rule.id: _evaluate(rule, files, has_base=base is not None) for rule in tree.book.log.rules}
     if base is not None:
-        for rule_id, breaches in by_rule(breaches_since(tree, base)).items():
+        for rule_id, breaches in by_rule(staged.breaches() if staged else breaches_since(tree, base)).items():
             _note_since(tree, findings, tree.book.by_id[rule_id], breaches, base)
-    for rule_id, breaches in by_rule(tree.states.open_breaches()).items():
+    for rule_id, breaches in by_rule((staged or tree.states).open_breaches()).items():
         _note_open(tree, findings, rule_id, breaches)
     for rule in tree.book.log.rules:
         _apply_level(findings[rule.id], rule)

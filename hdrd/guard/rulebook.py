@@ -30,7 +30,7 @@ CONFIG_HOOKS = Rule(
 )
 BUILT_IN = (LOG_INTEGRITY, CONFIG_HOOKS)
 # These bring files without a trace in git's logs.
-STASH, SQUASH = "git stash", "git merge --squash"
+STASH, SQUASH, COMMIT_TREE = "git stash", "git merge --squash", "git commit-tree"
 
 
 class Rulebook:
@@ -56,7 +56,7 @@ class Rulebook:
         ]
         """Those in which it matters what the main branch has had."""
         generators = {pattern for check in checks for pattern in check.generators}
-        self._notable = PatternSet({*generators, STASH, SQUASH})
+        self._notable = PatternSet({*generators, STASH, SQUASH, COMMIT_TREE})
         self.log_rule = next(filter(_guards_the_log, log.rules), LOG_INTEGRITY)
         """The rule that is named when the decision log is tampered with."""
 

@@ -17,9 +17,10 @@ from hdrd.guard.first_sight import take_first_baseline
 from hdrd.guard.git_replay import GitReplay
 from hdrd.guard.journal import note_edits
 from hdrd.guard.judge import Judge, awaits_resolution
+from hdrd.guard.moved_code import note_moves
 from hdrd.guard.persons_changes import PersonsChanges
 from hdrd.guard.rule_changes import follow_rules, reopen_tainted
-from hdrd.guard.rulebook import STASH
+from hdrd.guard.rulebook import COMMIT_TREE, STASH
 from hdrd.guard.tasks import note_calls
 from hdrd.guard.work_tree import Edit, WorkTree
 from hdrd.workspace.provenance import Provenance
@@ -55,6 +56,9 @@ def settle(
     history = _catch_up(tree, thorough)
     tree.pending.update(vouched, tree.baseline.awaits_git)
     tree.baseline.awaits_git = set()
+    if ending and asking is not None and COMMIT_TREE in ending.commands and history.git_folder:
+        suspicion = Suspicion("call", (asking,), frozenset(ending.commands))
+        ordinary_git.judge_commits_aside(tree, history, ending.started, suspicion)
     notices: list[str] = []
     for _ in range(_MAX_ROUNDS):
         tree.baseline.has_moved_rules |= tree.tracker.ignores_changed
@@ -205,6 +209,7 @@ class _Round:
         # A rule file that appears while a job may be running counts as the person's, so that the agent
         # cannot edit it as a draft.
         by_agent = suspicion is not None and not (suspicion.by == "job" and self.tree.is_decision(path))
+        note_moves(self.tree, self.history, path, suspicion)
         self.tree.observe(path, seen.Vouched(look) if path in self.vouched else seen.Harmless(look, by_agent))
 
     def _note_edit(

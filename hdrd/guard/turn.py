@@ -23,7 +23,9 @@ from hdrd.guard.formatters import formatter_advice
 from hdrd.guard.job_watcher import end_finished_jobs
 from hdrd.guard.judge import awaits_resolution
 from hdrd.guard.judgement import Cause, Charge, Judgement, Note, Response
+from hdrd.guard.moved_code import hold_copies
 from hdrd.guard.path_states import breaches_in
+from hdrd.guard.pushes import refused_pushes
 from hdrd.guard.rulebook import LOG_INTEGRITY, Rulebook, traits
 from hdrd.guard.settling import settle
 from hdrd.guard.work_tree import WorkTree
@@ -118,6 +120,7 @@ class Turn:
             return
         earlier = self.session.calls.get(self.call_key) if self.event.call and self.event.call.id else None
         self._charge(self._foresight.breaches(earlier, governs=self.governs), "foreseen")
+        self.judgement.notes += refused_pushes(self.tree, self._foresight.effects, self.advice.records_behind)
         self._tell(self._untold())
 
     def _lockdown(self) -> Note | None:
@@ -165,12 +168,14 @@ class Turn:
     def _stop(self) -> None:
         name = self.event.session
         self._ends.stop()
+        self._charge(hold_copies(self.tree), "call")
         # If the refusal cannot be saved, the next Stop would be refused again, and so on for ever.
         may_refuse = not (self.event.stop_was_blocked and self.ledger.database.is_failing)
         blocking = {
             path: violation
             for path, violation in self.tree.states.violations.items()
             if may_refuse and violation.is_answered_by(name) and name not in violation.stopped
+            if path not in self.tree.baseline.awaits_git
         }
         self._tell(blocking, at_stop=True)
         due, overdue = duties.at_stop(self.tree, self.event, may_refuse=may_refuse)
@@ -210,7 +215,11 @@ class Turn:
 
     def _untold(self) -> dict[str, Violation]:
         violations = self.tree.states.against_agents()
-        return {path: found for path, found in violations.items() if self.event.session not in found.told}
+        return {
+            path: found
+            for path, found in violations.items()
+            if self.event.session not in found.told and path not in self.tree.baseline.awaits_git
+        }
 
     def _tell(self, violations: dict[str, Violation], *, at_stop: bool = False) -> None:
         name = self.event.session

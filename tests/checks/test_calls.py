@@ -16,7 +16,7 @@ EVENTS = ["SessionStart", "PreToolUse", "PostToolUse", "Stop"]
 
 def denying(checks, tool, effects):
     gate = checks[0].gate({f"HDR-00{number}": check for number, check in enumerate(checks, 1)})
-    return [rule_id for rule_id, _ in gate(ToolUse(tool, effects, None))]
+    return list(dict(gate(ToolUse(tool, effects, None))))
 
 
 @pytest.mark.parametrize(

@@ -212,6 +212,12 @@ def test_a_commit_straight_from_the_index(agent, command):
     assert agent.stop() == SILENT
 
 
+def test_a_commit_from_the_index_to_another_branch(agent):
+    commit = "git update-ref refs/heads/side $(git commit-tree -p HEAD -m Change $(git write-tree))"
+    assert agent.shell(f"{STAGE} && {commit} && git reset -q").decisions == ["HDR-001"]
+    assert agent.shell("git switch -q side").decisions == ["HDR-001"]
+
+
 def test_a_draft_that_was_edited_after_it_was_staged(agent):
     agent.shell("git branch old && echo a > migrations/002.sql && git add -A")
     agent.shell("echo b > migrations/002.sql")
