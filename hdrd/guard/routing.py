@@ -3,7 +3,7 @@
 import os
 
 from hdrd.decisions.model import DECISIONS_FOLDER
-from hdrd.effects.model import Effects
+from hdrd.effects.model import Effects, Opaque
 from hdrd.events import Event, Moment
 from hdrd.files.view import DISK, is_within, resolve
 from hdrd.guard.pool import Pool
@@ -40,6 +40,10 @@ class Router:
         touched = {path.rpartition("/")[0] for path in (*effects.changes, *effects.reads)} | {
             *effects.folders
         }
+        if event.call and isinstance(event.call.action, Opaque):
+            touched.update(
+                _real(os.path.dirname(os.path.join(cwd, path))) for path in event.call.action.reads
+            )
         roots = dict.fromkeys(in_project, False)
         for nested in (at_home or in_project, *map(above, touched - {cwd})):
             for root in nested:

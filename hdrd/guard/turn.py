@@ -104,7 +104,7 @@ class Turn:
         self._advise([*effects.reads, *effects.changes])
 
     def _warn_of_edits(self) -> None:
-        """Warn this session of its edits that break a `warn` rule. Other sessions' warnings wait in memory."""
+        """Warn this session of its edits that break a `warn` rule. Others' warnings wait in memory."""
         waiting = []
         for edit in self.tree.edits:
             if self.event.session in edit.suspicion.sessions:

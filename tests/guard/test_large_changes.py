@@ -128,7 +128,5 @@ def test_packages_past_the_limit_are_named_once(workstation, repo, monkeypatch):
     monkeypatch.setattr(routing, "MAX_PACKAGES", 2)
     packages(repo, 3)
     agent = Agent(workstation, repo)
-    agent.start()
-    agent.script("true")
-    (notice,) = workstation.guard._router.take_notices(agent.session)
+    (notice,) = agent.start().notices + agent.script("true").notices
     assert f"{repo.root}/p02" in notice
