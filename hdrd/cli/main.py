@@ -33,6 +33,7 @@ COMMANDS = {
     },
     "For people only": {
         "revise": "Append a new version of a rule.",
+        "level": "Set whether rules deny, ask or only warn.",
         "retire": "End a rule.",
         "confirm": "Accept changes that hdr holds against an agent as your own.",
         "approve": "Let one call through a rule that asks first.",

@@ -25,7 +25,9 @@ from hdrd.store.audit import LogEntry, Outcome
 from hdrd.workspace.git_process import GitError
 from hdrd.workspace.sparse import missing_rules
 
-_FOR_PEOPLE = PatternSet(f"hdr {name}" for name in ("revise", "retire", "confirm", "approve", "uninstall"))
+_FOR_PEOPLE = PatternSet(
+    f"hdr {name}" for name in ("revise", "level", "retire", "confirm", "approve", "uninstall")
+)
 _OBJECTING: dict[Moment, Outcome] = {
     Moment.BEFORE_TOOL: "deny",
     Moment.STOP: "block",

@@ -34,7 +34,7 @@ def test_install_is_idempotent_and_portable_and_uninstall_undoes_it(repo, harnes
     before = files(repo.path)
     repo.hdr("install", harness, "--project")
     installed = files(repo.path)
-    assert len(installed) == len(before) + 2
+    assert len(installed) == len(before) + 3
     assert not any(
         str(place).encode() in content for content in installed.values() for place in (BIN, repo.path)
     )

@@ -62,6 +62,7 @@ CALLS = [
     ("show", "HDR-002"),
     ("list",),
     ("approve", "HDR-002"),
+    ("level", "warn", "HDR-002"),
     ("revise", "HDR-001", "--why", TEXT),
     ("retire", "HDR-001", "--why", TEXT),
 ]

@@ -1,4 +1,4 @@
-"""Writes hdr's registration and its skill for a user or a project, and takes them out again."""
+"""Writes hdr's registration and its skills for a user or a project, and takes them out again."""
 
 import contextlib
 import os
@@ -13,7 +13,8 @@ from hdrd.files.view import read_regular
 from hdrd.harnesses.base import Harness
 from hdrd.harnesses.settings.model import InstallPaths
 
-_SKILL = "hdr-decide/SKILL.md"
+_SKILLS = ("hdr-decide", "hdr-adopt")
+_SKILL_FILE = "SKILL.md"
 
 
 class FileChange(Struct):
@@ -33,7 +34,7 @@ class FileChange(Struct):
             atomic.write(self.path, b"{}\n")  # The link, and the file it shares, are the person's.
         else:
             os.unlink(self.path)
-            if self.path.endswith(_SKILL):
+            if os.path.basename(self.path) == _SKILL_FILE:
                 with contextlib.suppress(OSError):
                     os.rmdir(os.path.dirname(self.path))
 
@@ -41,9 +42,9 @@ class FileChange(Struct):
 def plan_install(harness: Harness, paths: InstallPaths, optional: bool) -> list[FileChange]:
     """What must change; nothing is written yet, so that a bad file stops the whole installation."""
     changes = _plan_settings(harness, paths, lambda content: harness.with_hdr(content, optional))
-    skill = f"{paths.skills}/{_SKILL}"
-    if not _read(skill):  # One that is there may have been adapted.
-        changes.append(FileChange(skill, b"", _skill_text()))
+    for path, text in _skills(paths).items():
+        if not _read(path):  # One that is there may have been adapted.
+            changes.append(FileChange(path, b"", text))
     return changes
 
 
@@ -57,9 +58,9 @@ def is_optional(harness: Harness, paths: InstallPaths) -> bool:
 
 def plan_uninstall(harness: Harness, paths: InstallPaths, keep_skill: bool) -> list[FileChange]:
     changes = _plan_settings(harness, paths, harness.without_hdr)
-    skill = f"{paths.skills}/{_SKILL}"
-    if not keep_skill and (content := _read(skill)).replace(b"\r\n", b"\n") == _skill_text():
-        changes.append(FileChange(skill, content, b""))
+    for path, text in _skills(paths).items():
+        if not keep_skill and (content := _read(path)).replace(b"\r\n", b"\n") == text:
+            changes.append(FileChange(path, content, b""))
     return changes
 
 
@@ -89,5 +90,7 @@ def _read(path: str) -> bytes:
         ) from None
 
 
-def _skill_text() -> bytes:
-    return (files("hdrd.harnesses.settings") / "SKILL.md").read_bytes()
+def _skills(paths: InstallPaths) -> dict[str, bytes]:
+    """The text of each skill, by the path that it is installed at."""
+    shipped = files("hdrd.harnesses.settings") / "skills"
+    return {f"{paths.skills}/{name}/{_SKILL_FILE}": (shipped / f"{name}.md").read_bytes() for name in _SKILLS}
