@@ -13,7 +13,7 @@ from hdrd.daemon import control
 from tests.benchmarks import projects
 from tests.benchmarks.bench import HOOK, TRUE, Bars, expect, instance, parse_with_scenarios, percentile, timed
 from tests.daemon.support import after, before, event, outcome
-from tests.support import BIN
+from tests.support import BIN, SHARED
 
 WARM_UP_ROUNDS = 3
 PEERS = {"cc-safety-net": "2.4.5", "nah": "0.11.0"}
@@ -107,6 +107,38 @@ def bans(folder, options, bars):
     hold_to_bars(projects.with_bans(folder), options.rounds, bars, projects.round_with_bans)
 
 
+def kinds(folder, options, bars):
+    """100 rules of the seven kinds that schema 3 adds"""
+    hold_to_bars(projects.with_new_kinds(folder), options.rounds, bars)
+
+
+def code(folder, options, bars):
+    """an Edit to a file of 330 lines under 14 code_absent rules; it has no bar"""
+    repo = projects.with_new_kinds(folder)
+    load(repo)
+    print_table(measure([repo], options.rounds, projects.edits_of_code)[0])
+
+
+def real(folder, options, bars):
+    """500 shell commands that agents really sent, twice, under 10 decisions; they are never run"""
+    if not SHARED.is_dir():
+        return print("  skipped: the commands are not part of this repository")
+    repo = projects.sized(folder)
+    load(repo)
+    commands = projects.real_commands(repo)
+    [times] = measure([repo], 0, lambda *_: [])
+    for _ in range(2):
+        play(repo, [projects.Call("shell", before(repo, "Bash", command=each)) for each in commands], times)
+    print_table(times)
+    base = percentile(times["/bin/true"], 0.5)
+    for name, share, limit in (("PreToolUse", 0.5, 1.4), ("PreToolUse", 0.99, 3), ("PostToolUse", 0.5, 1.1)):
+        bars.at_most(
+            f"{name} p{share * 100:.0f} against /bin/true's p50", percentile(times[name], share) / base, limit
+        )
+    slowest = max(times["PreToolUse"] + times["PostToolUse"])
+    return bars.at_most("the slowest call against /bin/true's p50", slowest / base, 15)
+
+
 def heredoc(folder, options, bars):
     """a heredoc of 100 kB and of 1 MB, followed by a forbidden command"""
     repo = projects.sized(folder)
@@ -164,7 +196,10 @@ def install_peers(folder):
         subprocess.run([folder / "venv/bin/pip", "install", "--quiet", f"nah=={PEERS['nah']}"], check=True)
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (small, large, records, bans, heredoc, peers)}
+SCENARIOS = {
+    scenario.__name__: scenario
+    for scenario in (small, large, records, bans, kinds, code, real, heredoc, peers)
+}
 
 
 def main():

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tests.daemon.support import before
-from tests.support import Repo
+from tests.support import SHARED, Repo
 
 
 def sized(folder, decisions=10, protected=100):
@@ -55,6 +55,30 @@ def with_bans(folder, commands=100, texts=20, files=50_000):
         repo.rule(f"HDR-{2000 + number}", check)
     for number in range(files):
         repo.write(f"src/package{number // 100}/file{number}.py", f"import os\n\nVALUE = {number}\n")
+    repo.commit()
+    return repo
+
+
+def with_new_kinds(folder, rules=100):
+    """Rules of schema 3's seven kinds in equal shares. Every one covers src/, and the calls break none."""
+    repo = sized(folder)
+    repo.write("src/web/app.ts", "".join(f"export const v{line} = lookup({line});\n" for line in range(330)))
+    for number in range(rules):
+        checks = [
+            {
+                "kind": "command_required",
+                "commands": [f"lint{number}"],
+                "after": ["src/**"],
+                "before": "push",
+            },
+            {"kind": "changed_together", "when": ["src/**"], "then": [f"notes/{number}/*.md"]},
+            {"kind": "text_present", "paths": ["src/**/*.py"], "pattern": f"TOTAL|print|other{number}"},
+            {"kind": "code_absent", "paths": ["src/**/*.ts"], "pattern": f"legacy{number}.run($$$)"},
+            {"kind": "read_denied", "paths": [f"**/secret{number}.*"]},
+            {"kind": "branch_protected", "branches": [f"release{number}/*"]},
+            {"kind": "git_text", "of": "commit_message", "lacks": f"banned{number}"},
+        ]
+        repo.rule_3(f"HDR-{1000 + number}", checks[number % len(checks)])
     repo.commit()
     return repo
 
@@ -133,3 +157,21 @@ def round_with_bans(repo, number):
             "denied",
         ),
     ]
+
+
+def edits_of_code(repo, number):
+    def edit(new):
+        path = f"{repo.root}/src/web/app.ts"
+        return before(repo, "Edit", file_path=path, old_string="lookup(7);", new_string=new)
+
+    return [
+        Call("no word of a pattern", edit(f"find({number});")),
+        Call("parsed, allowed", edit(f"find({number}); // legacy3.run() is banned")),
+        Call("parsed, denied", edit(f"legacy3.run({number});"), "denied"),
+    ]
+
+
+def real_commands(repo):
+    """Commands that agents really sent. They are only judged, never run."""
+    lines = (SHARED / "real-commands.jsonl").read_text().splitlines()
+    return [json.loads(line)["command"].replace("/repo", repo.root) for line in lines]
