@@ -47,6 +47,8 @@ class Files:
         """The asking session's first."""
         self.listing = listing
         """The absolute paths that are in a scope now."""
+        self.last_text: tuple[tuple[str, int], bytes | None] | None = None
+        """For `checks.text`: rules ask about one file after another."""
         self._documents: dict[tuple[str, object], Any] = {}
 
     def name(self, path: str) -> str:

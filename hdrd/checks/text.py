@@ -35,12 +35,19 @@ def searchable(content: bytes) -> bytes:
     return as_text(content) or b""
 
 
+def known_text(path: str, files: Files, limit: int = MAX_TEXT_BYTES) -> bytes | None:
+    """None unless the path is a text file whose content is known."""
+    if files.last_text is None or files.last_text[0] != (path, limit):
+        text = None
+        with contextlib.suppress(OSError, UnknownContent):
+            if files.view.kind(path) is Kind.FILE:
+                text = as_text(files.view.read(path), limit)
+        files.last_text = ((path, limit), text)
+    return files.last_text[1]
+
+
 def text_at(path: str, files: Files, limit: int = MAX_TEXT_BYTES) -> bytes:
-    """Empty unless the path is a text file whose content is known."""
-    with contextlib.suppress(OSError, UnknownContent):
-        if files.view.kind(path) is Kind.FILE:
-            return as_text(files.view.read(path), limit) or b""
-    return b""
+    return known_text(path, files, limit) or b""
 
 
 def example_text(example: str) -> bytes:

@@ -1,10 +1,10 @@
 from hdrd.checks.base import AtBase, FileCheck, Files, Outcome, Traits
 from hdrd.checks.fields import Globs, Pattern
-from hdrd.checks.text import as_text, example_text
+from hdrd.checks.text import example_text, known_text
 from hdrd.files.globs import GlobSet
 from hdrd.files.patterns import compile_pattern
 from hdrd.files.scope import Reach, Scope, is_scratch, scopes_of
-from hdrd.files.view import Kind, UnknownContent
+from hdrd.files.view import Kind
 from hdrd.text import some
 
 
@@ -59,10 +59,5 @@ class TextPresent(FileCheck, frozen=True, tag="text_present"):
 
     def _lacks(self, path: str, files: Files) -> bool:
         """hdr keeps a copy of each file that lacks it, so content that is unknown had it."""
-        if files.view.kind(path) is not Kind.FILE or is_scratch(path):
-            return False
-        try:
-            text = as_text(files.view.read(path))
-        except (OSError, UnknownContent):
-            return False
-        return text is not None and not compile_pattern(self.pattern).search(text)
+        text = known_text(path, files)
+        return text is not None and not compile_pattern(self.pattern).search(text) and not is_scratch(path)

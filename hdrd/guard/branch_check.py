@@ -74,9 +74,10 @@ def _file_breaches(tree: WorkTree, old: "CommitView", changed: dict[str, str], a
         for rule in _rules_for(tree, path, old_scopes):
             # A moved file is compared with what it was, so its old occurrences stay old.
             old.renamed = {path: origin} if traits(rule).follows_moves and origin else {}
+            before.last_text = None
             if breach := file_check(rule).breach(path, before, after):
                 found.append(Breach(rule.id, path, breach))
-    old.renamed = {}
+    old.renamed, before.last_text = {}, None
     return unexcused_on_branch(tree, found, changed, before, after)
 
 

@@ -1,6 +1,5 @@
 """Judging the rules that set a duty: at a Stop, and before a commit or a push. hdr only watches."""
 
-import functools
 import weakref
 from collections.abc import Collection, Iterator, Sequence
 
@@ -49,6 +48,7 @@ class CallDuties:
         self._event = event
         self._effects = effects
         self._duties = duties = _duties(tree.book)
+        self._questions = _Questions(tree)
         self._doing: dict[str, list[Command]] = {}
         self._occasions: list[tuple[Occasion, Command]] = []
         for command in (*effects.commands, *effects.team_commands) if duties.checks else ():
@@ -89,7 +89,7 @@ class CallDuties:
             each == "commit" and by.started < command.started for each, by in self._occasions
         )
         uncommitted = self._changed("", before=command) if is_committed_here else None
-        return _unmet(self._tree, rule_id, check, [*owed, *foreseen], uncommitted)
+        return self._questions.unmet(rule_id, check, [*owed, *foreseen], uncommitted)
 
     def _changed(
         self, rule_id: str, after: Command | None = None, before: Command | None = None
@@ -126,7 +126,7 @@ class CallDuties:
 
 def after_call(tree: WorkTree, call: Call, ended: float, *, failed: bool | None) -> list[Breach]:
     """Credit the duties that the call did. Returns those that it committed or pushed past unforeseen."""
-    debts, found = tree.ledger.debts, []
+    debts, questions, found = tree.ledger.debts, _Questions(tree), []
     for run in call.runs:
         if (run.counts == "always" or failed is False) and (debt := debts.find(run.rule)):
             debts.put(run.rule, debt.after(run, call.started, ended))
@@ -138,7 +138,7 @@ def after_call(tree: WorkTree, call: Call, ended: float, *, failed: bool | None)
                 path for path in debt.outstanding(tree.tracker.state) if debt.changes[path].noticed >= ended
             ]
             sent = tree.provenance().matching("HEAD", own) if own else ()
-            if text := _unmet(tree, rule_id, check, sorted(sent), None):
+            if text := questions.unmet(rule_id, check, sorted(sent), None):
                 found.append(Breach(rule_id, "", text))
     return found
 
@@ -152,12 +152,12 @@ def at_start(tree: WorkTree, session: str) -> None:
 
 def at_stop(tree: WorkTree, event: Event, *, may_refuse: bool) -> tuple[list[Breach], list[Breach]]:
     """What is left undone: that which refuses this Stop, and that which has refused one already."""
-    new, old = list[Breach](), list[Breach]()
+    new, old, questions = list[Breach](), list[Breach](), _Questions(tree)
     for rule_id, debt in list(tree.ledger.debts.items()):
         check = _duties(tree.book).checks.get(rule_id)
         if not (check and "stop" in check.occasions and event.session in debt.sessions):
             continue
-        text = _unmet(tree, rule_id, check, debt.outstanding(tree.tracker.state), ())
+        text = questions.unmet(rule_id, check, debt.outstanding(tree.tracker.state), ())
         # An agent that cannot do the duty, and goes on editing, must still be able to stop.
         is_repeat = event.session in debt.stopped or (event.stop_was_blocked and debt.was_refused)
         if text and may_refuse and not is_repeat:
@@ -170,9 +170,9 @@ def at_stop(tree: WorkTree, event: Event, *, may_refuse: bool) -> tuple[list[Bre
 
 def owed_now(tree: WorkTree) -> list[Breach]:
     """Every duty that is not done, for a person to see or to take on."""
-    checks = _duties(tree.book).checks
+    checks, questions = _duties(tree.book).checks, _Questions(tree)
     found = (
-        (rule_id, _unmet(tree, rule_id, checks[rule_id], debt.outstanding(tree.tracker.state), ()))
+        (rule_id, questions.unmet(rule_id, checks[rule_id], debt.outstanding(tree.tracker.state), ()))
         for rule_id, debt in tree.ledger.debts.items()
         if rule_id in checks
     )
@@ -189,15 +189,32 @@ def _owed(tree: WorkTree, rule_id: str, check: DutyCheck, session: str, occasion
     return [path for path in paths if path not in committed]
 
 
-def _unmet(
-    tree: WorkTree, rule_id: str, check: DutyCheck, paths: Sequence[str], uncommitted: Collection[str] | None
-) -> str | None:
-    """With `uncommitted`, the work tree and those paths count as part of the branch; otherwise only HEAD."""
-    if not paths:
-        return None
-    debt = tree.ledger.debts.find(rule_id) or Debt()
-    names = list(dict.fromkeys(map(tree.name, paths)))
-    return check.unmet(names, functools.partial(_on_branch, tree, debt, uncommitted))
+class _Questions:
+    """Asks the duties what is left to do. However many need to know the branch, git is asked once."""
+
+    def __init__(self, tree: WorkTree) -> None:
+        self._tree = tree
+        self._branches: dict[tuple[str, frozenset[str] | None], set[str]] = {}
+
+    def unmet(
+        self, rule_id: str, check: DutyCheck, paths: Sequence[str], uncommitted: Collection[str] | None
+    ) -> str | None:
+        """With `uncommitted`, the work tree and those paths count as part of the branch; else only HEAD."""
+        if not paths:
+            return None
+        tree = self._tree
+        debt = tree.ledger.debts.find(rule_id) or Debt()
+        key = (
+            debt.base if tree.reflog.git_folder else rule_id,
+            None if uncommitted is None else frozenset(uncommitted),
+        )
+
+        def on_branch() -> set[str]:
+            if key not in self._branches:
+                self._branches[key] = _on_branch(tree, debt, uncommitted)
+            return self._branches[key]
+
+        return check.unmet(list(dict.fromkeys(map(tree.name, paths))), on_branch)
 
 
 def _on_branch(tree: WorkTree, debt: Debt, uncommitted: Collection[str] | None) -> set[str]:

@@ -15,7 +15,7 @@ from hdrd.guard.rulebook import file_check
 from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.roots import git_top
 
-_ENOUGH_BREACHES = 20
+_ENOUGH_DENIALS = 20
 
 
 def predicted_breaches(tree: WorkTree, effects: Effects, generators: tuple[str, ...]) -> list[Breach]:
@@ -26,7 +26,7 @@ def predicted_breaches(tree: WorkTree, effects: Effects, generators: tuple[str, 
 
 
 def _edits_of_generated(tree: WorkTree, effects: Effects, generators: tuple[str, ...]) -> list[Breach]:
-    """Afterwards, such an edit could not be told from the generator's work."""
+    """Edits to generated files in a call that runs the generator. Afterwards they would look like its own."""
     return [
         Breach(rule.id, path, f"{tree.name(path)} is edited in the call that regenerates it")
         for path in (dict.fromkeys([*effects.late_edits, *_written_inline(effects)]) if generators else ())
@@ -62,7 +62,7 @@ def _changes(tree: WorkTree, effects: Effects, generators: tuple[str, ...]) -> l
     if not paths:
         return []
     judge = Judge(tree, before, Files(tree.root, after, tree.places), paths)
-    found: list[Breach] = []
+    found, denials = list[Breach](), 0
     for path in paths:
         change = after.change_at(path)
         # Text that the command itself spells out did not come from a generator.
@@ -73,7 +73,9 @@ def _changes(tree: WorkTree, effects: Effects, generators: tuple[str, ...]) -> l
         is_undo = rewrite and isinstance(change, Written) and after.digest(path) == rewrite.original.state
         if breaches and not is_undo:
             found += breaches
-            if len(found) >= _ENOUGH_BREACHES:
+            # The rest matter only if the call may still run: a yes must cover them all.
+            denials += any(tree.book.level_of(breach) == "deny" for breach in breaches)
+            if denials == _ENOUGH_DENIALS:
                 break
     return found
 

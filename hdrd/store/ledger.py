@@ -109,7 +109,7 @@ class Ledger:
     @property
     def has_unsaved_violations(self) -> bool:
         changed = self.violations.unsaved or self.conflicts.unsaved or self._headers.unsaved
-        return bool(changed) or not self.is_saved
+        return bool(changed) or not (self._facts.is_saved and self.taints.is_saved)
 
     @property
     def is_saved(self) -> bool:

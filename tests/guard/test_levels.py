@@ -45,6 +45,15 @@ def test_a_yes_covers_that_call_and_its_commit(agent, repo, rule):
     assert prompt(agent, APPEND).questions
 
 
+def test_many_files_hide_no_denial_and_are_all_covered(agent, rule):
+    rule(SOURCE, "ask")
+    command = "touch " + " ".join(f"src/{number}.py" for number in range(30))
+    assert prompt(agent, f"{command}; rm README.md").decisions == ["HDR-004"]
+    prompt(agent, command)
+    agent.run(command)
+    assert agent.after() == SILENT
+
+
 def test_a_yes_covers_no_other_file(agent, rule):
     rule(SOURCE, "ask")
     prompt(agent, f"{APPEND} && ./script")
