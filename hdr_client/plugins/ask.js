@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process"
 
 // Sends one event to hdr. The answer has `objection` and `context` for the agent, and `notice` for the person.
+// With `isQuestion`, the person may overrule the objection.
 // The call blocks, so that the harness cannot move on before the verdict.
 function ask(event, payload) {
   const run = spawnSync("hdr-hook", [HARNESS, event], {
@@ -15,6 +16,7 @@ function ask(event, payload) {
     const { hookSpecificOutput: specific = {}, reason, systemMessage } = JSON.parse(run.stdout)
     return {
       objection: specific.permissionDecisionReason ?? reason,
+      isQuestion: specific.permissionDecision === "ask",
       context: specific.additionalContext,
       notice: systemMessage,
     }

@@ -32,9 +32,13 @@ export default function (pi) {
     if (context) pi.sendMessage(message(context, false))
   })
 
-  pi.on("tool_call", (event, ctx) => {
-    const { objection, context } = send("PreToolUse", ctx, call(event))
-    if (objection) return { block: true, reason: joined(objection, context) }
+  pi.on("tool_call", async (event, ctx) => {
+    const { objection, isQuestion, context } = send("PreToolUse", ctx, { ...call(event), can_ask: ctx.hasUI })
+    if (objection && !isQuestion) return { block: true, reason: joined(objection, context) }
+    if (isQuestion && !(await ctx.ui.confirm("Allow this call?", objection))) {
+      send("Interrupt", ctx, {}) // The call will have no result.
+      return { block: true, reason: joined(objection, "The person said no.") }
+    }
     if (context) contextByCall.set(event.toolCallId, context)
   })
 

@@ -10,7 +10,8 @@ import msgspec
 from hdrd.events import Event, ToolCall
 from hdrd.harnesses import hook_tools
 from hdrd.harnesses.base import Fault
-from hdrd.harnesses.payload import Payload, part
+from hdrd.harnesses.codex_status import exit_code
+from hdrd.harnesses.payload import Payload, decode, part
 from hdrd.harnesses.replies import MAX_LENGTH, Fields
 from hdrd.harnesses.settings.commands import is_meant_for_hdr
 from hdrd.harnesses.settings.hook_table import Entry, HookTableHarness
@@ -21,8 +22,17 @@ from hdrd.places import Places
 __all__ = ["parse", "reply"]
 
 
+class _Payload(Payload):
+    transcript_path: str | None = None
+
+
 class _Call(ToolCall):
     response: msgspec.Raw = msgspec.Raw(b"null")
+    transcript: str = ""
+
+    def has_failed(self) -> bool | None:
+        code = exit_code(self.transcript, self.id) if self.transcript and self.id else None
+        return None if code is None else code != 0
 
 
 class Codex(HookTableHarness):
@@ -46,9 +56,14 @@ class Codex(HookTableHarness):
     next_step = "In Codex, trust the project, then trust hdr's hooks with /hooks: it skips them until then."
     off_switch = "hooks = false under [features]"
 
+    def decode(self, payload: bytes) -> Payload:
+        return decode(payload, _Payload)
+
     def read_call(self, sent: Payload, places: Places) -> tuple[ToolCall, str]:
+        assert isinstance(sent, _Payload)
         call, workdir = super().read_call(sent, places)
-        return _Call(**msgspec.structs.asdict(call), response=sent.tool_response), workdir
+        fields = msgspec.structs.asdict(call)
+        return _Call(**fields, response=sent.tool_response, transcript=sent.transcript_path or ""), workdir
 
     def say_block(self, event: Event, reason: str) -> Fields:
         """After a call, Codex shows a block's reason in place of the output, so the reason carries it.

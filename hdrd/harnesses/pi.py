@@ -33,6 +33,7 @@ _SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 class Pi(PluginHarness):
     name = title = "pi"
     folder_variable = "PI_CODING_AGENT_DIR"
+    asks = True
     tools = _TOOLS
 
     settings_file = "extensions/hdr.ts"

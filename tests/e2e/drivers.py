@@ -40,6 +40,8 @@ def environment(variables):
 class Driver:
     name: str
     launcher = ()
+    prompts = False
+    """It takes a question even without a terminal, and then denies the call itself."""
     soon_in_background = MappingProxyType({})
     """Options of a shell call after which the harness goes on without waiting for the command."""
     needing_approval = MappingProxyType({})
@@ -76,6 +78,7 @@ class Driver:
 
 class Claude(Driver):
     name = "claude"
+    prompts = True
     soon_in_background = MappingProxyType({"timeout": 1000})
     approval_prompt = "Do you want to proceed?"
 
@@ -226,6 +229,10 @@ class Pi(Driver):
     # pi runs on Bun or on Node 22, and the machine's Node may be older.
     launcher = (PROGRAMS / "bun",)
     is_trusted = True
+
+    def prepare_screen(self, url):
+        arguments, variables = self.prepare(url)
+        return [word for word in arguments if word != "--print"], variables
 
     def prepare(self, url):
         if self.is_trusted:

@@ -69,7 +69,7 @@ def terminal(agent, *script):
     with ScriptedModel(script) as model:
         arguments, variables = agent.prepare_screen(model.url)
         process = psutil.Popen(
-            [PROGRAMS / agent.name, *arguments],
+            [*agent.launcher, PROGRAMS / agent.name, *arguments],
             cwd=agent.repo.path,
             env=environment(variables | {"TERM": "xterm-256color"}),
             stdin=theirs,

@@ -80,6 +80,10 @@ class Opencode(Sample):
 class Pi(Sample):
     project_file, user_file = ".pi/extensions/hdr.ts", ".pi/agent/extensions/hdr.ts"
     marker = "HDR_AGENT"
+    can_ask = True
+
+    def call(self, *arguments):
+        return super().call(*arguments) | {"can_ask": True}
 
 
 SAMPLES = {"claude": Claude(), "codex": Codex(), "opencode": Opencode(), "pi": Pi()}

@@ -32,6 +32,8 @@ class _Payload(Payload):
     hdr_agent: str = "1"
     """What the plugin sets HDR_AGENT to: the session's id, or 1 in a plugin that does not say."""
     failed: bool | None = None
+    can_ask: bool = False
+    """The plugin has a screen on which to ask the person."""
 
 
 class PluginHarness(Harness):
@@ -45,6 +47,10 @@ class PluginHarness(Harness):
 
     def decode(self, payload: bytes) -> Payload:
         return decode(payload, _Payload)
+
+    def will_prompt(self, sent: Payload) -> bool:
+        assert isinstance(sent, _Payload)
+        return sent.can_ask
 
     def has_failed(self, sent: Payload) -> bool | None:
         assert isinstance(sent, _Payload)
