@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from hdrd.errors import HdrError
 from hdrd.events import Event
-from hdrd.harnesses import claude, codex, copilot, cursor, opencode, pi
+from hdrd.harnesses import claude, codex, copilot, copilot_cloud, cursor, cursor_cloud, opencode, pi
 from hdrd.harnesses.base import Harness
 from hdrd.harnesses.dialect import Dialect
 from hdrd.harnesses.payload import unusual_envelope
@@ -29,6 +29,11 @@ GUESTS: tuple[Dialect, ...] = (cursor.DIALECT, copilot.DIALECT)
 HOOK_DEFAULT: Harness = claude.HARNESS
 """The harness that `hdr hook` and a bare `hdr-hook` assume, and whose payloads hdr sends to try itself."""
 INIT_DEFAULTS = tuple(name for name, harness in HARNESSES.items() if harness.set_up_by_default)
+CLOUD_SETUPS = {
+    "copilot": (copilot_cloud.FILE, copilot_cloud.with_install),
+    "cursor": (cursor_cloud.FILE, cursor_cloud.with_install),
+}
+"""The file that prepares a cloud agent's machine, and the function that makes it install hdr."""
 AGENT_MARKERS = frozenset(
     (
         *(marker for dialect in (*HARNESSES.values(), *GUESTS) for marker in dialect.agent_markers),

@@ -39,6 +39,16 @@ class Harness(Dialect, ABC):
     next_step: str
     """What the person must do before a new registration takes effect."""
 
+    trusts_hook_text = False
+    """It skips a hook whose text has changed, until each person trusts the hook again."""
+    cloud_test = ""
+    """A shell test that holds only in its cloud, where the hook that starts a session may install hdr."""
+
+    @property
+    def signs(self) -> tuple[str, ...]:
+        """Paths in a repository that show that its team uses this harness."""
+        return (f".{self.name}",)
+
     def default_user_folder(self, places: Places) -> str:
         return f"{places.home}/.{self.name}"
 

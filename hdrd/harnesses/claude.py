@@ -75,6 +75,7 @@ class Claude(HookTableHarness):
     settings_file = "settings.json"
     next_step = "Start a new session; to start one in a subfolder, hdr must be installed with --user."
     takes_args = True
+    cloud_test = '[ "$CLAUDE_CODE_REMOTE" = true ]'
     off_switch = "disableAllHooks"
     runs_identical_hooks_once = True
 

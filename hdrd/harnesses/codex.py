@@ -54,6 +54,7 @@ class Codex(HookTableHarness):
     events = (*EVENTS, *newer_events)
     settings_file = "hooks.json"
     next_step = "In Codex, trust the project, then trust hdr's hooks with /hooks: it skips them until then."
+    trusts_hook_text = True
     off_switch = "hooks = false under [features]"
 
     def decode(self, payload: bytes) -> Payload:

@@ -10,8 +10,10 @@ HOW_TO_INSTALL = (
     "Install it from a checkout or a git URL of hdr (it is not on PyPI): uv tool install PATH_OR_GIT_URL, "
     "or the same with pipx install. Then start a new session."
 )
-_IF_MISSING = f"command -v {CLIENT} >/dev/null ||"
-_PRELUDE = re.compile(rf"{re.escape(_IF_MISSING)} (exit 0|\{{ echo '[^']*'; exit 0; \}}); ")
+IF_MISSING = f"command -v {CLIENT} >/dev/null ||"
+UNLESS_MISSING = f"command -v {CLIENT} >/dev/null && exit 0"
+"""How a hook begins whose only work is to say that hdr is missing."""
+_PRELUDE = re.compile(rf"{re.escape(IF_MISSING)} (exit 0|\{{ echo '[^']*'; exit 0; \}}); ")
 _FAILS_CLOSED = re.compile(r"\s*\|\|\s*exit 2\s*\Z")
 _QUOTED = re.compile(r"""'[^']*'|"[^"`(\\]*"|\\.""")
 _SHELL_SYNTAX = re.compile(r"[;&|<>()`\n]")
@@ -33,8 +35,8 @@ def shell_command(harness: str, event: str, optional: bool) -> str:
         notice = missing_notice(optional)
         context = {"hookEventName": event, "additionalContext": notice}
         told = json.dumps({"systemMessage": notice, "hookSpecificOutput": context})
-        return f"{_IF_MISSING} {{ echo '{told}'; exit 0; }}; exec {run}"
-    return f"{_IF_MISSING} exit 0; exec {run}" if optional else run
+        return f"{IF_MISSING} {{ echo '{told}'; exit 0; }}; exec {run}"
+    return f"{IF_MISSING} exit 0; exec {run}" if optional else run
 
 
 def words_of(command: str) -> tuple[str, ...]:
@@ -76,6 +78,8 @@ def _without_folders(word: str) -> str:
 
 def is_meant_for_hdr(command: str) -> bool:
     """Whether the command starts by running hdr, even in a way that does not count, as with `|| true`."""
+    if command.startswith(f"{UNLESS_MISSING}; until "):
+        return True
     if prelude := _PRELUDE.match(command):
         command = command[prelude.end() :]
     words = words_of(re.split(r"\s*(?:\|\||\d?>|&\s*$)", command)[0])

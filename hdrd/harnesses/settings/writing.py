@@ -12,6 +12,7 @@ from hdrd.files import atomic
 from hdrd.files.view import read_regular
 from hdrd.harnesses.base import Harness
 from hdrd.harnesses.settings.model import InstallPaths
+from hdrd.harnesses.settings.notice import Pin, pin_for, with_notice
 
 _SKILLS = ("hdr-decide", "hdr-adopt")
 _SKILL_FILE = "SKILL.md"
@@ -39,9 +40,16 @@ class FileChange(Struct):
                     os.rmdir(os.path.dirname(self.path))
 
 
-def plan_install(harness: Harness, paths: InstallPaths, optional: bool) -> list[FileChange]:
+def plan_install(
+    harness: Harness, paths: InstallPaths, optional: bool, pin: Pin | None = None
+) -> list[FileChange]:
     """What must change; nothing is written yet, so that a bad file stops the whole installation."""
-    changes = _plan_settings(harness, paths, lambda content: harness.with_hdr(content, optional))
+    pin = pin or pin_for(harness, paths)
+    changes = _plan_settings(
+        harness,
+        paths,
+        lambda content: with_notice(harness, content, harness.with_hdr(content, optional), pin),
+    )
     for path, text in _skills(paths).items():
         if not _read(path):  # One that is there may have been adapted.
             changes.append(FileChange(path, b"", text))

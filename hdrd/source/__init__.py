@@ -1,0 +1,1 @@
+"""Where a repository gets hdr: the requirement that `hdr init` pins in `.hdr/source`."""
