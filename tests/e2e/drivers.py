@@ -285,4 +285,59 @@ class Copilot(Driver):
         return Call("edit", {"path": str(self.repo / path), "old_str": old_line, "new_str": new_line})
 
 
+class Gemini(Driver):
+    name = "gemini"
+    soon_in_background = MappingProxyType({"is_background": True})
+
+    def prepare(self, url):
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "tools": {"useRipgrep": False},
+        }
+        self.configure(".gemini/settings.json", settings)
+        return ["-m", "gemini-2.5-flash", "--yolo", "-p", "go"], {
+            "GOOGLE_GEMINI_BASE_URL": url,
+            "GEMINI_API_KEY": "dummy",
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+        }
+
+    def shell(self, command, **options):
+        return Call("run_shell_command", {"command": command, **options})
+
+    def read(self, path):
+        return Call("read_file", {"file_path": str(self.repo / path)})
+
+    def write(self, path, line):
+        return Call("write_file", {"file_path": str(self.repo / path), "content": f"{line}\n"})
+
+    def edit(self, path, old_line, new_line):
+        given = {"file_path": path, "old_string": old_line, "new_string": new_line, "instruction": "Edit"}
+        return Call("replace", given)
+
+
+class Qwen(Gemini):
+    name = "qwen"
+    prompts = True
+
+    def prepare(self, url):
+        settings = {
+            "general": {"enableAutoUpdate": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "memory": {"enableManagedAutoMemory": False, "enableManagedAutoDream": False},
+        }
+        self.configure(".qwen/settings.json", settings)
+        return ["--auth-type", "openai", "--yolo", "-p", "go"], {
+            "OPENAI_BASE_URL": f"{url}/v1",
+            "OPENAI_API_KEY": "dummy",
+            "OPENAI_MODEL": "mock",
+        }
+
+    def edit(self, path, old_line, new_line):
+        given = {"file_path": str(self.repo / path), "old_string": old_line, "new_string": new_line}
+        return Call("edit", given)
+
+
 DRIVERS = {driver.name: driver for driver in (Claude, Codex, Opencode, Pi)}

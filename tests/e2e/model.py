@@ -1,4 +1,4 @@
-"""A model on loopback that follows a script, in the Messages, Responses and Chat wire formats."""
+"""A model on loopback that follows a script, in the Messages, Responses, Chat and Gemini wire formats."""
 
 import json
 import threading
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 CLOSING_TEXT = "Done."
 _END = "[DONE]"
+_TOLD = ("system", "instructions", "systemInstruction", "messages", "input", "contents")
 
 
 class Call(NamedTuple):
@@ -45,7 +46,7 @@ class ScriptedModel:
         # In code mode, Codex offers its tools as an item of the input.
         if not (request.get("tools") or any("tools" in item for item in request.get("input", ()))):
             return None
-        told = [request.get(part) for part in ("system", "instructions", "messages", "input")]
+        told = [request.get(part) for part in _TOLD]
         texts = list(_texts(told))
         # Only the main conversation holds the id of its own first call.
         is_subagent = self._task and self._task in "".join(texts) and "call_1" not in texts
@@ -69,7 +70,7 @@ def _texts(value):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        stream = _STREAMS.get(self.path.partition("?")[0])
+        stream = _STREAMS.get(self.path.partition("?")[0].rpartition(":")[2])
         if stream is None:
             self.send_error(404)
             return
@@ -142,4 +143,15 @@ def _chat(call, call_id):
     yield _END
 
 
-_STREAMS = {"/v1/messages": _messages, "/v1/responses": _responses, "/v1/chat/completions": _chat}
+def _contents(call, call_id):
+    part = {"functionCall": {"id": call_id, "name": call.tool, "args": call.input}} if call else None
+    content = {"role": "model", "parts": [part or {"text": CLOSING_TEXT}]}
+    yield {"candidates": [{"content": content, "finishReason": "STOP"}]}
+
+
+_STREAMS = {
+    "/v1/messages": _messages,
+    "/v1/responses": _responses,
+    "/v1/chat/completions": _chat,
+    "streamGenerateContent": _contents,
+}
