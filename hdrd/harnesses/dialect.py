@@ -179,6 +179,11 @@ class Dialect:
         """For the person."""
         return {"systemMessage": notice}
 
+    def start_reply(self, text: str) -> Fields:
+        """Tells the person and the agent something when a session starts."""
+        event = Event(self.name, Moment.SESSION_START, "", "/", Places("", ""))
+        return self.say_notice(event, text) | self.say_context(event, text)
+
     def nested(self, event: Event, **fields: str) -> Fields:
         return {"hookSpecificOutput": {"hookEventName": self.event_name(event.moment.value), **fields}}
 

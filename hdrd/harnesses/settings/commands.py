@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 CLIENT = "hdr-hook"
 HOW_TO_INSTALL = (
@@ -14,7 +14,7 @@ IF_MISSING = f"command -v {CLIENT} >/dev/null ||"
 UNLESS_MISSING = f"command -v {CLIENT} >/dev/null && exit 0"
 """How a hook begins whose only work is to say that hdr is missing."""
 _PRELUDE = re.compile(rf"{re.escape(IF_MISSING)} (exit 0|\{{ echo '[^']*'; exit 0; \}}); ")
-_FAILS_CLOSED = re.compile(r"\s*\|\|\s*exit 2\s*\Z")
+_FAILS_CLOSED = re.compile(r"\s*\|\|\s*(exit 2|\{ echo '[^']*' >&2; exit 2; \})\s*\Z")
 _QUOTED = re.compile(r"""'[^']*'|"[^"`(\\]*"|\\.""")
 _SHELL_SYNTAX = re.compile(r"[;&|<>()`\n]")
 _ASSIGNMENT = re.compile(r"\w+=")
@@ -28,15 +28,23 @@ def missing_notice(optional: bool) -> str:
     return f"This project uses hdr, but {CLIENT} is not on the PATH, so {effect}. {HOW_TO_INSTALL}"
 
 
-def shell_command(harness: str, event: str, optional: bool) -> str:
-    """A harness may key its trust to this text, so changing it asks everyone to trust the hook again."""
+def shell_command(harness: str, event: str, optional: bool, start_reply: Callable[[str], object]) -> str:
+    """A harness may key its trust to this text, so changing it asks everyone to trust the hook again.
+
+    `start_reply` makes the harness's reply that tells a text to the agent and the person.
+    """
     run = f"{CLIENT} {harness} {event}"
     if event == "SessionStart":
-        notice = missing_notice(optional)
-        context = {"hookEventName": event, "additionalContext": notice}
-        told = json.dumps({"systemMessage": notice, "hookSpecificOutput": context})
+        told = json.dumps(start_reply(missing_notice(optional)))
         return f"{IF_MISSING} {{ echo '{told}'; exit 0; }}; exec {run}"
     return f"{IF_MISSING} exit 0; exec {run}" if optional else run
+
+
+def or_block(command: str) -> str:
+    """For a harness that runs the call when a hook fails, unless it exits 2 and says why."""
+    if _FAILS_CLOSED.search(command):
+        return command
+    return f"{command} || {{ echo 'hdr gave no verdict, so the call is blocked.' >&2; exit 2; }}"
 
 
 def words_of(command: str) -> tuple[str, ...]:

@@ -59,7 +59,7 @@ class HookTableHarness(Harness):
 
     def launch(self, event: str, optional: bool) -> Document:
         """The fields of a handler that say what to run."""
-        return {"command": commands.shell_command(self.name, event, optional)}
+        return {"command": commands.shell_command(self.name, event, optional, self.start_reply)}
 
     def timeout_seconds(self, event: str) -> int:
         return TIMEOUT_SECONDS
