@@ -1,66 +1,125 @@
-from typing import Annotated
+"""`hdr check`, and `hdr inspect`, which is the same without saving the run."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from typing import Annotated, Literal
 
 import typer
 
+from hdrd.cli.ci import github
+from hdrd.cli.ci.remarks import explanation
+from hdrd.cli.ci.sarif import sarif
 from hdrd.cli.common import JsonOption, RootOption, hdr_root
 from hdrd.cli.output import print_json, say, warn
 from hdrd.cli.rules import empty_log_error
-from hdrd.cli.shapes.guard import FindingJson
+from hdrd.cli.shapes import Json
+from hdrd.cli.shapes.guard import FindingJson, RuleChangeJson
 from hdrd.decisions.log import strays
 from hdrd.errors import HdrError, reason
 from hdrd.guard.access import opened
-from hdrd.guard.findings import exit_code, findings_of
+from hdrd.guard.findings import exit_code
+from hdrd.guard.review import Review, review
 from hdrd.guard.runs import Finding, save_run
-from hdrd.text import one_line
+from hdrd.text import counted, one_line
 
 BaseOption = Annotated[
     str | None,
-    typer.Option(
-        metavar="REF", help="Also require that append-only paths and histories only grew since REF."
-    ),
+    typer.Option(metavar="REF", help="Also judge what changed since REF, and list the rules that changed."),
+]
+BaseRulesOption = Annotated[
+    bool, typer.Option("--base-rules", help="Judge by REF's rules as well, so that a branch cannot lift one.")
 ]
 StagedOption = Annotated[
     bool,
     typer.Option("--staged", help="Check what is staged for the next commit, as a pre-commit hook does."),
 ]
+FormatOption = Annotated[
+    Literal["text", "json", "sarif"] | None,
+    typer.Option("--format", help="text, unless given. Under GitHub Actions, annotations are added."),
+]
 
 
-def command(
-    base: BaseOption = None,
-    staged: StagedOption = False,
-    root: RootOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    run(hdr_root(root), base, staged=staged, as_json=as_json, save=True)
+def checking(*, save: bool) -> Callable[..., None]:
+    def command(
+        base: BaseOption = None,
+        base_rules: BaseRulesOption = False,
+        staged: StagedOption = False,
+        output: FormatOption = None,
+        root: RootOption = None,
+        as_json: JsonOption = False,
+    ) -> None:
+        top = hdr_root(root)
+        if staged and base is not None:
+            raise HdrError(
+                "--staged and --base do not go together.\nUse --staged before a commit, and --base in CI."
+            )
+        if base_rules and base is None:
+            raise HdrError("--base-rules needs a base.\nAdd --base REF, such as --base origin/main.")
+        if as_json and output not in (None, "json"):
+            raise HdrError(f"--json and --format {output} do not go together.\nLeave one out.")
+        with opened(top) as tree:
+            found = review(tree, base, staged=staged, base_rules=base_rules)
+        found.warnings.extend(strays(top))
+        for warning in found.warnings:
+            warn(warning)
+        if not (found.results or tree.decisions):
+            raise empty_log_error(top)
+        findings = [result.finding for result in found.results]
+        _print(found, top, "json" if as_json else output or "text", _saved(top, findings) if save else None)
+        raise typer.Exit(exit_code(findings))
+
+    return command
 
 
-def run(root: str, base: str | None, *, as_json: bool, save: bool, staged: bool = False) -> None:
-    if staged and base is not None:
-        raise HdrError(
-            "--staged and --base do not go together.\nUse --staged before a commit, and --base in CI."
-        )
-    warnings = strays(root)
-    for warning in warnings:
-        warn(warning)
-    with opened(root) as tree:
-        findings = findings_of(tree, base, staged=staged)
-    if not (findings or tree.decisions):
-        raise empty_log_error(root)
-    run_id = None
+command = checking(save=True)
+
+
+def _saved(root: str, findings: list[Finding]) -> str | None:
     try:
-        run_id = save_run(root, findings).run_id if save else None
+        return save_run(root, findings).run_id
     except OSError as error:
         warn(f"the run is not saved: {error.filename}: {reason(error)}")
-    code = exit_code(findings)
-    if as_json:
-        status = ("PASS", "FAIL", "ERROR")[code]
-        described = list(map(FindingJson.of, findings))
-        print_json({"status": status, "run_id": run_id, "findings": described, "warnings": warnings})
-    else:
-        say_findings(findings)
-        passed = sum(finding.status == "PASS" for finding in findings)
-        say(f"{passed} of {len(findings)} checks pass." + (f" Saved as run {run_id}." if run_id else ""))
-    raise typer.Exit(code)
+        return None
+
+
+def _print(found: Review, root: str, output: str, run_id: str | None) -> None:
+    # The runner reads annotations from either stream, so a JSON document has standard output to itself.
+    github.publish(found, root, _tally(found), sys.stdout if output == "text" else sys.stderr)
+    if output != "text":
+        print_json(sarif(found, root) if output == "sarif" else _as_json(found, run_id))
+        return
+    say_findings([result.finding for result in found.results])
+    if found.amendments:
+        say("", f"Rules changed since {found.base}:")
+        for each in found.amendments:
+            say(f"  {each.change:<7}  {each.rule.id}  {one_line(each.rule.title)}")
+            say(*(f"           {line}" for line in explanation(each)))
+        say("")
+    say(_tally(found) + (f" Saved as run {run_id}." if run_id else ""))
+
+
+def _tally(found: Review) -> str:
+    passed = sum(result.finding.status == "PASS" for result in found.results)
+    tally = f"{passed} of {len(found.results)} checks pass."
+    if found.amendments is None:
+        return tally
+    changes = Counter(each.change for each in found.amendments)
+    listed = ", ".join(f"{counted(count, 'rule')} {change}" for change, count in changes.items())
+    return f"{tally} {listed or 'No rule changed'}."
+
+
+def _as_json(found: Review, run_id: str | None) -> Json:
+    return {
+        "status": ("PASS", "FAIL", "ERROR")[exit_code([result.finding for result in found.results])],
+        "run_id": run_id,
+        "findings": [
+            FindingJson.of(result.finding).fields() | {"base_rule": result.is_base_rule}
+            for result in found.results
+        ],
+        "rule_changes": None if found.amendments is None else list(map(RuleChangeJson.of, found.amendments)),
+        "warnings": found.warnings,
+    }
 
 
 def say_findings(findings: list[Finding]) -> None:

@@ -1,11 +1,5 @@
-from hdrd.cli.check import BaseOption, StagedOption, run
-from hdrd.cli.common import JsonOption, RootOption, hdr_root
+"""`hdr inspect`."""
 
+from hdrd.cli.check import checking
 
-def command(
-    base: BaseOption = None,
-    staged: StagedOption = False,
-    root: RootOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    run(hdr_root(root), base, staged=staged, as_json=as_json, save=False)
+command = checking(save=False)

@@ -5,6 +5,7 @@ import functools
 import hashlib
 import os
 from collections.abc import Iterable
+from typing import Self
 
 from hdrd.blame.breach import Breach
 from hdrd.checks.base import AtBase, Files
@@ -21,36 +22,64 @@ from hdrd.workspace.versions import Versions
 _KINDS = {"120000": Kind.LINK, "160000": Kind.FOLDER, "040000": Kind.FOLDER}
 
 
-def breaches_since(tree: WorkTree, base: str) -> list[Breach]:
-    """The breaches since the branch left `base`. Later commits on the base do not count."""
-    tip = commit_id(tree.root, base)
-    if tip is None:
+class Fork:
+    """Where the branch left a base, and what differs since. Later commits on the base do not count."""
+
+    def __init__(self, tree: WorkTree, base: str, tip: str) -> None:
+        self.base = base
+        self._tree = tree
+        # While a merge is being committed, what it brings is not this commit's doing.
+        merging = commit_id(tree.root, "MERGE_HEAD")
+        commit = git_line(tree.root, "merge-base", tip, "HEAD", *filter(None, [merging]))
+        if not commit:
+            raise HdrError(
+                f"--base {base}: shares no commit with HEAD.\n"
+                "Fetch the full history: `git fetch --unshallow`."
+            )
+        history = tree.provenance()
+        self._merged_in = history.differing(*history.side("HEAD", merging)) if merging else set()
+        self.view = CommitView(tree.root, commit)
+        self.changed = _changes(tree.root, commit)
+        """Each path that differs, with the path it was moved from, if any."""
+        self.decisions = self.view.decisions(tree)
+        self.parsed_at_tip = (self.view if tip == commit else CommitView(tree.root, tip)).parsed_decisions(
+            tree
+        )
+        self.decisions_at_tip = [found for found in self.parsed_at_tip if isinstance(found, Decision)]
+
+    @classmethod
+    def find(cls, tree: WorkTree, base: str) -> Self | None:
+        """None before the first commit, which has nothing to differ from."""
+        if tip := commit_id(tree.root, base):
+            return cls(tree, base, tip)
         if base == "HEAD" and tree.reflog.git_folder:
-            return []  # The first commit has nothing to differ from.
+            return None
         raise HdrError(
             f"--base {base}: no such commit.\nFetch it first; a CI checkout needs the full history."
         )
-    # While a merge is being committed, what it brings is not this commit's doing.
-    merging = commit_id(tree.root, "MERGE_HEAD")
-    fork = git_line(tree.root, "merge-base", tip, "HEAD", *filter(None, [merging]))
-    if not fork:
-        raise HdrError(
-            f"--base {base}: shares no commit with HEAD.\nFetch the full history: `git fetch --unshallow`."
+
+    def rule_breaches(self) -> list[Breach]:
+        """How the branch breaks the rules in the tree's rulebook."""
+        tree = self._tree
+        found = _file_breaches(tree, self.view, self.changed, tree.files())
+        own = [tree.name(path) for path in self.changed if path not in self._merged_in]
+        branch = _Branch(tree.root, self.view.id, own)
+        found += (
+            Breach(rule.id, "", text)
+            for rule in tree.book.log.rules
+            for text in rule.check.breaches_on(branch)
         )
-    history = tree.provenance()
-    merged_in = history.differing(*history.side("HEAD", merging)) if merging else set()
-    old = CommitView(tree.root, fork)
-    changed = _changes(tree.root, fork)
-    found = _file_breaches(tree, old, changed, tree.files())
-    branch = _Branch(tree.root, fork, [tree.name(path) for path in changed if path not in merged_in])
-    found += (
-        Breach(rule.id, "", text) for rule in tree.book.log.rules for text in rule.check.breaches_on(branch)
-    )
-    at_fork = old.decisions(tree)
-    at_tip = at_fork if tip == fork else CommitView(tree.root, tip).decisions(tree)
-    for path, fault in _log_faults(tree, at_fork, at_tip, tree.decisions.values()):
-        found.append(Breach(tree.book.log_rule.id, path, fault))
-    return [breach for breach in dict.fromkeys(found) if breach.path not in merged_in]
+        return [breach for breach in dict.fromkeys(found) if breach.path not in self._merged_in]
+
+    def log_breaches(self) -> list[Breach]:
+        """Histories that did not only grow, and ids that both branches took."""
+        tree = self._tree
+        faults = _log_faults(tree, self.decisions, self.decisions_at_tip, tree.decisions.values())
+        return [
+            Breach(tree.book.log_rule.id, path, fault)
+            for path, fault in faults
+            if path not in self._merged_in
+        ]
 
 
 def breaches_between_commits(tree: WorkTree, base: str, new: "CommitView", after: Files) -> list[Breach]:
@@ -97,6 +126,8 @@ def _rules_for(tree: WorkTree, path: str, old_scopes: ScopeMap) -> list[Rule]:
 def _log_faults(
     tree: WorkTree, at_fork: list[Decision], at_tip: list[Decision], now: Iterable[Decision]
 ) -> list[tuple[str, str]]:
+    # A pack is replaced or removed as a whole, so only the repository's own histories must grow.
+    at_fork, at_tip, now = ([each for each in side if "/" not in each.id] for side in (at_fork, at_tip, now))
     ours = {decision.id: decision for decision in now}
     faults = []
     for old in at_fork:

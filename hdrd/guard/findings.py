@@ -1,11 +1,13 @@
 """Every rule's outcome at once, for `hdr check` and its relatives."""
 
+from typing import NamedTuple, Self
+
 from hdrd.blame.breach import Breach, by_rule
 from hdrd.checks.base import AtBase, Files
 from hdrd.decisions.model import Rule
 from hdrd.guard import messages
 from hdrd.guard.access import opened
-from hdrd.guard.branch_check import breaches_since
+from hdrd.guard.branch_check import Fork
 from hdrd.guard.rulebook import CONFIG_HOOKS, LOG_INTEGRITY, traits
 from hdrd.guard.runs import Finding
 from hdrd.guard.staged_check import Staged
@@ -19,22 +21,46 @@ _REPAIR = "Repair the file, or run `hdr restore` for its last valid content."
 _UPGRADE = "Upgrade hdr."
 _RESTORE = "Run `hdr restore`; if the change is meant, a person runs `hdr confirm`."
 _IN_DOUBT = "It may be a person's change: then they run `hdr confirm`. Otherwise run `hdr restore {rule}`."
-_ONLY_GROWS = "Undo the change. A decision's history and an append-only path only grow."
+_LOG_ONLY_GROWS = (
+    "Take the decision file back from {base}, then record the change with `hdr revise` or `hdr retire`. "
+    "Where both branches took one id, give this branch's rule the free one."
+)
 _LEVELS = {"ask": "needs a person's yes", "warn": "warning"}
 
 
 def run_checks(root: str, places: Places, base: str | None = None) -> list[Finding]:
     with opened(root, places=places) as tree:
-        return _rule_findings(tree, base)  # `hdr doctor` examines the state itself.
+        return _rule_findings(tree, Since.of(tree, base))  # `hdr doctor` examines the state itself.
 
 
-def findings_of(tree: WorkTree, base: str | None = None, *, staged: bool = False) -> list[Finding]:
+class Since(NamedTuple):
+    """The breaches that a branch, or the commit being made, adds."""
+
+    base: str
+    breaches: list[Breach]
+    fork: Fork | None = None
+    staged: Staged | None = None
+
+    @classmethod
+    def of(cls, tree: WorkTree, base: str | None, *, staged: bool = False) -> Self | None:
+        """Nothing is compared while the decision log is invalid."""
+        if staged:
+            index = Staged(tree)
+            return cls("HEAD", [] if index.problems() else index.breaches(), staged=index)
+        if base is None or tree.problems():
+            return None
+        fork = Fork.find(tree, base)
+        return cls(base, [*fork.rule_breaches(), *fork.log_breaches()] if fork else [], fork)
+
+
+def findings_of(tree: WorkTree, since: Since | None = None) -> list[Finding]:
     """State that could not be read is an error, since it may hold a violation."""
-    found = _rule_findings(tree, base, Staged(tree) if staged else None)
+    found = _rule_findings(tree, since)
     return found + [Finding("STATE", "ERROR", gap, "", [], "Run `hdr doctor`.") for gap in tree.ledger.gaps()]
 
 
-def _rule_findings(tree: WorkTree, base: str | None, staged: Staged | None = None) -> list[Finding]:
+def _rule_findings(tree: WorkTree, since: Since | None) -> list[Finding]:
+    staged = since.staged if since else None
     if problems := (staged or tree).problems():
         return [
             Finding(
@@ -47,15 +73,14 @@ def _rule_findings(tree: WorkTree, base: str | None, staged: Staged | None = Non
             )
             for found in problems
         ]
-    files, base = (staged.files, "HEAD") if staged else (tree.files(), base)
-    findings = {rule.id: _evaluate(rule, files, has_base=base is not None) for rule in tree.book.log.rules}
-    if base is not None:
-        for rule_id, breaches in by_rule(staged.breaches() if staged else breaches_since(tree, base)).items():
-            _note_since(tree, findings, tree.book.by_id[rule_id], breaches, base)
+    files = staged.files if staged else tree.files()
+    findings = {rule.id: evaluate(rule, files, has_base=since is not None) for rule in tree.book.log.rules}
+    if since:
+        note_since(tree, findings, since, files)
     for rule_id, breaches in by_rule((staged or tree.states).open_breaches()).items():
         _note_open(tree, findings, rule_id, breaches)
     for rule in tree.book.log.rules:
-        _apply_level(findings[rule.id], rule)
+        apply_level(findings[rule.id], rule)
     for harness, settings in HARNESSES.items():
         found = settings.registration(files.view, tree.root, tree.places[0])
         if found.disabled_by and found.sources:
@@ -69,7 +94,7 @@ def exit_code(findings: list[Finding]) -> int:
     return max((("PASS", "FAIL", "ERROR").index(finding.status) for finding in findings), default=0)
 
 
-def _evaluate(rule: Rule, files: Files, *, has_base: bool) -> Finding:
+def evaluate(rule: Rule, files: Files, *, has_base: bool) -> Finding:
     if has_base and traits(rule).at_base is AtBase.ONLY_NEW:
         # So that a team can adopt the rule before cleaning up.
         return Finding(rule.id, "PASS", f"{rule.check.summary()}, in what changed", rule.source, [])
@@ -86,17 +111,19 @@ def _evaluate(rule: Rule, files: Files, *, has_base: bool) -> Finding:
     )
 
 
-def _note_since(
-    tree: WorkTree, findings: dict[str, Finding], rule: Rule, breaches: list[Breach], base: str
-) -> None:
-    message = f"{messages.listed(breaches)} since {base}"
-    if rule.level == "deny" and traits(rule).at_base is AtBase.LISTED:
-        # A commit does not say who made it, so this is left to its reviewer.
-        findings[rule.id].message = f"{message}; see that a person or the generator did it"
-        findings[rule.id].paths = _names(tree, breaches)
-        return
-    generated = _ONLY_GROWS if traits(rule).is_history else rule.check.remedy() or "Undo the change."
-    _fail(findings, rule.id, message, _names(tree, breaches), rule.instead or generated)
+def note_since(tree: WorkTree, findings: dict[str, Finding], since: Since, files: Files) -> None:
+    for rule_id, breaches in by_rule(since.breaches).items():
+        rule, message = tree.book.by_id[rule_id], f"{messages.listed(breaches)} since {since.base}"
+        if rule.level == "deny" and traits(rule).at_base is AtBase.LISTED:
+            # A commit does not say who made it, so this is left to its reviewer.
+            findings[rule.id].message = f"{message}; see that a person or the generator did it"
+            findings[rule.id].paths = _names(tree, breaches)
+        elif any(tree.is_decision(breach.path) for breach in breaches):
+            _fail(findings, rule.id, message, _names(tree, breaches), _LOG_ONLY_GROWS.format(base=since.base))
+        else:
+            undo = f"Take the file back from {since.base}. " * traits(rule).freezes_files
+            advice = undo + (rule.instead or rule.check.repair(files))
+            _fail(findings, rule.id, message, _names(tree, breaches), advice or "Undo the change.")
 
 
 def _note_open(tree: WorkTree, findings: dict[str, Finding], rule_id: str, breaches: list[Breach]) -> None:
@@ -117,7 +144,7 @@ def _fail(findings: dict[str, Finding], rule_id: str, message: str, paths: list[
     finding.repair = one_line(repair, 600)
 
 
-def _apply_level(finding: Finding, rule: Rule) -> None:
+def apply_level(finding: Finding, rule: Rule) -> None:
     """Only a rule that denies can fail. Any other's breach is listed for whoever reviews the change."""
     if finding.status != "PASS" and rule.level != "deny":
         finding.status, finding.passed_by = "PASS", rule.level

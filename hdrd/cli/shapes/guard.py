@@ -4,9 +4,11 @@ import datetime
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
-from hdrd.cli.shapes import Shape
+from hdrd.cli.shapes import Json, Shape, as_in_file
 
 if TYPE_CHECKING:
+    from hdrd.decisions.model import Rule
+    from hdrd.guard.amendments import Amendment
     from hdrd.guard.findings import Finding
     from hdrd.store.audit import LogEntry
 
@@ -35,6 +37,28 @@ class FindingJson(Shape, frozen=True):
             found.passed_by or None,
             found.backlog,
         )
+
+
+class RuleChangeJson(Shape, frozen=True):
+    id: str
+    change: str
+    title: str
+    source: str
+    details: Sequence[str]
+    reason: str | None
+    before: Json
+    after: Json
+
+    @classmethod
+    def of(cls, found: "Amendment") -> Self:
+        rule, before, after = found.rule, _binding_parts(found.before), _binding_parts(found.after)
+        return cls(
+            rule.id, found.change, rule.title, rule.source, found.details, found.reason or None, before, after
+        )
+
+
+def _binding_parts(rule: "Rule | None") -> Json:
+    return {"level": rule.level, "check": as_in_file(rule.check)} if rule else None
 
 
 class LogEntryJson(Shape, frozen=True):

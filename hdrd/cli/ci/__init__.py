@@ -1,0 +1,1 @@
+"""The results of `hdr check` in the forms that CI services show to a reviewer."""
