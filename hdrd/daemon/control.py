@@ -27,6 +27,8 @@ class DaemonInfo(msgspec.Struct):
     latency_p50_ms: float | None
     """From connection to reply, over recent events; None before the first."""
     latency_p99_ms: float | None
+    git_trouble: str = ""
+    """Why the daemon cannot run git in the folder that it was asked about."""
 
 
 class ClientInfo(msgspec.Struct):
@@ -34,10 +36,13 @@ class ClientInfo(msgspec.Struct):
     kind: Literal["native", "python", "missing"]
 
 
-def probe() -> DaemonInfo | None:
-    """The daemon's status, or None if none answers. It starts none, though systemd's socket may."""
-    request = client.encode_request("", "", b"")
-    deadline = time.monotonic() + 2 * client.PATIENCE
+def probe(root: str = "") -> DaemonInfo | None:
+    """The daemon's status, or None if none answers. It starts none, though systemd's socket may.
+
+    With a `root`, the daemon also tries git there.
+    """
+    request = client.encode_request("", "", os.fsencode(root))
+    deadline = time.monotonic() + (client.DEADLINE if root else 2 * client.PATIENCE)
     kind, body = client.exchange(client.connect_to_daemon(), request, client.PATIENCE, deadline)
     try:
         return msgspec.msgpack.decode(body, type=DaemonInfo) if kind == client.ANSWER else None

@@ -15,6 +15,7 @@ from hdrd.daemon.installation import installed_build
 from hdrd.daemon.judge import judge
 from hdrd.daemon.workers import Connection
 from hdrd.guard.engine import Guard
+from hdrd.workspace.git_process import git_trouble
 
 
 class Responder:
@@ -44,10 +45,10 @@ class Responder:
         elif request.harness:
             self._judge(request, connection)
         else:
-            connection.reply(ANSWER, msgspec.msgpack.encode(self._info()))
+            connection.reply(ANSWER, msgspec.msgpack.encode(self._info(os.fsdecode(request.payload))))
 
     def _gives_way_to(self, build: str) -> bool:
-        """Only ever to a later build, so two installations never take turns; or to one installed over it."""
+        """Whether this daemon exits for the client's build: a later one, or one installed over it."""
         return build not in ("", self._build) and (build > self._build or self._was_replaced())
 
     def _was_replaced(self) -> bool:
@@ -60,7 +61,7 @@ class Responder:
             self.events += 1
             self._latencies.append(connection.latency or 0)
 
-    def _info(self) -> DaemonInfo:
+    def _info(self, root: str) -> DaemonInfo:
         with self._counting:
             latencies = sorted(self._latencies)
         p50, p99 = (
@@ -78,6 +79,7 @@ class Responder:
             events=self.events,
             latency_p50_ms=p50,
             latency_p99_ms=p99,
+            git_trouble=_valid_text((git_trouble(root) or "") if os.path.isabs(root) else ""),
         )
 
 

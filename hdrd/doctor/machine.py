@@ -29,7 +29,8 @@ from hdrd.store.kept import MAX_KEPT_BYTES
 from hdrd.store.ledger import Ledger
 from hdrd.text import one_line
 from hdrd.workspace.barrier import open_barrier
-from hdrd.workspace.git_process import git_trouble
+from hdrd.workspace.git import git_line, git_trouble
+from hdrd.workspace.reflog import Reflog
 
 _PROBE_RULE = Ruling(title="A trial rule", rationale="hdr doctor made it.", check=tool_check("WebFetch"))
 
@@ -58,6 +59,13 @@ def examine_machine(root: str) -> list[Finding]:
 def _git_faults(root: str) -> Iterator[Fault]:
     if trouble := git_trouble(root):
         yield _fault(trouble, "Make `git status` work here.")
+    elif (daemon := control.probe(root)) and daemon.git_trouble:
+        yield _fault(f"For the daemon, {daemon.git_trouble}", "Run `hdr daemon restart` from this shell.")
+    elif git_line(root, "config", "--type=bool-or-str", "core.logAllRefUpdates") == "false":
+        yield Fault(
+            "Git keeps no reflog here, so hdr has to guess whether a commit was made or brought in.",
+            "Run `git config core.logAllRefUpdates true`.",
+        )
 
 
 def _fault(trouble: str, repair: str) -> Fault:
@@ -152,6 +160,8 @@ def _ledger_faults(ledger: Ledger) -> list[Fault]:
         ledger.claim()
         ledger.begin()
         ledger.end()
+        if (reflog := Reflog(ledger.root)).locate():
+            ledger.taints.current(reflog.repository())
         if ledger.kept.is_full:
             limit = f"{ledger.kept.database.path} is past {MAX_KEPT_BYTES >> 20} MB and takes no more copies."
             stopped.append(f"{limit}\nNarrow the rules that cover large files, and commit what matters.")

@@ -26,56 +26,64 @@ from hdrd.workspace.tracker import ABSENT, LINK, is_digest
 
 class GitReplay:
     def __init__(
-        self, tree: WorkTree, history: Provenance, suspects: Suspects, held: Mapping[str, Violation]
+        self, tree: WorkTree, provenance: Provenance, suspects: Suspects, held: Mapping[str, Violation]
     ) -> None:
         """`held` are the violations and changes in doubt that were open before git acted."""
         self.held = held
         self.tree = tree
-        self.history = history
+        self.provenance = provenance
         self.suspects = suspects
-        self.versions = InnocentVersions(tree, history)
+        self.versions = InnocentVersions(tree, provenance)
         self.brought: set[str] = set()
         """Paths that are as git left them."""
         self.returned: dict[str, Taint] = {}
         """Paths into which git brought a violation back."""
         self.committed: dict[str, Taint] = {}
         """Paths for which a new commit holds a violation that the commit before it did not."""
-        self.stashes = history.stashes(applied=STASH in suspects.commands) + history.opened_for_editing()
-        self.new_stashes = [Move(*side, "stash") for side in history.stashed(history.new_stashes)]
-        self._earlier_heads = [move.old for move in history.moves[:1] if move.old.strip("0")]
+        self.stashes = (
+            provenance.stashes(applied=STASH in suspects.commands) + provenance.opened_for_editing()
+        )
+        self.new_stashes = [Move(*side, "stash") for side in provenance.stashed(provenance.new_stashes)]
+        self._earlier_heads = [move.old for move in provenance.moves[:1] if move.old.strip("0")]
 
     def follow(self, differing: Collection[str], breaching: Collection[str]) -> None:
         """`differing` paths are not as their baseline; `breaching` are those of them that break a rule."""
-        tree, history = self.tree, self.history
+        tree, provenance = self.tree, self.provenance
         tainted = {path for path in differing if tree.name(path) in self.versions.taints.by_name}
-        unmerged = set(filter(tree.tracker.scopes.at, history.unmerged)) if history.unfinished else set()
-        if breaching and history.commits and SQUASH in self.suspects.commands:
-            for side in history.squashable():
-                self.brought |= history.left_by(side, {*breaching} - tainted - self.brought)
+        unmerged = (
+            set(filter(tree.tracker.scopes.at, provenance.unmerged)) if provenance.unfinished else set()
+        )
+        if breaching and provenance.commits and SQUASH in self.suspects.commands:
+            for side in provenance.squashable():
+                self.brought |= provenance.left_by(side, {*breaching} - tainted - self.brought)
                 if self.brought >= {*breaching} - tainted:
                     break
         doubtful = tainted | unmerged | (self._recorded_breaches(breaching) - self.brought)
         # A new file that git added breaks no rule, but must not become the agent's draft.
-        added = {path for path in differing if history.git_acted and path not in tree.baseline}
+        added = {path for path in differing if provenance.git_acted and path not in tree.baseline}
         self._take_exact({*breaching, *added} - doubtful)
-        for path in history.each(sorted(doubtful | ({*breaching} - self.brought))):
+        for path in provenance.each(sorted(doubtful | ({*breaching} - self.brought))):
             if _can_be_in_git(tree.baseline.state(path)):
                 _PathReplay(self, path).run()
 
     def pin_to_branch(self) -> None:
         """Taint the open violations that HEAD holds although no known commit made them, as after a reset."""
-        tree, history = self.tree, self.history
-        for path in history.each(history.matching("HEAD", tree.states.violations)):
+        tree, provenance = self.tree, self.provenance
+        for path in provenance.each(provenance.matching("HEAD", tree.states.violations)):
             violation, good = tree.states.violations[path], self.baseline_of(path)
             is_known = good is not None or tree.baseline.state(path) == ABSENT
             if is_known and violation.by != "person" and not self.versions.of("HEAD", path)[1]:
                 taint = Taint(
-                    history.moves[-1].new, good, violation.breaches, history.now.head, violation.by == "job"
+                    provenance.moves[-1].new,
+                    good,
+                    violation.breaches,
+                    provenance.now.head,
+                    violation.by == "job",
                 )
                 self.versions.add_taint(path, taint)
 
     def baseline_of(self, path: str) -> Version:
-        version = self.tree.baseline.version(path, self.history.versions, self._earlier_heads)
+        version = self.tree.baseline.version(path, self.provenance.versions, self._earlier_heads)
         accepted = self.tree.baseline.find(path)
         if version is None and accepted and _can_be_in_git(accepted.state):
             return StandIn.of(accepted)
@@ -92,22 +100,22 @@ class GitReplay:
 
     def _take_exact(self, paths: set[str]) -> None:
         """Count as git's the paths that are exactly as a move, a merge or a stash has them."""
-        history = self.history
-        self.brought |= history.left_by_moves(paths)
-        for side in (*history.unfinished, *self.stashes):
-            self.brought |= history.left_by(side, paths - self.brought)
+        provenance = self.provenance
+        self.brought |= provenance.left_by_moves(paths)
+        for side in (*provenance.unfinished, *self.stashes):
+            self.brought |= provenance.left_by(side, paths - self.brought)
 
     def _recorded_breaches(self, breaching: Collection[str]) -> set[str]:
         """The paths that a new commit or stash may hold a violation of, even if the disk does not."""
-        history, found = self.history, set[str]()
+        provenance, found = self.provenance, set[str]()
         is_any_watched = self.suspects.has_call or self.suspects.has_job or self.held
-        for move in (*history.commits, *self.new_stashes) if is_any_watched else ():
+        for move in (*provenance.commits, *self.new_stashes) if is_any_watched else ():
             paths = [path for path in self.edited_by(move) if self.is_watched(path)]
-            on_disk = history.matching(move.new, paths)
+            on_disk = provenance.matching(move.new, paths)
             found |= on_disk.intersection(breaching)
             found.update(
                 path
-                for path in history.each(set(paths) - on_disk - found)
+                for path in provenance.each(set(paths) - on_disk - found)
                 if self.breaches(path, self.baseline_of(path), self.versions.raw(move.new, path))
             )
         return found
@@ -115,7 +123,7 @@ class GitReplay:
     def edited_by(self, move: Move) -> set[str]:
         if move.is_reset:
             return set()  # It makes no commit; see `pin_to_branch`.
-        return self.history.differing(f"{move.new}^" if move.amends else move.old, move.new)
+        return self.provenance.differing(f"{move.new}^" if move.amends else move.old, move.new)
 
     def is_watched(self, path: str) -> bool:
         """Whether an agent may be behind what is committed for the path."""
@@ -129,28 +137,28 @@ class _PathReplay:
     def __init__(self, replay: GitReplay, path: str) -> None:
         self._replay = replay
         self._tree = replay.tree
-        self._history = replay.history
+        self._provenance = replay.provenance
         self._path = path
         self._baseline = self._expected = replay.baseline_of(path)
         self._also_right: list[Version] = []
         """Other versions that git may have left, where its logs do not say which."""
 
     def run(self) -> None:
-        history, path = self._history, self._path
-        for move in history.moves:
+        provenance, path = self._provenance, self._path
+        for move in provenance.moves:
             if move.is_pick and self._is_only_gits_work(move):
                 self._move(move)
             elif not move.brings:
-                for side in history.concluded_by(move):
+                for side in provenance.concluded_by(move):
                     self._merge_in(side)
                 self._examine(move)
-            elif path in history.differing(move.old, move.new):
+            elif path in provenance.differing(move.old, move.new):
                 self._move(move)
         for stash in self._replay.new_stashes:
             self._examine(stash)
-        if history.is_back_at_head:
+        if provenance.is_back_at_head:
             self._also_right.append(self._innocent("HEAD"))
-        for side in history.unfinished:
+        for side in provenance.unfinished:
             self._merge_in(side)
         for side in self._replay.stashes:
             self._apply_stash(side)
@@ -158,8 +166,8 @@ class _PathReplay:
 
     def _is_only_gits_work(self, pick: Move) -> bool:
         """Whether a cherry-pick or revert changed the path, and broke only rules on who may write it."""
-        history, versions, path = self._history, self._replay.versions, self._path
-        if path not in history.differing(pick.old, pick.new):
+        provenance, versions, path = self._provenance, self._replay.versions, self._path
+        if path not in provenance.differing(pick.old, pick.new):
             return False
         content = versions.raw(pick.new, path)
         found, rules = self._breaches(self._expected, content), self._tree.book.by_id
@@ -168,7 +176,7 @@ class _PathReplay:
         if pick.action != "revert":
             return True
         # Reverting a repair brings the violation back.
-        reverted = history.reverted_by(pick)
+        reverted = provenance.reverted_by(pick)
         return not (versions.of(f"{reverted}^", path)[1] if reverted else versions.was_tainted(path, content))
 
     def _move(self, move: Move) -> None:
@@ -177,12 +185,12 @@ class _PathReplay:
         try:
             self._expected = merge(self._innocent(move.old, arrives=False), self._expected, theirs)
         except Conflict:
-            if self._path in self._history.unmerged:
+            if self._path in self._provenance.unmerged:
                 self._note_conflict(theirs)
             self._expected = theirs
 
     def _merge_in(self, side: Side) -> None:
-        if self._path in self._history.differing(*side):
+        if self._path in self._provenance.differing(*side):
             theirs = self._innocent(side.tip)
             try:
                 self._expected = merge(self._innocent(side.fork, arrives=False), self._expected, theirs)
@@ -195,11 +203,11 @@ class _PathReplay:
 
     def _apply_stash(self, side: Side) -> None:
         """Git does not log whether a stash was applied or only dropped, so both results are right."""
-        if self._path not in self._history.differing(*side):
+        if self._path not in self._provenance.differing(*side):
             return
         earlier, without = self._tree.states.conflicts.get(self._path), self._expected
         self._merge_in(side)
-        if self._path not in self._history.unmerged:
+        if self._path not in self._provenance.unmerged:
             self._tree.observe(self._path, Conflicted(earlier) if earlier else ConflictEnded())
         if self._path not in self._replay.returned:
             self._also_right.append(self._expected)
@@ -236,9 +244,9 @@ class _PathReplay:
         elif (on_disk := version_on_disk(path)) is None and state != ABSENT:
             return  # A folder, or a file that cannot be read: it is judged against the baseline as it is.
         is_converted = (
-            self._history.git_acted
+            self._provenance.git_acted
             and self._expected is not None
-            and self._history.is_checkout_of(path, self._expected)
+            and self._provenance.is_checkout_of(path, self._expected)
         )
         if on_disk in versions or is_converted:
             self._replay.brought.add(path)

@@ -17,9 +17,9 @@ from hdrd.workspace.provenance import Provenance
 
 
 class InnocentVersions:
-    def __init__(self, tree: WorkTree, history: Provenance) -> None:
+    def __init__(self, tree: WorkTree, provenance: Provenance) -> None:
         self._tree = tree
-        self._history = history
+        self._provenance = provenance
         self.taints = tree.taints()
         self._lineage = Lineage(tree.root)
 
@@ -38,7 +38,7 @@ class InnocentVersions:
         `branch` is the full name of the branch that stands on the revision, if it is not the current one.
         """
         content = self.raw(revision, path)
-        head = f"ref: {branch}\n" if branch else self._history.now.head
+        head = f"ref: {branch}\n" if branch else self._provenance.now.head
         for taint in self._taints_at(path):
             if taint.branch not in ("", head) or not self._breaks(taint, path, content):
                 continue
@@ -55,12 +55,12 @@ class InnocentVersions:
 
     def forgive(self, path: str) -> None:
         """A person accepts the file as it is. Other versions of it, on other branches, stay tainted."""
-        history, taints = self._history, self._taints_at(path)
+        provenance, taints = self._provenance, self._taints_at(path)
         accepted = [
             taint
             for taint in taints
-            if (taint.branch in ("", history.now.head) and self._origin("HEAD", path, taint))
-            or (self._lineage.authorship(taint.commit) and history.matching(taint.commit, [path]))
+            if (taint.branch in ("", provenance.now.head) and self._origin("HEAD", path, taint))
+            or (self._lineage.authorship(taint.commit) and provenance.matching(taint.commit, [path]))
         ]
         self.taints.forgive([self._tree.name(path)], only=accepted)
 
@@ -81,7 +81,7 @@ class InnocentVersions:
         return any(self.raw(taint.commit, path) == content for taint in self._taints_at(path))
 
     def raw(self, revision: str, path: str) -> Version:
-        return self._history.versions.content(revision, self._tree.name(path))
+        return self._provenance.versions.content(revision, self._tree.name(path))
 
     def _taints_at(self, path: str) -> list[Taint]:
         return self.taints.by_name.get(self._tree.name(path), [])

@@ -53,104 +53,105 @@ def settle(
     """
     if tree.ledger.is_new:
         take_first_baseline(tree)
-    history = _catch_up(tree, thorough)
+    provenance = _catch_up(tree, thorough)
     tree.pending.update(vouched, tree.baseline.awaits_git)
     tree.baseline.awaits_git = set()
-    if ending and asking is not None and COMMIT_TREE in ending.commands and history.git_folder:
+    if ending and asking is not None and COMMIT_TREE in ending.commands and provenance.git_folder:
         suspicion = Suspicion("call", (asking,), frozenset(ending.commands))
-        ordinary_git.judge_commits_aside(tree, history, ending.started, suspicion)
+        ordinary_git.judge_commits_aside(tree, provenance, ending.started, suspicion)
     notices: list[str] = []
     for _ in range(_MAX_ROUNDS):
         tree.baseline.has_moved_rules |= tree.tracker.ignores_changed
         has_work = tree.tracker.changed or tree.pending or tree.baseline.has_moved_rules
-        if not (has_work or history.git_acted or tree.is_first_sight):
+        if not (has_work or provenance.git_acted or tree.is_first_sight):
             return notices
         suspects = Suspects(tree.ledger.sessions, time.time(), asking, ending)
-        notices += _Round(tree, history, suspects, vouched).run()
+        notices += _Round(tree, provenance, suspects, vouched).run()
         # What git does from here on is the next event's, which will also see the files that it wrote.
-        history = Provenance(tree.root, history.git_folder, history.now, history.now, [])
+        provenance = Provenance(tree.root, provenance.git_folder, provenance.now, provenance.now, [])
     raise HdrError(f"{tree.root}: the rules keep changing while hdr reads them.\nRun `hdr doctor`.")
 
 
 def _catch_up(tree: WorkTree, thorough: bool) -> Provenance:
     """Read git's log and the disk so that they agree, although git may be at work."""
     # Git writes the files before its log, so in this order no move is seen without its files.
-    history = tree.provenance()
-    note_calls(tree, history)
+    provenance = tree.provenance()
+    note_calls(tree, provenance)
     tree.tracker.sync(thorough)
-    for _ in range(_MAX_WAITS if tree.tracker.changed and history.git_folder else 0):
-        if is_writing := history.is_writing:
+    for _ in range(_MAX_WAITS if tree.tracker.changed and provenance.git_folder else 0):
+        if is_writing := provenance.is_writing:
             time.sleep(_WAIT_SECONDS)
-        if tree.reflog.since(history.now)[0] == history.now and not is_writing:
+        if tree.reflog.since(provenance.now)[0] == provenance.now and not is_writing:
             break
-        history = tree.provenance()
+        provenance = tree.provenance()
         tree.tracker.sync()
-    return history
+    return provenance
 
 
 class _Round:
     def __init__(
-        self, tree: WorkTree, history: Provenance, suspects: Suspects, vouched: Collection[str]
+        self, tree: WorkTree, provenance: Provenance, suspects: Suspects, vouched: Collection[str]
     ) -> None:
         self.tree = tree
         self.states = tree.states
-        self.history = history
+        self.provenance = provenance
         self.suspects = suspects
         self.vouched = vouched
         self.warnings: dict[str, list[Breach]] = {}
-        self.persons = PersonsChanges(tree, history)
+        self.persons = PersonsChanges(tree, provenance)
         self.held_before = tree.states.against_agents()
-        """A stash or a switch ends these before git's part in that is looked at."""
+        """The violations open before this round. GitReplay needs them, as a stash or a switch makes
+        their files look clean."""
 
     def run(self) -> list[str]:
-        tree, history, notices = self.tree, self.history, []
+        tree, provenance, notices = self.tree, self.provenance, []
         draft_sources = {tree.name(path) for path in self.states.drafts if tree.is_decision(path)}
         differing = self._take_changes()
-        if history.git_acted:
+        if provenance.git_acted:
             self._end_drafts(spare=differing)
         self._attribute(differing)
-        if history.git_acted:
+        if provenance.git_acted:
             self._end_drafts()
             notices += self._end_conflicts()
-            tree.ledger.amend_header(git=history.now)
+            tree.ledger.amend_header(git=provenance.now)
         notices += self.persons.notices()
         if tree.is_first_sight:
             tree.is_first_sight = False
-            reopen_tainted(tree, history, None)
+            reopen_tainted(tree, provenance, None)
         if tree.baseline.has_moved_rules:
-            notices += follow_rules(tree, history, draft_sources)
+            notices += follow_rules(tree, provenance, draft_sources)
         return notices
 
     def _take_changes(self) -> set[str]:
         """The paths that differ from the baseline. The others are settled here."""
         tree = self.tree
         paths = tree.tracker.changed | tree.pending
-        if self.history.git_acted or any(map(tree.is_decision, paths)):
+        if self.provenance.git_acted or any(map(tree.is_decision, paths)):
             paths.update(self.states.violations)
         tree.tracker.changed, tree.pending = set(), set()
-        ordinary_git.recall_left_out(tree, self.history, paths)
+        ordinary_git.recall_left_out(tree, self.provenance, paths)
         differing = {path for path in paths if tree.tracker.state(path) != tree.baseline.state(path)}
-        left_out = ordinary_git.left_out_by_sparse_checkout(tree, self.history, differing)
+        left_out = ordinary_git.left_out_by_sparse_checkout(tree, self.provenance, differing)
         tree.unsaid += ordinary_git.hooks_left_out(tree, left_out)
         differing -= left_out
         settled = paths - differing
-        committed = ordinary_git.still_committed(tree, self.history, settled.difference(self.vouched))
+        committed = ordinary_git.still_committed(tree, self.provenance, settled.difference(self.vouched))
         for path in settled - committed:
             self._accept(path)
         return differing
 
     def _attribute(self, differing: set[str]) -> None:
-        tree, history = self.tree, self.history
+        tree, provenance = self.tree, self.provenance
         blame = {path: self._suspicion(path) for path in differing}
         found = self._judge(blame)
         breaching = {path for path in differing if found[path] or self.warnings[path]}
-        brought = history.left_by_submodules(breaching - self.states.violations.keys())
+        brought = provenance.left_by_submodules(breaching - self.states.violations.keys())
         replay = None
-        if history.git_acted or (breaching and history.now.stashes and STASH in self.suspects.commands):
-            replay = GitReplay(tree, history, self.suspects, self.held_before)
+        if provenance.git_acted or (breaching and provenance.now.stashes and STASH in self.suspects.commands):
+            replay = GitReplay(tree, provenance, self.suspects, self.held_before)
             replay.follow(differing, breaching - brought)
             brought |= replay.brought
-            if history.is_new_checkout:
+            if provenance.is_new_checkout:
                 # A new clone does not know which commits are tainted.
                 held = self.states.violations.items()
                 brought -= {path for path, earlier in held if earlier.state == tree.tracker.state(path)}
@@ -161,11 +162,11 @@ class _Round:
                 )
             found |= self._judge({path: by for path, by in blame.items() if path not in brought})
         unexplained = {path: breaches for path, breaches in found.items() if path not in brought}
-        found |= ordinary_git.without_gits_own(tree, history, unexplained)
-        self.warnings |= ordinary_git.without_gits_own(tree, history, self.warnings)
-        half_switched = history.half_switched(breaching - brought - self.held_before.keys())
+        found |= ordinary_git.without_gits_own(tree, provenance, unexplained)
+        self.warnings |= ordinary_git.without_gits_own(tree, provenance, self.warnings)
+        half_switched = provenance.half_switched(breaching - brought - self.held_before.keys())
         tree.baseline.awaits_git |= half_switched
-        note_edits(tree, history, {path: blame[path] for path in differing - brought - {*self.vouched}})
+        note_edits(tree, provenance, {path: blame[path] for path in differing - brought - {*self.vouched}})
         emptying = self._emptying_the_log(differing)
         for path in sorted(differing):
             if path in self.vouched or path in brought:
@@ -175,7 +176,7 @@ class _Round:
             elif path not in half_switched or (blame[path] and found[path]):
                 # A suspect is noted at once, in case the switch turns out not to explain the change.
                 self._note_edit(path, found[path], blame[path], path in emptying)
-        if replay and history.moves and self.states.violations:
+        if replay and provenance.moves and self.states.violations:
             replay.pin_to_branch()
         for path, taint in replay.committed.items() if replay else ():
             suspicion = self.suspects.of(path, 0.0, is_rule=False)
@@ -209,7 +210,7 @@ class _Round:
         # A rule file that appears while a job may be running counts as the person's, so that the agent
         # cannot edit it as a draft.
         by_agent = suspicion is not None and not (suspicion.by == "job" and self.tree.is_decision(path))
-        note_moves(self.tree, self.history, path, suspicion)
+        note_moves(self.tree, self.provenance, path, suspicion)
         self.tree.observe(path, seen.Vouched(look) if path in self.vouched else seen.Harmless(look, by_agent))
 
     def _note_edit(
@@ -228,28 +229,28 @@ class _Round:
         return self.persons.note(path, breaches, before, self.tree.observe(path, change))
 
     def _look(self, path: str) -> seen.Look:
-        return self.tree.look(path, may_be_stashed=bool(self.history.new_stashes))
+        return self.tree.look(path, may_be_stashed=bool(self.provenance.new_stashes))
 
     def _emptying_the_log(self, differing: set[str]) -> set[str]:
         removed = set(filter(self.tree.is_decision, differing))
         if not removed or self.tree.decisions.paths_on_disk():
             return set()
-        return removed - self.history.matching("HEAD", removed) if self.history.moves else removed
+        return removed - self.provenance.matching("HEAD", removed) if self.provenance.moves else removed
 
     def _end_drafts(self, spare: Collection[str] = ()) -> None:
-        """A draft that one call corrected and committed is `spare`d until that correction is judged."""
-        committed = self.history.committed(self.states.drafts).keys()
-        for path in committed - self.history.matching("HEAD", committed & set(spare)):
+        """End the drafts that are now committed. Those in `spare` wait until this call's edit is judged."""
+        committed = self.provenance.committed(self.states.drafts).keys()
+        for path in committed - self.provenance.matching("HEAD", committed & set(spare)):
             self.tree.observe(path, seen.Committed())
 
     def _end_conflicts(self) -> list[str]:
-        tree, history, notices = self.tree, self.history, []
+        tree, provenance, notices = self.tree, self.provenance, []
         for path, sides in list(self.states.conflicts.items()):
-            if path in history.unmerged or (history.now.in_operation and not history.commits):
+            if path in provenance.unmerged or (provenance.now.in_operation and not provenance.commits):
                 continue
             tree.observe(path, seen.ConflictEnded())
             tree.pending.add(path)
-            is_merged_rule = history.commits and tree.is_decision(path)
+            is_merged_rule = provenance.commits and tree.is_decision(path)
             notices += [
                 messages.side_dropped(side)
                 for side in (tree.decisions.parse(path, side) for side in sides if is_merged_rule)

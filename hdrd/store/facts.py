@@ -109,7 +109,7 @@ class Facts:
         self.loaded.add((kind, key))
 
     def _is_to_be_rewritten(self) -> bool:
-        """Memory outranks a replaced file, unless it was never filled from the old one."""
+        """Whether to write memory over a replaced database: yes, unless the old one was never loaded."""
         return self._database.was_replaced and self.position > 0
 
     def _load(self, rows: list[Any]) -> bool:

@@ -209,6 +209,7 @@ class Ledger:
         if gaps := self.gaps():
             for source in (self.troubles, self.database.troubles, self.taints.database.troubles):
                 source.clear()
+            self.taints.note_told()
         return gaps
 
     def gaps(self) -> list[str]:

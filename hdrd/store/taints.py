@@ -4,6 +4,7 @@ They never expire, because a commit can be checked out again at any age.
 """
 
 import contextlib
+import hashlib
 import os
 import threading
 import time
@@ -88,6 +89,8 @@ class TaintStore:
         self._older_forms: dict[bytes, set[bytes]] = {}
         """By today's encoding of a taint, how earlier releases stored it."""
         self._stored: dict[str, list[_Row]] = {}
+        self._lost: set[str] = set()
+        """Repositories whose taints are gone, until the person has been told."""
         self._unsaved: list[_Row] = []
         self._stamp: tuple[int, ...] | None = ()
         self._lock = threading.RLock()
@@ -138,12 +141,52 @@ class TaintStore:
                 for repository, name, encoded in self.forgiven
                 for form in (encoded, *self._older_forms.get(encoded, ()))
             ]
+            repositories = {row[0] for row in (*self._unsaved, *self.forgiven)}
+            for repository in {row[0] for row in self.forgiven}:
+                self._set_witness(repository, False)
             if self._write((_INSERT, added), (_DELETE, forgiven)):
                 for row in self._unsaved:
                     self._stored.setdefault(row[0], []).append(row)
                 for rows in self._stored.values() if self.forgiven else ():
                     rows[:] = [row for row in rows if not self._is_forgiven(row)]
                 self._unsaved, self.forgiven = [], set()
+            for repository in repositories:
+                self._set_witness(repository, bool(self._stored.get(repository)))
+
+    def note_told(self) -> None:
+        """The person has heard the database's troubles, so a loss is not reported again."""
+        with self._lock:
+            for repository in self._lost:
+                self._set_witness(repository, bool(self._stored.get(repository)))
+            if not self.database.read_only:
+                self._lost.clear()
+
+    def _witness(self, repository: str) -> str:
+        """An empty file that exists while the repository has taints, so that their loss can be noticed."""
+        name = hashlib.sha256(os.fsencode(repository)).hexdigest()[:24]
+        return f"{os.path.dirname(self.database.path)}/tainted/{name}"
+
+    def _set_witness(self, repository: str, has_taints: bool) -> None:
+        path = self._witness(repository)
+        with contextlib.suppress(OSError):  # The database beside it fails too, and reports that.
+            if self.database.read_only or os.path.exists(path) == has_taints:
+                return
+            if has_taints:
+                os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+                os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+            else:
+                os.unlink(path)
+
+    def _notice_loss(self, repository: str) -> None:
+        is_in_memory = any(row[0] == repository for row in self._unsaved)
+        if is_in_memory or repository in self._lost or not os.path.exists(self._witness(repository)):
+            return
+        self._lost.add(repository)
+        if not self.database.troubles:
+            self.database.troubles.append(
+                f"{self.database.path} was removed or emptied, so hdr no longer knows which commits and "
+                "stashes hold violations: review your branches and stashes with git."
+            )
 
     def _is_forgiven(self, row: _Row) -> bool:
         return bool(self.forgiven) and (row[0], row[1], encode(row[2])) in self.forgiven
@@ -151,6 +194,7 @@ class TaintStore:
     def _read(self, repository: str) -> bool:
         """If the database cannot be read, memory stands, and the database's `troubles` say why."""
         self._stored.setdefault(repository, [])
+        had_taints = os.path.exists(self._witness(repository))
         try:
             with contextlib.closing(self.database):
                 is_there = self._file_stamp() != ()
@@ -169,6 +213,10 @@ class TaintStore:
             self._stored[repository].append((repository, os.fsdecode(name), taint))
             if (encoded := encode(taint)) != stored:
                 self._older_forms.setdefault(encoded, set()).add(stored)
+        if rows:
+            self._set_witness(repository, bool(self._stored[repository]))
+        elif had_taints:
+            self._notice_loss(repository)
         return True
 
     def _notice_replacement(self) -> None:

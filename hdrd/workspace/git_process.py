@@ -78,6 +78,8 @@ def git(folder: Folder, *arguments: str, stdin: bytes = b"") -> bytes | None:
         _probe(folder)
         is_no = command in _ANSWERS_NO_WITH_1 and (done.returncode == 1 or not complaint)
         if not is_damaged and done.returncode > 0 and (is_no or _ABSENT.search(complaint)):
+            if any(word.startswith("HEAD") for word in options):
+                _require_sound_head(folder)
             return None
         raise failure(folder, done)
     except GitError:
@@ -170,6 +172,24 @@ def _start(
 def _probe(folder: str) -> None:
     if (done := run(folder, ["rev-parse", "--git-dir"])).returncode != 0:
         raise failure(folder, done)
+
+
+def _require_sound_head(folder: str) -> None:
+    """Git gives the same "no" for a branch without commits and for one that is damaged, as by a power cut."""
+    if run(folder, ["rev-parse", "--verify", "--quiet", "HEAD^{tree}"]).returncode == 0:
+        return
+    named = run(folder, ["symbolic-ref", "--quiet", "HEAD"])
+    if named.returncode not in (0, 1):
+        cause = "the file of the current branch is damaged"
+    elif run(folder, ["rev-parse", "--verify", "--quiet", "HEAD"]).returncode == 0:
+        cause = "HEAD's commit is missing or damaged"
+    elif run(folder, ["reflog", "exists", os.fsdecode(named.stdout).strip()]).returncode == 0:
+        cause = "the current branch has a reflog, but its own file is gone"
+    else:
+        return
+    raise _error(
+        folder, cause, "Run `git fsck` there. The last line of .git/logs/HEAD names the lost commit."
+    )
 
 
 def _error(folder: str, cause: str, step: str) -> GitError:

@@ -1,17 +1,21 @@
 """What git did in a work tree between two looks, read from its own logs."""
 
+import functools
 import os
 import re
+import time
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from hdrd.errors import reason
-from hdrd.files.view import open_regular
 from hdrd.workspace import jujutsu
-from hdrd.workspace.git import GitError, commit_id, git, git_line
+from hdrd.workspace.file_clock import MAX_LAG
+from hdrd.workspace.git import commit_id, git, git_line
+from hdrd.workspace.refs import UNBORN, branch_of, head_commit, whole_lines, written_at
 from hdrd.workspace.roots import common_folder_of, git_folder_of, git_top
 from hdrd.workspace.stamps import stamp_at
+from hdrd.workspace.unlogged import UnloggedSteps
 
 _BRINGING = ("checkout", "pull", "merge", "rebase", "clone")
 _KNOWN_ACTIONS = (*_BRINGING, "commit", "reset", "cherry-pick", "revert", "am")
@@ -21,6 +25,7 @@ UNNAMED_SWITCH = "checkout (unnamed)"
 _REBASE_STEP = re.compile(r" \((start|pick|reword|edit|squash|fixup|continue|finish|abort)\)$")
 _JJ_BRINGING = ("new empty commit", "edit commit", "next:", "prev:", "rebase commit", "fetch from")
 _OPERATIONS = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "SQUASH_MSG")
+_MAX_READINGS = 5
 _COMMIT = re.compile(rb"^(?:commit )?([0-9a-f]{40,64})\b", re.MULTILINE)
 
 
@@ -38,6 +43,10 @@ class GitMark(Struct, frozen=True):
     head: str = ""
     """What HEAD holds. A switch to a branch without commits shows nowhere else."""
     jj_operation: str = ""
+    commit: str = ""
+    """HEAD's commit, by which a step shows that the log lacks."""
+    written_at: int = 0
+    """When HEAD or its branch was last written, in nanoseconds."""
 
 
 class Move(NamedTuple):
@@ -79,43 +88,91 @@ class Reflog:
     def __init__(self, root: str) -> None:
         self.root = root
         self.git_folder = ""
-        self._common = self._top = ""
-        self._stamps: object = None
+        self._common = self._top = self._ref_file = ""
+        self._stamps: tuple[object, ...] = ()
+        self._quiet_at = 0
+        """When a look last found that git had done nothing."""
 
     def since(self, mark: GitMark) -> tuple[GitMark, list[Move]]:
         """The mark of this moment, and the steps that HEAD took after `mark`."""
-        if not (self.git_folder and os.access(self.git_folder, os.F_OK)) and not self._locate():
+        if not (self.git_folder and os.access(self.git_folder, os.F_OK)) and not self.locate():
             return mark, []
         in_operation = any(os.access(f"{self.git_folder}/{name}", os.F_OK) for name in _OPERATIONS)
         incoming = self._incoming() if in_operation else ("", False)
         has_jj = os.access(f"{self._top}/.jj", os.F_OK)
         jj_operation = jujutsu.latest_operation(self._top) if has_jj else ""
-        stamps = (
-            mark,
-            in_operation,
-            incoming,
-            jj_operation,
-            *(stamp_at(log) for log in self._logs if os.access(log, os.F_OK)),
-        )
+        stamps = (mark, in_operation, incoming, jj_operation, self._file_stamps())
         if stamps == self._stamps:
+            self._quiet_at = time.time_ns() - int(MAX_LAG * 1e9)
             return mark, []
-        log, stashes = self._read_tables() if self._has_tables else self._read_files()
-        known = mark.last_entry.encode("latin-1")
-        # `git gc` drops old entries, which shifts the rest.
-        start = (
-            mark.reflog_size if log.endswith(known, 0, mark.reflog_size) else log.rfind(known) + len(known)
+        was_quiet = self._stamps[:1] == (mark,)
+        since_ns = max(mark.written_at, self._quiet_at if was_quiet else 0)
+        file_stamps, log, read = self._read_at_one_moment()
+        now = replace(
+            read,
+            in_operation=in_operation,
+            incoming=incoming[0],
+            is_merging=incoming[1],
+            jj_operation=jj_operation,
         )
-        fresh = log[start:] if known in log else log
-        last = log[log.rfind(b"\n", 0, -1) + 1 :].decode("latin-1")
-        head = _whole_lines(self._logs[2]).decode("latin-1")
-        now = GitMark(len(log), last, stashes, in_operation, *incoming, head, jj_operation)
-        self._stamps = (now, *stamps[1:])
         jj_moves = self._jj_moves(mark, now)
         moves = []
-        for line in fresh.split(b"\n"):
+        for line in _entries_after(mark, log):
             if (move := _parse(line)) and not (jj_moves is not None and line.endswith(b"\texport from jj")):
-                moves.append(self._as_it_was(move, line, log, (mark.head, head)))
+                moves.append(self._as_it_was(move, line, log, (mark.head, now.head)))
+        if mark.commit and jj_moves is None:
+            moves = self._with_unlogged(moves, mark, now, since_ns)
+        self._stamps, self._quiet_at = (now, *stamps[1:-1], file_stamps), 0
         return now, moves + (jj_moves or [])
+
+    def _file_stamps(self) -> list[int | None]:
+        files = (*self._logs, self._ref_file)
+        return [stamp_at(file) if os.access(file, os.F_OK) else None for file in files]
+
+    def _read_at_one_moment(self) -> tuple[list[int | None], bytes, GitMark]:
+        """The files' stamps, HEAD's log and the mark. They are read again if git wrote meanwhile."""
+        for _ in range(_MAX_READINGS):
+            head = whole_lines(self._logs[2]).decode("latin-1")
+            loose = f"{self._common}/{branch_of(head)}"
+            is_loose = os.path.isfile(loose) or self._has_tables or not branch_of(head)
+            # Git locks a packed branch in its folder, which therefore changes whenever the branch does.
+            self._ref_file = (branch_of(head) and loose) if is_loose else _nearest_folder(loose)
+            stamps = self._file_stamps()
+            log, stashes = self._read_tables() if self._has_tables else self._read_files()
+            last = log[log.rfind(b"\n", 0, -1) + 1 :]
+            is_locked = any(os.access(f"{file}.lock", os.F_OK) for file in (self._logs[2], loose))
+            if self._has_tables:
+                commit = commit_id(self.root) or UNBORN
+            else:
+                commit = head_commit(self.root, self._common, head)
+            # Git writes the log entry first, and then puts the locked ref in place.
+            if is_locked and (step := _parse(last)) and step.old == commit:
+                commit = step.new
+            written = max(written_at(self._logs[2]), written_at(loose) if branch_of(head) else 0)
+            if stamps == self._file_stamps() and head == whole_lines(self._logs[2]).decode("latin-1"):
+                break
+        mark = GitMark(
+            len(log), last.decode("latin-1"), stashes, head=head, commit=commit, written_at=written
+        )
+        return stamps, log, mark
+
+    def _with_unlogged(self, logged: list[Move], mark: GitMark, now: GitMark, since_ns: int) -> list[Move]:
+        """Fill the gaps in HEAD's way from the mark's commit to the present one."""
+        unlogged = functools.cache(lambda: UnloggedSteps(self.root, self.git_folder, self._common, since_ns))
+        moves, branch = list[Move](), branch_of(now.head)
+        if (
+            not logged
+            and mark.written_at != now.written_at
+            and (mark.commit != now.commit or not now.last_entry)
+        ):
+            moves += map(Move._make, unlogged().through_other_branches(mark.commit, branch))
+        stayed_on = branch if mark.head == now.head and not moves else ""
+        for move in (*logged, Move(now.commit, now.commit, "")):
+            at = moves[-1].new if moves else mark.commit
+            if at != move.old and move.old.strip("0"):
+                moves += map(Move._make, unlogged().between(at, move.old, stayed_on))
+            moves.append(move)
+        return moves[:-1]
 
     def _as_it_was(self, move: Move, line: bytes, log: bytes, heads: tuple[str, ...]) -> Move:
         """Correct the action of a switch under another name, and of a reset to a commit made by hand."""
@@ -123,14 +180,14 @@ class Reflog:
         if move.old == move.new or not (is_unnamed or move.is_reset):
             return move
         branches = {head.removeprefix("ref:").strip() for head in heads if head.startswith("ref:")}
-        moved = {branch for branch in branches if line in _whole_lines(f"{self._common}/logs/{branch}")}
+        moved = {branch for branch in branches if line in whole_lines(f"{self._common}/logs/{branch}")}
         if not self._was_there(move, log.partition(line)[0], moved):
             return move._replace(action="commit")
         return move._replace(action="reset" if moved or move.is_reset else UNNAMED_SWITCH)
 
     def _was_there(self, move: Move, earlier_log: bytes, moved_branches: set[str]) -> bool:
         """Whether the commit that HEAD went to is known from somewhere other than this move."""
-        if move.new.encode() in earlier_log + _whole_lines(f"{self.git_folder}/FETCH_HEAD"):
+        if move.new.encode() in earlier_log + whole_lines(f"{self.git_folder}/FETCH_HEAD"):
             return True
         options = ("--format=%(refname)", f"--contains={move.new}", "refs/heads", "refs/remotes", "refs/tags")
         if set(git_line(self.root, "for-each-ref", *options).split()) - moved_branches:
@@ -156,12 +213,12 @@ class Reflog:
 
     def _incoming(self) -> tuple[str, bool]:
         for name in ("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REBASE_HEAD"):
-            if found := _COMMIT.findall(_whole_lines(f"{self.git_folder}/{name}")):
+            if found := _COMMIT.findall(whole_lines(f"{self.git_folder}/{name}")):
                 tips = found if name == "MERGE_HEAD" else found[:1]
                 return b" ".join(tips).decode(), name in ("MERGE_HEAD", "SQUASH_MSG")
         return (self._has_tables and commit_id(self.root, "REBASE_HEAD")) or "", False
 
-    def _locate(self) -> bool:
+    def locate(self) -> bool:
         if (top := git_top(self.root)) is None:
             self.git_folder = ""
             return False
@@ -177,7 +234,7 @@ class Reflog:
         return True
 
     def _read_files(self) -> tuple[bytes, tuple[str, ...]]:
-        head, stash = (_whole_lines(log) for log in self._logs[:2])
+        head, stash = (whole_lines(log) for log in self._logs[:2])
         return head, tuple(move.new for line in stash.split(b"\n") if (move := _parse(line)))
 
     def _read_tables(self) -> tuple[bytes, tuple[str, ...]]:
@@ -188,16 +245,25 @@ class Reflog:
         return log, tuple(git_line(self.root, "stash", "list", "--format=%H").split()[::-1])
 
 
-def _whole_lines(path: str) -> bytes:
-    """Without a last line that git is still writing. A file that cannot be read is not an empty one."""
-    try:
-        with open_regular(path) as file:
-            content = file.readall()
-    except OSError as error:
-        if not os.path.isfile(path):
-            return b""
-        raise GitError(f"cannot read {path}: {reason(error)}\nMake it readable for your user.") from None
-    return content[: content.rfind(b"\n") + 1]
+def _entries_after(mark: GitMark, log: bytes) -> list[bytes]:
+    known = mark.last_entry.encode("latin-1")
+    if log.endswith(known, 0, mark.reflog_size):
+        return log[mark.reflog_size if known else 0 :].splitlines()
+    # `git gc` drops old entries, which shifts the rest. It may drop the mark's own entry too.
+    if known in log:
+        return log.rpartition(known)[2].splitlines()
+    return [line for line in log.splitlines() if _time_of(line) >= _time_of(known)]
+
+
+def _nearest_folder(path: str) -> str:
+    while not os.path.isdir(path := os.path.dirname(path)):
+        pass
+    return path
+
+
+def _time_of(entry: bytes) -> int:
+    found = re.search(rb"> (\d+) [-+]\d+$", entry.partition(b"\t")[0])
+    return int(found[1]) if found else 0
 
 
 def _parse(line: bytes) -> Move | None:

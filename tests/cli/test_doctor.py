@@ -153,5 +153,17 @@ def test_a_repository_that_git_cannot_read(project):
     assert git.status == "FAIL" and "bad config line" in git.message and "git status" in git.repair
 
 
+def test_a_daemon_that_cannot_run_git(project):
+    project.hdr("daemon", "restart", env={"PATH": "/nonexistent"})
+    (git,) = [finding for finding in examine_machine(project.root) if finding.id == "GIT"]
+    assert "For the daemon, git fails" in git.message
+
+
+def test_a_repository_without_a_reflog(project):
+    project.git("config", "core.logAllRefUpdates", "off")
+    (git,) = [finding for finding in examine_machine(project.root) if finding.id == "GIT"]
+    assert "no reflog" in git.message
+
+
 def test_an_unwritable_state_folder(project):
     assert "XDG_STATE_HOME" in faults(project, env={"XDG_STATE_HOME": "/dev/null/state"})["STATE"]

@@ -19,6 +19,9 @@ RETIRE = (
 
 class Workstation:
     def __init__(self):
+        self.start()
+
+    def start(self):
         self.guard = Guard()
 
     def restart(self):

@@ -20,11 +20,12 @@ def with_long_config(agent):
 
 def on_branch(repo, name, files):
     """A teammate's commit on a new branch."""
+    start = repo.git("branch", "--show-current").strip()
     repo.git("switch", "-qc", name)
     for path, content in files.items():
         repo.write(path, content)
     repo.commit(name)
-    repo.git("switch", "-q", "-")
+    repo.git("switch", "-q", start or "-")
 
 
 def both_change(agent, path, theirs, ours):
