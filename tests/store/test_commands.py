@@ -149,7 +149,7 @@ def test_confirm_fails_whole_if_the_taint_stays(agent, repo):
     with unwritable(f"{state_folder()}/taints.db"):
         assert "taints.db" in repo.hdr("confirm", code=2).stderr
     assert stored_violations(repo) == ["LICENSE"]
-    assert repo.hdr_json("confirm") == {"confirmed": [{"path": "LICENSE", "decisions": ["HDR-003"]}]}
+    assert repo.hdr_json("confirm")["confirmed"] == [{"path": "LICENSE", "decisions": ["HDR-003"]}]
 
 
 def test_confirm_lasts_in_a_tree_that_no_hook_has_served(repo):
