@@ -35,6 +35,10 @@ class ToolCall(Struct):
     failed: bool | None = False
     """In an after-event: whether the command failed; none if the harness does not say."""
 
+    def has_failed(self) -> bool | None:
+        """As `failed`, but it may read a file of the harness's to find out."""
+        return self.failed
+
 
 class Event(Struct):
     harness: str
@@ -60,6 +64,8 @@ class Event(Struct):
     """At a Stop: a shell call that has had no after-event may still be running."""
     process_marker: str = ""
     """NAME=value, as found in the environment of every process that this session's calls start."""
+    stamp: str = ""
+    """Tells apart events that are otherwise alike. An event that is sent twice has the same one."""
 
 
 class Verdict(Struct):

@@ -44,6 +44,7 @@ class Guard:
         self._jobs = JobWatcher()
         self._state = os.path.realpath(state_folder())
         self._was_opaque = Recent[tuple[str, str, Moment], bool]()
+        self._stamps = Recent[tuple[str, str, Moment], str]()
 
     def handle(self, event: Event, respond: Callable[[Verdict], None]) -> None:
         """Call `respond` once, or raise before that."""
@@ -140,7 +141,8 @@ class Guard:
         if not (event.call and event.call.id):
             return False
         key = (event.session, event.call.id, event.moment)
-        return self._was_opaque.put(key, effects.opaque) is not None
+        self._was_opaque.put(key, effects.opaque)
+        return self._stamps.put(key, event.stamp) == event.stamp
 
 
 def _played(stack: contextlib.ExitStack, slot: Slot, event: Event, effects: Effects, governs: bool) -> Turn:
