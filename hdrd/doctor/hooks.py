@@ -11,6 +11,7 @@ from hdrd.files.view import DISK
 from hdrd.guard.findings import Finding
 from hdrd.harnesses import HARNESSES, Harness, Registration
 from hdrd.harnesses.settings.commands import CLIENT
+from hdrd.harnesses.settings.marketplace import plugin_id
 from hdrd.harnesses.settings.writing import is_optional
 from hdrd.places import Places
 
@@ -82,6 +83,8 @@ def _registration_faults(
 
 
 def _reinstall(harness: Harness, source: str, root: str, places: Places) -> str:
+    if plugin := plugin_id(source):
+        return f"Update or reinstall the plugin {plugin}, and switch on all of its hooks."
     is_users = source == harness.user(places).settings
     paths = harness.user(places) if is_users else harness.project(root)
     command = f"hdr install {harness.name} {'--user' if is_users else '--project'}"
@@ -95,7 +98,8 @@ def _reinstall(harness: Harness, source: str, root: str, places: Places) -> str:
 def _repeated_in(harness: Harness, registration: Registration) -> list[str]:
     """The files behind the first event that runs hdr twice."""
     for event in harness.events:
-        hooks = [hook for hook in registration.hooks if hook.event == event]
+        # The plugin is meant to run beside a project's settings, which do not cover a start in a subfolder.
+        hooks = [hook for hook in registration.hooks if hook.event == event and not plugin_id(hook.source)]
         if len({hook.words for hook in hooks} if harness.runs_identical_hooks_once else hooks) > 1:
             return list(dict.fromkeys(hook.source for hook in hooks))
     return []

@@ -10,12 +10,12 @@ from msgspec import Struct
 
 from hdrd.effects.model import Shell
 from hdrd.events import Event, Moment, ToolCall
-from hdrd.harnesses import hook_tools
+from hdrd.harnesses import claude_plugin, hook_tools
 from hdrd.harnesses.base import Fault
 from hdrd.harnesses.payload import Payload, decode, part
 from hdrd.harnesses.replies import Fields
-from hdrd.harnesses.settings import commands
-from hdrd.harnesses.settings.hook_table import HookTableHarness
+from hdrd.harnesses.settings import commands, marketplace
+from hdrd.harnesses.settings.hook_table import Entry, HookTableHarness
 from hdrd.harnesses.settings.model import EVENTS, InstallPaths, Registration
 from hdrd.harnesses.settings.reader import Document, Reader, parse_json
 from hdrd.harnesses.settings.schema import Schema, mistakes
@@ -131,7 +131,15 @@ class Claude(HookTableHarness):
         return super().project(root)._replace(skills=f"{root}/.claude/skills")
 
     def files(self, root: str, places: Places) -> tuple[str, ...]:
-        return *super().files(root, places), f"{root}/.claude/settings.local.json"
+        settings = *super().files(root, places), f"{root}/.claude/settings.local.json"
+        installed = f"{self.user_folder(places)}/{claude_plugin.INSTALLED}"
+        return *settings, installed, *marketplace.cached_hooks(self, places)
+
+    def active_entries(self, documents: dict[str, Document], path: str, places: Places) -> Iterator[Entry]:
+        if not marketplace.plugin_id(path) or claude_plugin.is_loaded(
+            documents, path, self.user_folder(places)
+        ):
+            yield from super().active_entries(documents, path, places)
 
     def read_settings(self, reader: Reader, path: str) -> Document:
         return reader.parsed(path, _parse_settings)

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 import msgspec
 
 from hdrd.events import Event, ToolCall
-from hdrd.harnesses import hook_tools
+from hdrd.harnesses import codex_plugin, hook_tools
 from hdrd.harnesses.base import Fault
 from hdrd.harnesses.codex_status import exit_code
 from hdrd.harnesses.payload import Payload, decode, part
 from hdrd.harnesses.replies import MAX_LENGTH, Fields
+from hdrd.harnesses.settings import marketplace
 from hdrd.harnesses.settings.commands import is_meant_for_hdr
 from hdrd.harnesses.settings.hook_table import Entry, HookTableHarness
 from hdrd.harnesses.settings.model import EVENTS, Registration
@@ -79,7 +80,8 @@ class Codex(HookTableHarness):
 
     def files(self, root: str, places: Places) -> tuple[str, ...]:
         folders = (self.user_folder(places), f"{root}/.codex")
-        return tuple(f"{folder}/{name}" for folder in folders for name in ("config.toml", "hooks.json"))
+        settings = (f"{folder}/{name}" for folder in folders for name in ("config.toml", "hooks.json"))
+        return *settings, *marketplace.cached_hooks(self, places)
 
     def timeout_seconds(self, event: str) -> int:
         """Codex warns at every start if an Interrupt hook asks for more than three seconds."""
@@ -94,6 +96,10 @@ class Codex(HookTableHarness):
         return None if enabled is None else bool(enabled)
 
     def active_entries(self, documents: dict[str, Document], path: str, places: Places) -> Iterator[Entry]:
+        if marketplace.plugin_id(path) and not codex_plugin.is_loaded(
+            documents, path, self.user_folder(places)
+        ):
+            return
         states = table(table(documents[f"{self.user_folder(places)}/config.toml"], "hooks"), "state")
         for entry in super().active_entries(documents, path, places):
             if table(states, _state_key(path, entry)).get("enabled") is not False:
@@ -129,7 +135,9 @@ def _parse_hooks_file(content: bytes) -> Document:
 def _state_key(path: str, entry: Entry) -> str:
     """How the user's config.toml names one hook, when /hooks switches it off."""
     event = re.sub("(?<=.)(?=[A-Z])", "_", entry.event).lower()
-    return f"{os.path.normpath(path)}:{event}:{entry.position[0]}:{entry.position[1]}"
+    plugin = marketplace.plugin_id(path)
+    source = f"{plugin}:{marketplace.hooks_file(HARNESS)}" if plugin else os.path.normpath(path)
+    return f"{source}:{event}:{entry.position[0]}:{entry.position[1]}"
 
 
 HARNESS = Codex()

@@ -13,6 +13,12 @@ HOW_TO_INSTALL = (
 IF_MISSING = f"command -v {CLIENT} >/dev/null ||"
 UNLESS_MISSING = f"command -v {CLIENT} >/dev/null && exit 0"
 """How a hook begins whose only work is to say that hdr is missing."""
+FIND_ROOT = "until [ -e .hdr ] || [ -e .git ] || [ . -ef .. ]; do cd -P .. || break; done"
+BLOCK_IN_REPOSITORY = (
+    f"{IF_MISSING} {{ {FIND_ROOT}; [ -e .hdr ] || exit 0; "
+    f"echo 'This project uses hdr, but {CLIENT} is not on the PATH.' >&2; exit 2; }}"
+)
+"""For a hook that runs in every folder: without hdr, it blocks only where there is a decision log."""
 _PRELUDE = re.compile(rf"{re.escape(IF_MISSING)} (exit 0|\{{ echo '[^']*'; exit 0; \}}); ")
 _FAILS_CLOSED = re.compile(r"\s*\|\|\s*(exit 2|\{ echo '[^']*' >&2; exit 2; \})\s*\Z")
 _QUOTED = re.compile(r"""'[^']*'|"[^"`(\\]*"|\\.""")
@@ -49,6 +55,7 @@ def or_block(command: str) -> str:
 
 def words_of(command: str) -> tuple[str, ...]:
     """The one program that a shell command runs; nothing if it could swallow that program's answer."""
+    command = command.removeprefix(f"{BLOCK_IN_REPOSITORY}; ")
     if prelude := _PRELUDE.match(command):
         command = command[prelude.end() :]
     command = _FAILS_CLOSED.sub("", command).strip().removeprefix("exec ")
@@ -86,7 +93,7 @@ def _without_folders(word: str) -> str:
 
 def is_meant_for_hdr(command: str) -> bool:
     """Whether the command starts by running hdr, even in a way that does not count, as with `|| true`."""
-    if command.startswith(f"{UNLESS_MISSING}; until "):
+    if command.startswith((f"{UNLESS_MISSING}; {FIND_ROOT}; ", f"{BLOCK_IN_REPOSITORY}; ")):
         return True
     if prelude := _PRELUDE.match(command):
         command = command[prelude.end() :]

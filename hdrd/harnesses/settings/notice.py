@@ -19,7 +19,6 @@ SOURCE_FILE = ".hdr/source"
 INSTALL_SCRIPT = ".hdr/install.sh"
 SOURCE_PATTERN = "[a-z][-A-Za-z0-9+._:/@%=#~]*"
 """What a source may look like, for Python and grep alike. It needs no quoting in JSON or in a shell."""
-FIND_ROOT = "until [ -e .hdr ] || [ -e .git ] || [ . -ef .. ]; do cd -P .. || break; done"
 
 _TELLING = re.compile(rf"{re.escape(commands.IF_MISSING)} \{{ echo '([^']*)'; exit 0; \}}; (.+)")
 # Some harnesses expand `${name:-default}` as they load their settings, so these lines avoid it.
@@ -88,7 +87,7 @@ def _handlers(harness: Harness, item: Any, pin: Pin, old: Any) -> list[Any]:
 
 
 def _notice(harness: Harness, reply: str, run: str, pin: Pin) -> str:
-    steps, advice = [FIND_ROOT, _READ_SOURCE], _HOW_TO_INSTALL
+    steps, advice = [commands.FIND_ROOT, _READ_SOURCE], _HOW_TO_INSTALL
     if pin.installs_in_clouds:
         steps.append(_READ_FAILURE)
         if harness.cloud_test:
@@ -105,7 +104,7 @@ def notice_in_any_repository(command: str) -> str:
     telling = _TELLING.fullmatch(command)
     assert telling
     told = telling[1].replace(commands.HOW_TO_INSTALL, _HOW_TO_INSTALL)
-    steps = [FIND_ROOT, "[ -e .hdr ] || exit 0", _READ_SOURCE, f"printf '%s\\n' '{told}'"]
+    steps = [commands.FIND_ROOT, "[ -e .hdr ] || exit 0", _READ_SOURCE, f"printf '%s\\n' '{told}'"]
     return "; ".join([commands.UNLESS_MISSING, *steps])
 
 
