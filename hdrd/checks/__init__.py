@@ -7,7 +7,7 @@ import functools
 import importlib
 import operator
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hdrd.checks.append_only import AppendOnly
 from hdrd.checks.base import Check, FileCheck
@@ -71,3 +71,16 @@ def hooks_check(harnesses: Iterable[str]) -> Check:
 def tool_check(tool: str) -> Check:
     """A check that denies one tool, for trying hdr out."""
     return ToolDenied((tool,))
+
+
+def restricting_check(subject: str, names: list[str], pattern: str, unless: list[str]) -> dict[str, Any]:
+    """The check for an entry that `hdr import` has read, not yet validated. See `Restriction`."""
+    kind, field = {
+        "commands": ("command_denied", "commands"),
+        "tools": ("tool_denied", "tools"),
+        "reads": ("read_denied", "paths"),
+        "edits": ("agent_read_only", "paths"),
+        "text": ("text_absent", "paths"),
+    }[subject]
+    fields = {"kind": kind, field: names, "pattern": pattern, "unless": unless}
+    return {name: value for name, value in fields.items() if value}

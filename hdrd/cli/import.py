@@ -66,13 +66,16 @@ def _write(root: str, log: Log, steps: list[Step]) -> list[str]:
             taken.append(decision.id)
         vouch(tree, [f"{root}/{decision.source}" for decision in written])
         outcomes = {each.id: each.last_ruling.check.evaluate(tree.files()) for each in written}
-    failing = [f"{name} does not hold yet: {it.message}" for name, it in outcomes.items() if it.status != "PASS"]
+    failing = [
+        f"{name} does not hold yet: {it.message}" for name, it in outcomes.items() if it.status != "PASS"
+    ]
     return [*filter(None, [authoring.upgrade_notice(log, written)]), *failing]
 
 
 def _report(sources: list[Source], steps: list[Step], is_written: bool) -> Iterator[str]:
     if not sources:
-        yield f"Nothing to import: there is no {', '.join(it for each in formats() for it in each.usual_files)}."
+        usual = ", ".join(name for each in formats() for name in each.usual_files)
+        yield f"Nothing to import. Looked for {usual}."
         return
     for source in (each for each in sources if not each.fault):
         own = [step for step in steps if step.source == source.name]

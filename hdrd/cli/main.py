@@ -22,6 +22,8 @@ COMMANDS = {
     },
     "Rules": {
         "add": "Write a new rule.",
+        "try": "Show what a rule would have stopped in past sessions and commits.",
+        "import": "Turn other tools' permission settings into rules.",
         "list": "List the rules.",
         "show": "Show one rule or record, with its history and trust.",
         "validate": "Check that every decision file is well formed.",

@@ -69,14 +69,18 @@ def command(
     earlier = valid_log(top).find(target) if target and is_id else None
     if has_flags or (target and not is_id):
         last = earlier.last_ruling if earlier else None
-        check = flags.check_from(top, kind or (None if is_id else target), options, last.check if last else None)
+        check = flags.check_from(
+            top, kind or (None if is_id else target), options, last.check if last else None
+        )
         entry = authoring.ruling(title or "Untitled", rationale or "On trial.", check, **extras.fields(last))
         rule = Rule.of(unwritten(top, entry))
         rules = [replace(rule, id=earlier.id if earlier else "", title=title or rule.check.summary())]
     else:
         rules = [Rule.of(earlier)] if earlier else valid_log(top).rules
     if not rules:
-        raise HdrError("no rule is in force.\nGive one as for `hdr add`: `hdr try KIND --help` explains a kind.")
+        raise HdrError(
+            "no rule is in force.\nGive one as for `hdr add`: `hdr try KIND --help` explains a kind."
+        )
     progress = _ProgressLine()
     try:
         findings = try_rules(top, rules, transcript or [], commits, show, progress.show)
@@ -104,7 +108,9 @@ class _ProgressLine:
 
 
 def _report(findings: Findings) -> Iterator[str]:
-    sources = " and ".join(counted(count, f"{name} transcript") for name, count in findings.transcripts.items())
+    sources = " and ".join(
+        counted(count, f"{name} transcript") for name, count in findings.transcripts.items()
+    )
     calls = f"{_counted(findings.calls, 'call')} from {sources}" if sources else "no transcript"
     yield f"Read {calls}, and {_counted(findings.commits, 'commit')}."
     if not sources:
@@ -197,7 +203,9 @@ def _as_json(findings: Findings) -> TrialJson:
 
 
 def _tally_json(tally: Tally) -> TallyJson:
-    examples = [OccurrenceJson(_stamp(each.time), each.what, each.detail, each.where) for each in tally.newest()]
+    examples = [
+        OccurrenceJson(_stamp(each.time), each.what, each.detail, each.where) for each in tally.newest()
+    ]
     return TallyJson(tally.count, _stamp(tally.first), _stamp(tally.last), examples)
 
 

@@ -6,12 +6,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hdrd.files.view import View
 from hdrd.harnesses.dialect import Dialect
 from hdrd.harnesses.settings.model import EVENTS, SHARED_SKILLS, InstallPaths, Registration
 from hdrd.places import Places
+
+if TYPE_CHECKING:
+    from hdrd.harnesses.permissions import PermissionFormat
+    from hdrd.harnesses.transcripts import Transcripts
 
 
 class Fault(NamedTuple):
@@ -88,6 +92,14 @@ class Harness(Dialect, ABC):
     def loses_edits(self, content: bytes) -> bool:
         """Whether rewriting or removing this settings file would drop something that a person wrote."""
         return False
+
+    # What `hdr try` and `hdr import` read. Only they need the modules, so these import them late.
+
+    def transcripts(self) -> "Transcripts | None":
+        return None
+
+    def permission_formats(self) -> "list[PermissionFormat]":
+        return []
 
     # What `hdr doctor` needs.
 

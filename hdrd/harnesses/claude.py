@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
@@ -21,6 +21,10 @@ from hdrd.harnesses.settings.reader import Document, Reader, parse_json
 from hdrd.harnesses.settings.schema import Schema, mistakes
 from hdrd.harnesses.versions import version_of
 from hdrd.places import Places
+
+if TYPE_CHECKING:
+    from hdrd.harnesses.permissions import PermissionFormat
+    from hdrd.harnesses.transcripts import Transcripts
 
 __all__ = ["parse", "reply"]
 _FAILS_CLOSED_SINCE = (2, 1, 295)
@@ -153,6 +157,16 @@ class Claude(HookTableHarness):
         if event == "SessionStart":
             return super().launch(event, optional)
         return {"command": commands.CLIENT, "args": [self.name, event]}
+
+    def transcripts(self) -> "Transcripts":
+        from hdrd.harnesses.claude_transcripts import ClaudeTranscripts
+
+        return ClaudeTranscripts(self)
+
+    def permission_formats(self) -> "list[PermissionFormat]":
+        from hdrd.harnesses import claude_hookify, claude_permissions
+
+        return [claude_permissions.FORMAT, claude_hookify.FORMAT]
 
     def examine(self, program: str, root: str, registration: Registration) -> Iterator[Fault | str]:
         if () < (version := version_of(program)) < _FAILS_CLOSED_SINCE:

@@ -13,7 +13,13 @@ _FRONT = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTIL
 _FIELD = re.compile(r"(\s*)(- +)?(\w+)\s*:(.*)")
 _NEXT_FIELD = re.compile(r",\s*(?=(?:field|operator|pattern)\s*:)")
 _TEXT_FIELDS = ("new_text", "new_string", "content")
-_TEMPLATES = {"contains": "{}", "not_contains": "{}", "equals": "^{}$", "starts_with": "^{}", "ends_with": "{}$"}
+_TEMPLATES = {
+    "contains": "{}",
+    "not_contains": "{}",
+    "equals": "^{}$",
+    "starts_with": "^{}",
+    "ends_with": "{}$",
+}
 _FILE_TOOLS = {"Edit", "Write", "MultiEdit", "*"}
 
 

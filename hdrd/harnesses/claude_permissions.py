@@ -1,5 +1,6 @@
 """`permissions.deny` and `permissions.ask` in Claude Code's settings."""
 
+import json
 import re
 import shlex
 from collections.abc import Iterator
@@ -29,7 +30,7 @@ def _read(text: str) -> Iterator[Restriction]:
         found: list[Restriction] = []
         reopenable: list[Restriction] = []
         for entry in entries:
-            each = Restriction(str(entry), level)
+            each = Restriction(entry if isinstance(entry, str) else json.dumps(entry), level)
             try:
                 if _translate(each, reopenable):
                     found.append(each)
@@ -40,7 +41,7 @@ def _read(text: str) -> Iterator[Restriction]:
 
 def _translate(found: Restriction, reopenable: list[Restriction]) -> bool:
     """False for a negation, which becomes a part of the `reopenable` entries before it."""
-    if not (parts := _ENTRY.fullmatch(found.entry.strip())) or not found.entry.strip("0123456789. "):
+    if not (parts := _ENTRY.fullmatch(found.entry.strip())):
         raise NotCarried("it is not of the form Tool or Tool(specifier)")
     tool, specifier = parts[1], (parts[2] or "").strip()
     if specifier in ("", "*") or (tool, specifier) == ("WebFetch", "domain:*"):
@@ -95,7 +96,9 @@ def _command(found: Restriction, specifier: str) -> None:
         if not (at and word == "*" and after.startswith("-"))
     ]
     found.subject = "commands"
-    found.names = [" ".join(word if re.fullmatch(r"[^\s'\"\\]+", word) else shlex.quote(word) for word in words)]
+    found.names = [
+        " ".join(word if re.fullmatch(r"[^\s'\"\\]+", word) else shlex.quote(word) for word in words)
+    ]
 
 
 def _glob(specifier: str, found: Restriction) -> str:
@@ -108,13 +111,17 @@ def _glob(specifier: str, found: Restriction) -> str:
     path = specifier.removeprefix("./")
     is_at_any_depth = "/" not in path.removesuffix("/**").removesuffix("/") and not path.startswith("**")
     glob = re.sub(r"\\([*?\[])|(\{)|\\(.)", lambda it: it[3] or f"[{it[1] or it[2]}]", path.lstrip("/"))
-    return ("**/" if is_at_any_depth and glob else "") + glob + ("**" if glob.endswith("/") or not glob else "")
+    return (
+        ("**/" if is_at_any_depth and glob else "") + glob + ("**" if glob.endswith("/") or not glob else "")
+    )
 
 
 def _reopen(found: Restriction, specifier: str, reopenable: list[Restriction]) -> None:
     """As in gitignore, nothing inside a folder that is closed as a whole can be reopened."""
     glob = _glob(specifier, found)
-    earlier = [each for each in reopenable if each.subject == found.subject and not each.names[0].endswith("/**")]
+    earlier = [
+        each for each in reopenable if each.subject == found.subject and not each.names[0].endswith("/**")
+    ]
     from_name = glob.rpartition("/")[2]
     earlier = [each for each in earlier if _may_overlap(each.names[0].rpartition("/")[2], from_name)]
     if not earlier:

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from hdrd.effects.model import Edit, NotebookEdit, Opaque, Write
 from hdrd.files.view import DISK
-from hdrd.harnesses.claude import HARNESS
 from hdrd.harnesses.payload import part
+from hdrd.harnesses.tools import Tools
 from hdrd.harnesses.transcripts import Lines, PastCall, Transcripts, files_below, is_folder_name, seconds
 from hdrd.places import Places
 
@@ -52,7 +52,7 @@ _ENTRY = msgspec.json.Decoder(_Entry)
 
 class ClaudeTranscripts(Transcripts):
     def candidates(self, roots: Sequence[str], places: Places) -> Iterator[str]:
-        projects = f"{HARNESS.user_folder(places)}/projects"
+        projects = f"{self.harness.user_folder(places)}/projects"
         starts = tuple(map(_folder_name, roots))
         for name in sorted(DISK.names(projects)):
             if name.startswith(starts):
@@ -79,7 +79,7 @@ class ClaudeTranscripts(Transcripts):
                 if block.type == "tool_use":
                     if block.id in waiting or len(waiting) >= _MAX_WAITING:
                         yield waiting.pop(block.id if block.id in waiting else next(iter(waiting)))
-                    waiting[block.id] = _call(block, entry, cwd, lines.number)
+                    waiting[block.id] = _call(self.harness.tools, block, entry, cwd, lines.number)
                 elif block.type == "tool_result" and (call := waiting.pop(block.tool_use_id, None)):
                     call.failed = bool(block.is_error)
                     if isinstance(call.action, Write | Edit | NotebookEdit):
@@ -93,21 +93,21 @@ def _folder_name(root: str) -> str:
     return re.sub("[^a-zA-Z0-9]", lambda found: "-" * (1 + (found[0] > "\uffff")), root)[:_MAX_FOLDER_NAME]
 
 
-def _call(block: _Block, entry: _Entry, cwd: str, line: int) -> PastCall:
-    translate = HARNESS.tools.get(block.name)
+def _call(tools: Tools, block: _Block, entry: _Entry, cwd: str, line: int) -> PastCall:
+    translate = tools.get(block.name)
     action = translate(block.input) if translate and isinstance(block.input, Mapping) else Opaque()
-    key = block.id, str(entry.timestamp), block.id and entry.timestamp or repr(action)
+    key = (block.id, str(entry.timestamp), repr(action)) if block.id else None
     return PastCall(block.name, action, cwd, seconds(entry.timestamp), line, key, entry.git_branch or "")
 
 
 def _add_result(call: PastCall, path: str, block: _Block, entry: _Entry) -> None:
     """A subagent's transcript has only the text that the model was told."""
-    told = bytes(block.content)[:200]
+    told = bytes(block.content)[:5000]
     result = part(entry.tool_use_result, _FileResult) or _FileResult()
     if result.type == "create" or b"File created successfully" in told:
         call.before[path] = False
     elif b"String to replace not found" in told:
         call.action = Opaque()  # Claude Code refuses it before any hook runs.
-    elif not call.failed:
+    elif result.original_file or result.type == "update" or b"has been updated" in told:
         # The text is left out, or empty, for a large file.
         call.before[path] = result.original_file or True

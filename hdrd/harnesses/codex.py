@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -19,6 +20,10 @@ from hdrd.harnesses.settings.hook_table import Entry, HookTableHarness
 from hdrd.harnesses.settings.model import EVENTS, Registration
 from hdrd.harnesses.settings.reader import Document, Reader, parse_json, table
 from hdrd.places import Places
+
+if TYPE_CHECKING:
+    from hdrd.harnesses.permissions import PermissionFormat
+    from hdrd.harnesses.transcripts import Transcripts
 
 __all__ = ["parse", "reply"]
 
@@ -107,6 +112,16 @@ class Codex(HookTableHarness):
 
     def with_hdr(self, content: bytes, optional: bool) -> bytes:
         return super().with_hdr(content.removeprefix(codecs.BOM_UTF8), optional)
+
+    def transcripts(self) -> "Transcripts":
+        from hdrd.harnesses.codex_transcripts import CodexTranscripts
+
+        return CodexTranscripts(self)
+
+    def permission_formats(self) -> "list[PermissionFormat]":
+        from hdrd.harnesses import codex_permissions
+
+        return [codex_permissions.FORMAT]
 
     def examine(self, program: str, root: str, registration: Registration) -> Iterator[Fault | str]:
         from hdrd.harnesses.codex_trust import list_hooks  # Slow to import, and only `hdr doctor` needs it.

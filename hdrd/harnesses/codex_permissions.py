@@ -6,6 +6,7 @@ Strings, lists, names, `+` and loops over lists are worked out. Any other statem
 import ast
 import itertools
 import math
+import operator
 import re
 import shlex
 import warnings
@@ -62,7 +63,9 @@ class _Reader:
                 nodes: dict[str | None, ast.expr] = dict(zip(_PARAMETERS, positional, strict=False))
                 nodes |= {each.arg: each.value for each in keywords}
                 if unknown := [name for name in nodes if name not in _PARAMETERS]:
-                    raise NotCarried(f"prefix_rule has no parameter {unknown[0]}" if unknown[0] else _COMPUTED)
+                    raise NotCarried(
+                        f"prefix_rule has no parameter {unknown[0]}" if unknown[0] else _COMPUTED
+                    )
                 # `allow`, the default, grants something, and hdr never grants.
                 if "decision" in nodes and self._value(nodes["decision"]) != "allow":
                     yield _restriction({name: self._value(node) for name, node in nodes.items()})
@@ -87,7 +90,7 @@ class _Reader:
                 one, other = self._value(left), self._value(right)
                 if isinstance(one, str | list) and type(one) is type(other):
                     self._spend(len(one) + len(other))
-                    return one + other
+                    return operator.add(one, other)
         raise NotCarried(_COMPUTED)
 
     def _spend(self, steps: int) -> None:
@@ -107,7 +110,9 @@ def _restriction(given: dict[str | None, Any]) -> Restriction:
     if given["decision"] not in ("forbidden", "prompt"):
         raise NotCarried("the decision must be allow, prompt or forbidden")
     pattern = given.get("pattern")
-    places = [[each] if isinstance(each, str) else each for each in pattern] if isinstance(pattern, list) else []
+    places = (
+        [[each] if isinstance(each, str) else each for each in pattern] if isinstance(pattern, list) else []
+    )
     if not (places and all(map(_is_words, places))):
         raise NotCarried("the pattern must be a list of words, or of lists of words")
     if math.prod(map(len, places)) > MAX_ALTERNATIVES:
@@ -116,7 +121,10 @@ def _restriction(given: dict[str | None, Any]) -> Restriction:
     entry = " ".join(words[0] if len(words) == 1 else f"({'|'.join(words)})" for words in places)
     found = Restriction(entry, "deny" if given["decision"] == "forbidden" else "ask", "commands", commands)
     found.reason = reason.strip() if isinstance(reason := given.get("justification"), str) else ""
-    found.stops, found.allows = _examples(given.get("match")) or commands[:1], _examples(given.get("not_match"))
+    found.stops, found.allows = (
+        _examples(given.get("match")) or commands[:1],
+        _examples(given.get("not_match")),
+    )
     if "*" in entry:
         found.differences.append("in hdr a * stands for any text within a word")
     return found

@@ -10,7 +10,9 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
-_BRANCHING = frozenset("if for while switch catch function return => ? ?? && ||".split())
+_BRANCHING = frozenset(
+    ["if", "for", "while", "switch", "catch", "function", "return", "=>", "?", "??", "&&", "||"]
+)
 _WORDS = {"true": True, "false": False, "null": None}
 
 

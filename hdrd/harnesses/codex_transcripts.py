@@ -16,9 +16,8 @@ import msgspec
 from msgspec import Struct
 
 from hdrd.effects.model import Action, Opaque, Patch, Shell
-from hdrd.harnesses.codex import HARNESS
 from hdrd.harnesses.codex_scripts import read_script
-from hdrd.harnesses.tools import text
+from hdrd.harnesses.tools import Tools, text
 from hdrd.harnesses.transcripts import Lines, PastCall, Transcripts, files_below, is_folder_name, seconds
 from hdrd.places import Places
 
@@ -73,7 +72,7 @@ _ANY = msgspec.json.Decoder()
 class CodexTranscripts(Transcripts):
     def candidates(self, roots: Sequence[str], places: Places) -> Iterator[str]:
         for name in ("archived_sessions", "sessions"):
-            yield from files_below(f"{HARNESS.user_folder(places)}/{name}")
+            yield from files_below(f"{self.harness.user_folder(places)}/{name}")
 
     def start_folder(self, lines: Lines) -> str | None:
         for line in itertools.islice(lines.having(b'"cwd"'), _LINES_BEFORE_A_FOLDER):
@@ -83,7 +82,7 @@ class CodexTranscripts(Transcripts):
         return None
 
     def calls(self, lines: Lines) -> Iterator[PastCall]:
-        session = _Session(lines)
+        session = _Session(lines, self.harness.tools)
         for line in lines.having(*_MARKS):
             if (entry := lines.decoded(line, _ENTRY)) and entry.payload:
                 yield from session.read(entry, entry.payload)
@@ -91,7 +90,8 @@ class CodexTranscripts(Transcripts):
 
 
 class _Session:
-    def __init__(self, lines: Lines) -> None:
+    def __init__(self, lines: Lines, tools: Tools) -> None:
+        self._tools = tools
         self._lines = lines
         self._cwd = ""
         self._time: float | None = None
@@ -138,7 +138,9 @@ class _Session:
             yield call
         if script.has_others:
             gap = "a script computes its calls, and none of them is recorded"
-            self._unexplained = PastCall("exec", Opaque(), self._cwd, self._time, self._lines.number, key, gap=gap)
+            self._unexplained = PastCall(
+                "exec", Opaque(), self._cwd, self._time, self._lines.number, key, gap=gap
+            )
 
     def _of_event(self, item: _Item) -> Iterator[PastCall]:
         if item.type == "CommandExecution":
@@ -160,7 +162,7 @@ class _Session:
         fields = given if isinstance(given, dict) else {"input": given}
         if isinstance(words := fields.get("command"), list) and all(isinstance(each, str) for each in words):
             fields = fields | {"command": _as_typed(words)}
-        translate = HARNESS.tools.get(tool)
+        translate = self._tools.get(tool)
         action: Action = translate(fields) if translate else Opaque()
         folder = text(fields, "workdir", "working_directory") if translate else ""
         cwd = posixpath.normpath(posixpath.join(self._cwd, folder)) if folder else self._cwd

@@ -6,7 +6,9 @@ from hdrd.harnesses.permissions import MAX_ALTERNATIVES, NotCarried
 
 ANY, ANY_WORD, START, END, EDGE = "\1", "\2", "\3", "\4", "\5"
 """In a spelling: any text, any text within a word, `^`, `$` and `\\b`."""
-_TOKEN = re.compile(r"\(\?[a-zA-Z]+\)|\(\?P<\w+>|\(\?<?.|\[\^?\]?(?:\\.|[^\]\\])*\]|\\.|\{\d*,?\d*\}|.", re.DOTALL)
+_TOKEN = re.compile(
+    r"\(\?[a-zA-Z]+\)|\(\?P<\w+>|\(\?<?.|\[\^?\]?(?:\\.|[^\]\\])*\]|\\.|\{\d*,?\d*\}|.", re.DOTALL
+)
 _MARKS = {"^": START, r"\A": START, "$": END, r"\Z": END, r"\b": EDGE, r"\s": " "}
 _IN_A_WORD = (r"\S", r"\w", r"[^\s]", "[^ ]", "[^/]")
 _MAX_DEPTH = 20
@@ -24,7 +26,7 @@ def spellings(regex: str) -> list[str]:
 def _alternatives(tokens: list[str], depth: int) -> list[str]:
     if depth > _MAX_DEPTH:
         raise NotCarried("its pattern is nested too deeply")
-    found, current = [], [""]
+    found, current = list[str](), [""]
     while tokens and tokens[-1] != ")":
         if (token := tokens.pop()) == "|":
             found, current = found + current, [""]

@@ -14,6 +14,7 @@ from msgspec import Struct, field
 
 from hdrd.effects.model import Action
 from hdrd.files.view import open_regular
+from hdrd.harnesses.base import Harness
 from hdrd.places import Places
 
 MAX_LINE_BYTES = 64 << 20
@@ -28,7 +29,7 @@ class PastCall(Struct):
     time: float | None
     line: int
     key: object
-    """Equal for the copies of one call that a forked session holds."""
+    """Equal for the copies of one call that a forked session holds. None if the call has no id."""
     branch: str = ""
     """Empty if the transcript does not say."""
     before: dict[str, str | bool] = field(default_factory=dict)
@@ -87,6 +88,9 @@ class Lines:
 
 class Transcripts(ABC):
     """Where one harness keeps its transcripts, and how to read them."""
+
+    def __init__(self, harness: Harness) -> None:
+        self.harness = harness
 
     @abstractmethod
     def candidates(self, roots: Sequence[str], places: Places) -> Iterator[str]:

@@ -24,6 +24,7 @@ NO_CONTENT = "the file's content at the time is not recorded"
 NO_FILE = "it is not known whether the file was there"
 NO_BRANCH = "the branch at the time is not recorded"
 MAY_BE_DRAFT = "the file may still have been a draft"
+MAY_BE_UNMERGED = "git does not record when the file reached the main branch"
 _SWITCHES_TO = re.compile(r"""\b(?:checkout|switch) +(?:-q +|--quiet +)?["']?(\w[\w./-]*)""")
 _MAX_SEEN = 2000
 _MAX_PATHS = 2000
@@ -115,7 +116,9 @@ class _Replay:
 
     def _judge_changes(self) -> None:
         rules, view = self._rules, self._view
-        generators = {each for command in self.effects.credited for each in rules.generators.matching(command)}
+        generators = {
+            each for command in self.effects.credited for each in rules.generators.matching(command)
+        }
         for path, _ in zip(self._changed_paths(), range(_MAX_PATHS), strict=False):
             name, change = relative_to(path, self._root), self._after.change_at(path)
             is_folder = {view.kind(path), self._after.kind(path)} <= {Kind.FOLDER, None}
@@ -140,14 +143,18 @@ class _Replay:
         traits, view = check.traits, self._view
         breach, is_unsure = breach_between(check, path, view, self._after, self._root, self._rules.places)
         if is_unsure and check.searched_pattern and self._readings.get(path):
-            answers = {self._breaks(check, path, each) for each in self._readings_for(check, path)}
-            breach = f"{name} gains a match of /{check.searched_pattern}/" if True in answers else None
-            is_unsure = len(answers) > 1
+            answers = [self._breach_of(check, path, each) for each in self._readings_for(check, path)]
+            breach = next(filter(None, answers), None)
+            # If the pattern only sifts files for a parser, a fragment can clear a change but not convict it.
+            is_textual = check.searched_pattern == getattr(check, "pattern", None)
+            is_unsure = bool(breach) and not (all(answers) and is_textual)
         if is_unsure and not traits.freezes_files:
             self.verdicts.doubt(rule_id, NO_CONTENT, breach or f"{name} is changed")
         elif breach and traits.exempts_drafts and not view.is_committed(path):
             if not self._seen.get(path):
                 self.verdicts.doubt(rule_id, MAY_BE_DRAFT, breach)
+        elif breach and traits.exempts_unmerged and not view.is_on_main_branch:
+            self.verdicts.doubt(rule_id, MAY_BE_UNMERGED, breach)
         elif breach:
             self.verdicts.breach(rule_id, breach)
 
@@ -158,9 +165,10 @@ class _Replay:
                 # The line above the fragment may excuse a match in its first line.
                 yield Fragment(*(text.partition("\n")[2] for text in each))
 
-    def _breaks(self, check: FileCheck, path: str, fragment: Fragment) -> bool:
+    def _breach_of(self, check: FileCheck, path: str, fragment: Fragment) -> str | None:
         old, new = (Overlay(self._view, {path: Written(text.encode(errors="replace"))}) for text in fragment)
-        return bool(breach_between(check, path, old, new, self._root, self._rules.places)[0])
+        breach, _ = breach_between(check, path, old, new, self._root, self._rules.places)
+        return breach and re.sub(r":\d+ ", " ", breach, count=1)  # The line is the fragment's.
 
 
 def _absolute(path: str, call: PastCall) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hdrd.checks.duty import DutyCheck
 from hdrd.decisions.model import DECISIONS_FOLDER
 from hdrd.files.view import Kind, UnknownContent, is_within, relative_to
+from hdrd.hindsight.calls import MAY_BE_UNMERGED
 from hdrd.hindsight.findings import Findings, Occurrence, Verdicts
 from hdrd.hindsight.sessions import Progress
 from hdrd.hindsight.tried_rules import TriedRules, breach_between
@@ -75,7 +76,9 @@ def _judge_files(rules: TriedRules, commit: _Commit, verdicts: Verdicts) -> None
     names += [name for name in sorted(folders) if rules.at(name, True)]
     for batch in batches(names):
         blobs = _Blobs(root, [it for name in batch if name in changed for it in changed[name][:2]])
-        before = _Snapshot(root, "".join(commit.parents), {name: it.old for name, it in changed.items()}, blobs)
+        before = _Snapshot(
+            root, "".join(commit.parents), {name: it.old for name, it in changed.items()}, blobs
+        )
         after = _Snapshot(root, commit.id, {name: it.new for name, it in changed.items()}, blobs)
         for name in batch:
             origin = changed[name].origin if name in changed else ""
@@ -89,12 +92,23 @@ def _judge_files(rules: TriedRules, commit: _Commit, verdicts: Verdicts) -> None
                     verdicts.doubt(rule_id, NO_CONTENT, breach or f"{name} is changed")
                 elif breach and not check.traits.binds_people:
                     verdicts.doubt(rule_id, NO_AUTHOR, breach)
+                elif breach and check.traits.exempts_unmerged:
+                    verdicts.doubt(rule_id, MAY_BE_UNMERGED, breach)
                 elif breach:
                     verdicts.breach(rule_id, breach)
 
 
 def _read(root: str, ids: list[str]) -> Iterator[_Commit]:
-    options = ("--no-walk=unsorted", "--first-parent", "-m", "--root", "--raw", "--no-abbrev", "-M", "--relative")
+    options = (
+        "--no-walk=unsorted",
+        "--first-parent",
+        "-m",
+        "--root",
+        "--raw",
+        "--no-abbrev",
+        "-M",
+        "--relative",
+    )
     fields = git_paths(root, "log", "-z", *options, "--format=%x00@%H %ct %P%n%B", *ids, "--")[::-1]
     while fields:
         head, _, message = fields.pop().lstrip("\n@").partition("\n")

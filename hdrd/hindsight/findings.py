@@ -1,4 +1,4 @@
-"""What a replay finds. It keeps counts and a few examples, so its size does not follow the number of calls."""
+"""What a replay finds. It keeps counts and a few examples, so it does not grow with the number of calls."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -21,7 +21,9 @@ _DETACHED = re.compile("HEAD|[0-9a-f]{40,64}")
 class PastTree:
     """What all calls in one work tree share."""
 
-    def __init__(self, root: str, top: str, committed: CommittedFiles, settings: str, main_branch: str) -> None:
+    def __init__(
+        self, root: str, top: str, committed: CommittedFiles, settings: str, main_branch: str
+    ) -> None:
         self.root = root
         self.git_folder = f"{top}/.git"
         self.committed = committed
@@ -45,6 +47,10 @@ class PastFiles:
         self.unknown: dict[str, None] = {}
         """The paths in the repository that were taken to be absent, for lack of evidence."""
         self.lacked_branch = False
+
+    @property
+    def is_on_main_branch(self) -> bool:
+        return self.branch == self._tree.main_branch
 
     def is_committed(self, path: str) -> bool:
         return self._tree.committed.has(path.removeprefix(self._inside), self._time)
@@ -105,7 +111,9 @@ class PastFiles:
             case "packed-refs":
                 names = filter(None, {self.branch, self._tree.main_branch, *self.other_branches})
                 places = ("heads", "remotes/origin")
-                return encode("".join(f"{_SOME_COMMIT} refs/{at}/{name}\n" for name in names for at in places))
+                return encode(
+                    "".join(f"{_SOME_COMMIT} refs/{at}/{name}\n" for name in names for at in places)
+                )
             case "config":
                 return encode(self._tree.settings)
         return b""

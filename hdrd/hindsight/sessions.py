@@ -191,6 +191,8 @@ class _Repeats:
         self._slots = array.array("q", [0]) * (1 << 19)
 
     def is_new(self, key: object) -> bool:
+        if key is None:
+            return True
         mark = hash(key) or 1
         for step in range(16):
             at = (mark + step) % len(self._slots)

@@ -31,7 +31,9 @@ class TriedRules:
         self.gates = [kind.gate(checks) for kind, checks in by_kind.items()]
         self.has_file_rules = bool(self._scopes)
         self.generators = PatternSet({each for *_, check in self._scopes for each in check.generators})
-        self._gated = GlobSet([path for each in by_kind.values() for it in each.values() for path in it.named_paths])
+        self._gated = GlobSet(
+            [path for each in by_kind.values() for it in each.values() for path in it.named_paths]
+        )
         self._ignores = Ignores(root)
         self.at = functools.lru_cache(_REMEMBERED)(self._at)
         self.concern = functools.lru_cache(_REMEMBERED)(self._concern)
@@ -45,13 +47,15 @@ class TriedRules:
             rule_id: check
             for scope, rule_id, check in self._scopes
             if name.startswith("/") == scope.path.startswith("/")
-            and (not is_folder or scope.reach in (Reach.PATH, Reach.TOPMOST))
+            and (not is_folder or scope.reach in (Reach.PATH, Reach.TOPMOST, Reach.ENTRIES))
             and scope.covers(name)
         }
 
     def _concern(self, name: str) -> bool:
         """Whether removing, changing or reading a file of this name could matter beyond its content."""
-        return self._gated.matches(name) or any(not check.traits.follows_moves for check in self.at(name).values())
+        return self._gated.matches(name) or any(
+            not check.traits.follows_moves for check in self.at(name).values()
+        )
 
 
 class Watched:

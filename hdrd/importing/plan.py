@@ -40,7 +40,9 @@ class Step(Struct):
     differences: list[str] = field(default_factory=list)
 
 
-def plan(root: str, log: Log, sources: Iterable[Source], objection: Callable[[Decision], str | None]) -> list[Step]:
+def plan(
+    root: str, log: Log, sources: Iterable[Source], objection: Callable[[Decision], str | None]
+) -> list[Step]:
     """`objection` says why whoever runs the command may not add a decision."""
     steps = [_step(root, source.name, each) for source in sources for each in source.restrictions]
     known = {

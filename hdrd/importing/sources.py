@@ -40,7 +40,9 @@ def read_sources(root: str, given: Sequence[str]) -> list[Source]:
 def _read(root: str, path: str) -> Source:
     name = relative_to(path, root)
     if not (found := next((each for each in formats() if path.lower().endswith(each.suffix)), None)):
-        raise HdrError(f"{name}: hdr imports files that end in {', '.join(each.suffix for each in formats())}.")
+        raise HdrError(
+            f"{name}: hdr imports files that end in {', '.join(each.suffix for each in formats())}."
+        )
     try:
         restrictions = list(found.read(decode_text(read_regular(path, MAX_FILE_BYTES))))
     except OSError as error:

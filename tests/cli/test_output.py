@@ -19,6 +19,8 @@ NOTE = f"Staging is rebuilt every night. {TEXT}"
 # In order. Each call quotes the text above, in its output or in its error.
 CALLS = [
     ("list",),
+    ("try",),
+    ("import", f"{NAME}.json"),
     ("show", "HDR-001"),
     ("show", "HDR-002"),
     ("show", RECORD),

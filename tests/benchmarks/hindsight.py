@@ -1,0 +1,93 @@
+"""`hdr try` on 20,000 calls, beside starting /bin/true as often. Exits 1 if a bar is missed."""
+
+import itertools
+import json
+import os
+import sys
+import time
+
+from tests.benchmarks.bench import TRUE, Bars, instance
+from tests.benchmarks.prediction import ORDINARY
+from tests.hindsight.past import claude_call, claude_session, codex_call, codex_session, commit_on
+from tests.support import BIN, SHARED, Repo
+
+CALLS = 20_000
+CHECKS = [
+    {"kind": "command_denied", "commands": ["git push --force", "git stash", "pip install", "rm -rf"]},
+    {"kind": "text_absent", "paths": ["src/**"], "pattern": r"print\("},
+    {"kind": "agent_read_only", "paths": ["gen/**"]},
+    {"kind": "read_denied", "paths": ["**/.env*"]},
+    {"kind": "branch_protected", "branches": ["main"]},
+    {"kind": "git_text", "of": "commit_message", "lacks": "WIP"},
+]
+
+
+def commands(root):
+    """Numbered, so that no cache of whole commands helps."""
+    real = SHARED / "real-commands.jsonl"
+    texts = [json.loads(line)["command"] for line in real.read_text().splitlines()] if real.exists() else ORDINARY
+    return (f"{text.replace('/repo', root)}\n# {at}" for at, text in enumerate(itertools.cycle(texts)))
+
+
+def mixed(repo, count):
+    """Half are shell calls, a quarter reads and a quarter edits."""
+
+    def calls():
+        for at, command in enumerate(commands(repo.root)):
+            path = f"{repo.root}/src/part{at % 20}/file{at % 200}.py"
+            if at % 2:
+                yield claude_call(repo.root, "Read", {"file_path": path}, told="a line of code\n" * 200)
+            else:
+                edit = {"file_path": path, "old_string": "value = 1", "new_string": f"value = {at}"}
+                yield claude_call(repo.root, "Edit", edit, result={"originalFile": "value = 1\n" * 200})
+            yield claude_call(repo.root, "Bash", {"command": command}, told="output\n" * 50)
+
+    return claude_session(repo.root, itertools.islice(calls(), count))
+
+
+def shell_only(repo, count):
+    calls = (codex_call("exec_command", {"cmd": command}) for command in commands(repo.root))
+    return codex_session(repo.root, itertools.islice(calls, count))
+
+
+def spawned(command, output=os.devnull):
+    """Seconds, and the most memory in MB."""
+    actions = [(os.POSIX_SPAWN_OPEN, 1, output, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)]
+    started = time.perf_counter()
+    _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ, file_actions=actions), 0)
+    assert status == 0
+    return time.perf_counter() - started, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+
+
+def replayed(repo, transcript, count):
+    path, output = transcript(repo, count), f"{repo.root}.json"
+    measured = spawned([str(BIN / "hdr"), "try", "--root", repo.root, "--json"], output)
+    path.unlink()
+    with open(output) as file:
+        result = json.load(file)
+    assert result["calls"]["count"] == count and any(each["calls"]["count"] for each in result["rules"])
+    return measured
+
+
+def main():
+    bars = Bars()
+    with instance() as scratch:
+        repo = Repo.create(scratch / "repo")
+        for at in range(200):
+            repo.write(f"src/part{at % 20}/file{at}.py", "value = 1\n")
+        commit_on(repo, "2024-01-01")
+        repo.stock()
+        for at, check in enumerate(CHECKS, 6):
+            repo.rule_3(f"HDR-{at:03}", check)
+        for transcript in (mixed, shell_only):
+            base = sum(spawned(TRUE)[0] for _ in range(CALLS // 2))
+            seconds, memory = replayed(repo, transcript, CALLS)
+            base += sum(spawned(TRUE)[0] for _ in range(CALLS // 2))
+            print(f"{transcript.__name__}: {seconds:.1f} s and {memory:.0f} MB; /bin/true {base:.1f} s")
+            bars.at_most("time against /bin/true", seconds / base, 1)
+            bars.at_most("memory for three times the calls", replayed(repo, transcript, 3 * CALLS)[1] / memory, 1.05)
+    return bars.exit_code
+
+
+if __name__ == "__main__":
+    sys.exit(main())
