@@ -148,7 +148,7 @@ class _Replay:
             # If the pattern only sifts files for a parser, a fragment can clear a change but not convict it.
             is_textual = check.searched_pattern == getattr(check, "pattern", None)
             is_unsure = bool(breach) and not (all(answers) and is_textual)
-        if is_unsure and not traits.freezes_files:
+        if is_unsure and not (breach and traits.freezes_files):
             self.verdicts.doubt(rule_id, NO_CONTENT, breach or f"{name} is changed")
         elif breach and traits.exempts_drafts and not view.is_committed(path):
             if not self._seen.get(path):

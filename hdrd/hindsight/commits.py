@@ -88,7 +88,7 @@ def _judge_files(rules: TriedRules, commit: _Commit, verdicts: Verdicts) -> None
                 is_moved = origin and check.traits.follows_moves and rule_id in rules.at(origin)
                 before.moved = {name: origin} if is_moved else {}
                 breach, is_unsure = breach_between(check, f"{root}/{name}", before, after, root, rules.places)
-                if is_unsure and not check.traits.freezes_files:
+                if is_unsure:
                     verdicts.doubt(rule_id, NO_CONTENT, breach or f"{name} is changed")
                 elif breach and not check.traits.binds_people:
                     verdicts.doubt(rule_id, NO_AUTHOR, breach)

@@ -25,7 +25,9 @@ CHECKS = [
 def commands(root):
     """Numbered, so that no cache of whole commands helps."""
     real = SHARED / "real-commands.jsonl"
-    texts = [json.loads(line)["command"] for line in real.read_text().splitlines()] if real.exists() else ORDINARY
+    texts = (
+        [json.loads(line)["command"] for line in real.read_text().splitlines()] if real.exists() else ORDINARY
+    )
     return (f"{text.replace('/repo', root)}\n# {at}" for at, text in enumerate(itertools.cycle(texts)))
 
 
@@ -85,7 +87,9 @@ def main():
             base += sum(spawned(TRUE)[0] for _ in range(CALLS // 2))
             print(f"{transcript.__name__}: {seconds:.1f} s and {memory:.0f} MB; /bin/true {base:.1f} s")
             bars.at_most("time against /bin/true", seconds / base, 1)
-            bars.at_most("memory for three times the calls", replayed(repo, transcript, 3 * CALLS)[1] / memory, 1.05)
+            bars.at_most(
+                "memory for three times the calls", replayed(repo, transcript, 3 * CALLS)[1] / memory, 1.05
+            )
     return bars.exit_code
 
 

@@ -43,9 +43,9 @@ def test_rules_are_tried_on_a_session_from_before_they_existed(repo, driver):
 
 @pytest.mark.parametrize("agent", ["claude", "codex in code mode"], indirect=True)
 def test_a_call_that_hdr_denied_is_found_again(agent, repo):
-    session = agent.run(agent.shell("rm LICENSE"), agent.shell("ls"))
+    session = agent.run(agent.shell("rm migrations/001_init.sql"), agent.shell("ls"))
     assert session.news(1, "hdr denied")
-    assert counts(repo) == {"HDR-003": 1}
+    assert counts(repo) == {"HDR-001": 1}
 
 
 def test_a_call_that_a_script_computes_is_found_by_its_event(repo):
@@ -58,9 +58,18 @@ def test_a_call_that_a_script_computes_is_found_by_its_event(repo):
 
 def test_imported_globs_cover_the_files_that_claude_code_refuses(repo):
     agent = Claude(repo.stock())
-    deny = ["Read(./.env)", "Read(/top.key)", "Read(secrets/**)", "Read(./keys/**)", "Read(*.pem)", "Read(!ok.pem)"]
+    deny = [
+        "Read(./.env)",
+        "Read(/top.key)",
+        "Read(secrets/**)",
+        "Read(./keys/**)",
+        "Read(*.pem)",
+        "Read(!ok.pem)",
+    ]
     repo.write(".claude/settings.json", {"permissions": {"deny": deny}})
-    names = [f"{at}{name}" for name in (".env", "top.key", "secrets/a", "keys/a", "ok.pem") for at in ("", "src/")]
+    names = [
+        f"{at}{name}" for name in (".env", "top.key", "secrets/a", "keys/a", "ok.pem") for at in ("", "src/")
+    ]
     for at, name in enumerate(names):
         repo.write(name, f"content-{at}-end")
     told = agent.run(*map(agent.read, names)).turns[-1]

@@ -44,7 +44,9 @@ def test_the_report_has_counts_dates_and_examples(repo):
 def test_all_rules_one_rule_and_a_revision(repo):
     repo.stock()
     repo.rule("HDR-006", {"kind": "command_denied", "commands": ["git stash"]})
-    repo.rule_3("HDR-007", {"kind": "command_required", "commands": ["make"], "after": ["**"], "before": "stop"})
+    repo.rule_3(
+        "HDR-007", {"kind": "command_required", "commands": ["make"], "after": ["**"], "before": "stop"}
+    )
     claude_session(repo.root, [stash(repo.root), claude_call(repo.root, "WebFetch", {})])
     rules = repo.hdr_json("try")["rules"]
     assert [each["id"] for each in rules if each["calls"]["count"]] == ["HDR-005", "HDR-006"]
@@ -60,7 +62,9 @@ def test_nothing_is_run_or_stored(repo, isolated):
     claude_session(repo.root, [claude_call(repo.root, "Bash", {"command": "touch ran $(touch also)"})])
     before = {path: path.stat().st_mtime_ns for top in (repo.path, isolated) for path in top.rglob("*")}
     assert repo.hdr_json("try")["calls"]["count"] == 1
-    assert {path: path.stat().st_mtime_ns for top in (repo.path, isolated) for path in top.rglob("*")} == before
+    assert {
+        path: path.stat().st_mtime_ns for top in (repo.path, isolated) for path in top.rglob("*")
+    } == before
 
 
 def test_only_this_repository_s_sessions_count_and_each_call_once(repo, tmp_path):
@@ -98,7 +102,9 @@ def test_damage_is_named_and_the_rest_is_read(repo):
     lines[1] = lines[1].replace(b"git stash", rb"git stash -m \ud83d")
     lines[2] = lines[2].replace(b"git stash", b"git stash -m \xff")
     deep = b'{"tool_use": ' + b"[" * 100_000 + b"]" * 100_000 + b"}"
-    path.write_bytes(b"\xef\xbb\xbf" + b"\r\n".join([*lines[:3], b"\0\0", deep, b"", lines[3], lines[4][:90]]))
+    path.write_bytes(
+        b"\xef\xbb\xbf" + b"\r\n".join([*lines[:3], b"\0\0", deep, b"", lines[3], lines[4][:90]])
+    )
     path.with_name("noise.jsonl").write_bytes(bytes(range(256)))
     path.with_name("empty.jsonl").touch()
     os.mkfifo(path.with_name("pipe.jsonl"))
@@ -108,7 +114,9 @@ def test_damage_is_named_and_the_rest_is_read(repo):
     assert causes.keys() == {"noise", "pipe", "session"}
     assert causes["session"] == "3 damaged lines, from line 4; the rest was read"
     for name in ("noise", "empty", "missing"):
-        assert f"{name}.jsonl: " in repo.hdr("try", *RULE, "--transcript", path.with_stem(name), code=2).stderr
+        assert (
+            f"{name}.jsonl: " in repo.hdr("try", *RULE, "--transcript", path.with_stem(name), code=2).stderr
+        )
 
 
 def test_a_script_whose_calls_are_unknown_is_named(repo):
@@ -119,7 +127,9 @@ def test_a_script_whose_calls_are_unknown_is_named(repo):
 def test_progress_shows_on_a_terminal_only(repo):
     claude_session(repo.root, [stash(repo.root)])
     ours, theirs = pty.openpty()
-    subprocess.run([BIN / "hdr", "try", *RULE], cwd=repo.path, stdout=subprocess.DEVNULL, stderr=theirs, check=True)
+    subprocess.run(
+        [BIN / "hdr", "try", *RULE], cwd=repo.path, stdout=subprocess.DEVNULL, stderr=theirs, check=True
+    )
     assert b"Reading transcripts: 0%" in os.read(ours, 4096)
     os.close(ours), os.close(theirs)
     assert repo.hdr("try", *RULE).stderr == ""
@@ -149,6 +159,6 @@ def test_any_field_may_hold_any_value(repo, odd):
     assert findings.by_rule["0"].calls.count >= 2 and len(findings.transcripts) == 2
 
 
-@given(st.lists(st.sampled_from("tools . x ( ) { } [ ] , : = ; const 'a' \" ` \\ ${ /* 1".split()), max_size=20))
+@given(st.lists(st.sampled_from([*'.x(){}[],:=;1"`\\', "tools", "const", "'a'", "${", "/*"]), max_size=20))
 def test_a_script_s_call_is_read_whatever_follows(words):
     assert read_script("tools.first('a');" + " ".join(words)).calls[0] == ("first", "a")

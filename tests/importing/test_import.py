@@ -88,7 +88,10 @@ def test_a_negation_reopens_earlier_entries_only(repo):
         ('prefix_rule(["gh", "pr"], "prompt", not_match=["gh -R a/b pr view"])', ["~command_denied gh pr"]),
         ('network_rule(host="example.com", protocol="https", decision="deny")', [None]),
         ('def no(x):\n  prefix_rule([x], "forbidden")\nno("rm")', [None, None]),
-        ('prefix_rule([], "forbidden")\nprefix_rule(["a"], "Deny")\nprefix_rule(["a"], decison="x")', [None] * 3),
+        (
+            'prefix_rule([], "forbidden")\nprefix_rule(["a"], "Deny")\nprefix_rule(["a"], decison="x")',
+            [None] * 3,
+        ),
         ('prefix_rule([open("ran", "w").name], "forbidden")', [None]),
     ],
 )
@@ -149,9 +152,14 @@ def test_a_hookify_file(repo, event, front, expected):
 @pytest.fixture
 def project(repo):
     repo.stock()
-    lists = {"deny": ["Bash(git stash:*)", "Read(.env)", "WebFetch"], "ask": ["Bash(git stash *)", "Bash(rm:*)"]}
+    lists = {
+        "deny": ["Bash(git stash:*)", "Read(.env)", "WebFetch"],
+        "ask": ["Bash(git stash *)", "Bash(rm:*)"],
+    }
     repo.write(SETTINGS, b"\xef\xbb\xbf" + json.dumps({"permissions": lists}).encode())
-    repo.write(HOOKIFY, "---\r\nname: no-eval\r\nevent: file\r\naction: block\r\npattern: eval\\(\r\n---\r\nUnsafe.")
+    repo.write(
+        HOOKIFY, "---\r\nname: no-eval\r\nevent: file\r\naction: block\r\npattern: eval\\(\r\n---\r\nUnsafe."
+    )
     repo.commit()
     return repo
 
