@@ -1,6 +1,7 @@
 """The `hdr` entry point. A command's module is imported only when that command runs."""
 
 import importlib
+import itertools
 import os
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from hdrd import __version__
+from hdrd.cli.help import everyday_help, full_help
 from hdrd.errors import HdrError, reason
 
 # Each name is a module of this package with a `command` function or, for a group, an `app`.
@@ -26,11 +28,11 @@ COMMANDS = {
         "import": "Turn other tools' permission settings into rules.",
         "list": "List the rules.",
         "show": "Show one rule or record, with its history and trust.",
-        "validate": "Check that every decision file is well formed.",
-        "check": "Run the checks and save the run.",
-        "inspect": "Run the checks without saving the run.",
-        "why": "Give the verdict on a command or a path without running anything.",
-        "restore": "Put back what an open violation changed.",
+        "validate": "Are the rule files well formed? Runs no rule.",
+        "check": "Do the files, a branch or a commit keep the rules? For CI.",
+        "inspect": "The same as `check`, but saves no run for `trace`.",
+        "why": "Would this command, or a change to this path, be denied?",
+        "restore": "Undo an agent's change that broke a rule.",
         "schema": "Print the JSON Schema of a decision file.",
     },
     "For people only": {
@@ -44,7 +46,7 @@ COMMANDS = {
         "decide": "Write a decision record in the repository's convention.",
         "recall": "Search records and rules.",
         "record": "List, show and maintain records.",
-        "lint": "Find what is wrong or stale in the records.",
+        "lint": "Are the written records (ADRs) well formed and up to date?",
     },
     "Trust": {
         "spec": "Print a record as a test specification.",
@@ -52,11 +54,11 @@ COMMANDS = {
         "measure": "Record whether a decision worked.",
         "evidence": "Add and list evidence.",
         "note": "Record an observation that is not a decision.",
-        "verify": "Find what is due, drifted or duplicated.",
+        "verify": "Does the evidence still hold? Finds what is due or has drifted.",
     },
     "Operating": {
-        "status": "Show the daemon, the hooks, the decisions and recent denials.",
-        "doctor": "Find what is wrong with the installation, and how to repair it.",
+        "status": "Show what needs attention, and what each rule has stopped.",
+        "doctor": "Is hdr installed and hooked in properly? Says how to repair it.",
         "log": "Show what hdr did.",
         "trace": "Show a saved run with the git history of its files.",
         "explain": "Write an HTML report of every decision.",
@@ -73,11 +75,11 @@ class _LazyGroup(TyperGroup):
         return list(_SUMMARIES)
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        """A stand-in that is enough for help and completion."""
-        for panel, group in COMMANDS.items():
-            if cmd_name in group:
-                return TyperCommand(cmd_name, help=group[cmd_name], rich_help_panel=panel)
-        return None
+        """A stand-in that is enough for completion."""
+        return TyperCommand(cmd_name, help=_SUMMARIES[cmd_name]) if cmd_name in _SUMMARIES else None
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        formatter.write(everyday_help(COMMANDS))
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] in _SUMMARIES:
@@ -112,10 +114,17 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _print_all_help(wanted: bool) -> None:
+    if wanted:
+        print(full_help(COMMANDS))
+        raise typer.Exit
+
+
 @app.callback()
 def _options(
     root: Annotated[Path | None, typer.Option(help="The repository root, for any command.")] = None,
     version: Annotated[bool, typer.Option("--version", is_eager=True, callback=_print_version)] = False,
+    help_all: Annotated[bool, typer.Option("--help-all", is_eager=True, callback=_print_all_help)] = False,
 ) -> None:
     """Make a repository's decisions bind coding agents."""
     if root is not None:
@@ -142,6 +151,6 @@ def _fail(message: str) -> None:
     from hdrd.cli.output import complain, print_json
 
     complain(message)
-    if "--json" in sys.argv:
+    if {"--json", "--format=json"} & {*sys.argv, *map("=".join, itertools.pairwise(sys.argv))}:
         print_json({"error": message})
     sys.exit(2)

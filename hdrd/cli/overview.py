@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from hdrd.blame.rows import DOUBTFUL
+from hdrd.cli.counts import counts_of, entries_by_rule
 from hdrd.cli.log import read_log
 from hdrd.cli.rules import RuleJson
 from hdrd.cli.shapes.guard import LogEntryJson
@@ -19,6 +20,8 @@ from hdrd.store.audit import LogEntry, Outcome
 from hdrd.trust.overview import Assessment, assess_all
 
 _RECENT = 5
+_FAULTS = {"FAIL": "broken", "ERROR": "not checked"}
+_LEVELS = {"deny": "enforced", "ask": "asks first", "warn": "only warns"}
 
 
 class OpenChange(Struct):
@@ -55,10 +58,12 @@ def overview(root: str) -> Overview:
         warnings.append(str(error))
     entries = [entry for _, entry in read_log(root, passes=False)]
     with opened(root) as tree:
+        harnesses = {name: _harness(tree, name) for name in HARNESSES}
+        trust = {found.id: found for found in assessments if found.kind == "rule"}
         return Overview(
             root,
-            {name: _harness(tree, name) for name in HARNESSES},
-            _decisions(tree, {found.id: found for found in assessments if found.kind == "rule"}),
+            harnesses,
+            _decisions(tree, trust, entries, bool(hooked(harnesses))),
             [found for found in assessments if found.kind == "record"],
             _open_changes(tree),
             {breach.rule: breach.text for breach in owed_now(tree)},
@@ -67,6 +72,11 @@ def overview(root: str) -> Overview:
             _recent(entries, "deny"),
             _recent(entries, "ask", "warn", "approve"),
         )
+
+
+def hooked(harnesses: dict[str, dict[str, Any]]) -> list[str]:
+    """The harnesses that run hdr."""
+    return [name for name, facts in harnesses.items() if facts["registered"] and not facts["disabled_by"]]
 
 
 def _recent(entries: list[LogEntry], *verdicts: Outcome) -> list[LogEntryJson]:
@@ -85,11 +95,14 @@ def _harness(tree: WorkTree, name: str) -> dict[str, Any]:
     }
 
 
-def _decisions(tree: WorkTree, trust: dict[str, Assessment]) -> list[dict[str, Any]]:
+def _decisions(
+    tree: WorkTree, trust: dict[str, Assessment], entries: list[LogEntry], is_hooked: bool
+) -> list[dict[str, Any]]:
     findings = {finding.id: finding.without_backlog() for finding in findings_of(tree)}
     rows: list[dict[str, Any]] = [
         RuleJson.of(tree.book.log, decision).fields() for decision in tree.book.log.decisions
     ]
+    by_rule = entries_by_rule(entries)
     for row in rows:
         finding, assessed = findings.get(row["id"]), trust.get(row["id"])
         row["state"] = finding.label if finding else "ERROR" if row["status"] == "active" else row["status"]
@@ -97,7 +110,16 @@ def _decisions(tree: WorkTree, trust: dict[str, Assessment]) -> list[dict[str, A
         row["backlog"] = finding.backlog if finding else 0
         row["r_eff"] = assessed and assessed.r_eff
         row["trust"] = assessed and assessed.state
+        row["counts"] = counts_of(by_rule[row["id"]])
+        row["standing"] = _standing(row, is_hooked)
     return rows
+
+
+def _standing(row: dict[str, Any], is_hooked: bool) -> str:
+    """The rule's state and level in plain words."""
+    if row["status"] != "active":
+        return str(row["status"])
+    return _FAULTS.get(row["state"]) or (_LEVELS[row["level"]] if is_hooked else "not enforced")
 
 
 def _open_changes(tree: WorkTree) -> list[OpenChange]:

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from hdrd.cli.common import JsonOption, RootOption, project_root
+from hdrd.cli.counts import in_words
 from hdrd.cli.output import print_json, say
-from hdrd.cli.overview import OpenChange, Overview, overview
-from hdrd.cli.rules import level_mark
+from hdrd.cli.overview import OpenChange, Overview, hooked, overview
 from hdrd.cli.shapes import Json
 from hdrd.cli.shapes.guard import LogEntryJson
 from hdrd.cli.shapes.trust import AssessmentJson
@@ -41,12 +41,10 @@ def command(
             {"daemon": _daemon_json(daemon), "client": {"path": client.path, "kind": client.kind}, **rest}
         )
         return
+    for found in overviews:
+        say(*([found.root, f"  {_totals(found)}"] if everywhere else _details(found)), "")
     say(*_daemon_lines(daemon))
     say(f"Client   {client.kind} {client.path}".rstrip())
-    for found in overviews:
-        say("", found.root)
-        for line in [_totals(found)] if everywhere else _details(found):
-            say(f"  {line}")
 
 
 def _daemon_json(daemon: DaemonInfo | None) -> Json:
@@ -96,9 +94,9 @@ def _daemon_lines(daemon: DaemonInfo | None) -> Iterator[str]:
 
 
 def _totals(found: Overview) -> str:
-    states = Counter(row["state"] for row in found.decisions)
+    states = Counter(row["standing"] for row in found.decisions)
     parts = [
-        counted(len(found.decisions), "decision"),
+        counted(len(found.decisions), "rule"),
         *(f"{count} {state}" for state, count in states.items()),
     ]
     parts += [counted(len(found.open), "open change"), counted(len(found.recent_denials), "recent denial")]
@@ -108,38 +106,77 @@ def _totals(found: Overview) -> str:
 
 
 def _details(found: Overview) -> list[str]:
-    records = Counter(record.state for record in found.records)
-    sections = {
-        "Hooks": [f"{name:<9} {_registration(name, facts)}" for name, facts in found.harnesses.items()],
+    attention = [f"  {line}" for line in _sections(_needs_attention(found))]
+    rules = [row for row in found.decisions if row["status"] == "active"]
+    ended = len(found.decisions) - len(rules)
+    heading = f"Rules in {found.root}" + f" (and {ended} ended)" * bool(ended)
+    rest = {
+        heading: _rule_lines(rules)
+        or ["none: `hdr init` starts a decision log, and `hdr add` writes a rule"],
+        "Trust": _trust_lines(found),
+        "Recent denials": [_entry_line(entry, entry.tool) for entry in found.recent_denials],
+        "Recent questions, warnings and approvals": [
+            _entry_line(entry, f"{entry.verdict:<7}", entry.tool) for entry in found.recent_others
+        ],
+        "Hooks": [
+            f"{name:<9} registered in {some(found.harnesses[name]['files'])}"
+            for name in hooked(found.harnesses)
+        ],
+    }
+    first = ["Needs attention", *attention] if attention else ["Nothing needs attention."]
+    return [*first, "", *_sections(rest)]
+
+
+def _needs_attention(found: Overview) -> dict[str, list[str]]:
+    """Rows by heading, the most urgent first."""
+    hooks = [
+        f"{name}: {problem}"
+        for name, facts in found.harnesses.items()
+        for problem in (
+            *facts["problems"],
+            *(f"switched off in {file}" for file in [facts["disabled_by"]] if file),
+        )
+    ]
+    if found.decisions and not hooked(found.harnesses):
+        hooks.append("no harness runs hdr, so no agent is held to the rules: `hdr install HARNESS --project`")
+    return {
         "Invalid, so agents can change nothing": found.problems,
-        "Decisions": _decision_lines(found) or ["none: `hdr init` starts a decision log"],
-        f"Records ({', '.join(f'{count} {state}' for state, count in records.items())})": [
-            f"{record.id}  {one_line(record.title, 70)}{_trust(record.r_eff, record.state)}  "
-            + some(record.reasons, 1)
-            for record in found.records
-            if record.r_eff is not None or record.reasons
-        ]
-        or ["no evidence yet"] * bool(records),
         "Open: `hdr restore` undoes them, `hdr confirm` accepts them": [
             _change_line(change) for change in found.open if not change.is_in_doubt
         ],
         "In doubt: `hdr confirm` if they are yours, `hdr restore PATH` if they are not": [
             _change_line(change) for change in found.open if change.is_in_doubt
         ],
+        "Hooks: `hdr doctor` gives the repair": hooks,
+        "Rules that do not hold": [
+            f"{row['id']}  {one_line(row['message'])}"
+            + (f". Instead: {one_line(row['instead'])}" if row["instead"] else "")
+            for row in found.decisions
+            if row["message"] and row["state"] in ("FAIL", "ERROR", "ASK", "WARN") and not row["backlog"]
+        ],
         "Agents still owe: `hdr confirm ID` takes the changes as your own": [
             f"{rule_id}  {one_line(text, 400)}" for rule_id, text in found.owed.items()
         ],
-        "Recent denials": [_entry_line(entry, entry.tool) for entry in found.recent_denials],
-        "Recent questions, warnings and approvals": [
-            _entry_line(entry, f"{entry.verdict:<7}", entry.tool) for entry in found.recent_others
+        "Evidence to look at: `hdr verify scan` has the details": [
+            *(
+                f"{row['id']}  {row['trust']}"
+                for row in found.decisions
+                if row["trust"] in ("degraded", "at risk")
+            ),
+            *(
+                f"{each.id}  {one_line(each.title, 70)}: {some(each.reasons, 1)}"
+                for each in found.records
+                if each.reasons
+            ),
         ],
         "Warnings": [one_line(warning, 1000) for warning in found.warnings],
     }
-    lines = []
+
+
+def _sections(sections: dict[str, list[str]]) -> Iterator[str]:
     for heading, rows in sections.items():
         rest = [f"and {len(rows) - _MAX_ROWS} more: see --json"] * (len(rows) > _MAX_ROWS)
-        lines += [heading, *(f"  {row}".rstrip() for row in rows[:_MAX_ROWS] + rest)] if rows else []
-    return lines
+        yield from [heading, *(f"  {row}".rstrip() for row in rows[:_MAX_ROWS] + rest)] if rows else []
 
 
 def _change_line(change: OpenChange) -> str:
@@ -151,28 +188,28 @@ def _entry_line(entry: LogEntryJson, *words: str) -> str:
     return "  ".join(filter(None, parts))
 
 
-def _decision_lines(found: Overview) -> list[str]:
-    def urgency(row: dict[str, Any]) -> int:
-        return (
-            2 if row["state"] in ("FAIL", "ERROR") else row["state"] in ("ASK", "WARN") or row["backlog"] > 0
-        )
-
+def _rule_lines(rules: list[dict[str, Any]]) -> list[str]:
+    if len(rules) > _MAX_ROWS:
+        # Not all are shown, so those with something to say come first.
+        rules = sorted(rules, key=lambda row: (row["standing"] == "enforced", not _remarks(row)))
+    id_width, width = (max((len(row[name]) for row in rules), default=0) for name in ("id", "standing"))
     return [
-        f"{row['id']}  {row['state']:<10} {one_line(row['title'], 70)}{level_mark(row['level'])}"
-        + _trust(row["r_eff"], row["trust"])
-        + (f": {one_line(row['message'])}" if urgency(row) and row["message"] else "")
-        + (f". Instead: {one_line(row['instead'])}" if urgency(row) and row["instead"] else "")
-        for row in sorted(found.decisions, key=urgency, reverse=True)
+        f"{row['id']:<{id_width}}  {row['standing']:<{width}}  {one_line(row['title'], 70)}{_remarks(row)}"
+        for row in rules
     ]
 
 
-def _trust(r_eff: float | None, state: str | None) -> str:
-    return "" if state is None else f" [{state}]" if r_eff is None else f" [{state}, R_eff {r_eff:.2f}]"
+def _remarks(row: dict[str, Any]) -> str:
+    parts = [in_words(row["counts"]), f"{row['backlog']} to work down" * bool(row["backlog"])]
+    return f"  ({'; '.join(filter(None, parts))})" if any(parts) else ""
 
 
-def _registration(name: str, facts: dict[str, Any]) -> str:
-    if facts["disabled_by"]:
-        return f"switched off in {facts['disabled_by']}"
-    if facts["registered"]:
-        return f"registered in {some(facts['files'])}"
-    return some(list(facts["problems"])) or f"not registered (`hdr install {name} --project`)"
+def _trust_lines(found: Overview) -> list[str]:
+    """Only for the rules and records that have evidence."""
+    assessed = [(row["id"], row["title"], row["trust"], row["r_eff"]) for row in found.decisions]
+    assessed += [(each.id, each.title, each.state, each.r_eff) for each in found.records]
+    return [
+        f"{name}  {one_line(title, 70)} [{state}, R_eff {r_eff:.2f}]"
+        for name, title, state, r_eff in assessed
+        if r_eff is not None
+    ]

@@ -127,7 +127,7 @@ def text(page, selector):
 def test_the_page_tells_each_decisions_story_without_a_script(busy, visit):
     page = visit(busy, java_script_enabled=False)
     states = page.locator("#decisions summary .badge:last-child").all_inner_texts()
-    assert states == ["HOOK-TIME", "FAIL", "PASS", "HOOK-TIME", "PASS", "retired"]
+    assert states == ["not enforced", "broken", *["not enforced"] * 3, "retired"]
     assert text(page, ".tiles") == "5 in force 1 failing 6 stopped 6 records"
     first, second = page.locator("#HDR-005 .history li").all_inner_texts()
     assert "Builds are offline." in first and "in force" not in first
@@ -135,7 +135,7 @@ def test_the_page_tells_each_decisions_story_without_a_script(busy, visit):
     assert "HDR-002" in text(page, "#violations") and "config.json" in text(page, "#violations")
     assert "Open violations" in text(page, "#HDR-002")
     assert "at risk R_eff 0.0" in text(page, "#HDR-003")
-    assert "Unassessed" in text(page, "#HDR-001")
+    assert "Trust" not in text(page, "#HDR-001") and "4 denied" in text(page, "#HDR-001 summary")
     bars = page.locator("#HDR-001 .chart rect").all()
     assert [bar.get_attribute("height") for bar in bars] == ["1", "2", "1"]
     assert "1 caught afterwards" in text(page, "#HDR-002 figcaption")

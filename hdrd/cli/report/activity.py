@@ -6,11 +6,9 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from hdrd.cli.counts import STOPS
 from hdrd.store.audit import LogEntry
 
-STOPS = {"deny": "denied", "report": "caught afterwards", "block": "blocked"}
-"""The verdicts that objected to something, each with its name on the page."""
-OUTCOMES = STOPS | {"ask": "asked", "warn": "warned", "approve": "approved"}
 _FEWEST_BARS = 30
 _MOST_BARS = 60
 _WEEK = 7

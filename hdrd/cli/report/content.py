@@ -5,11 +5,11 @@ from collections import defaultdict
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
+from hdrd.cli.counts import OUTCOMES, entries_by_rule
 from hdrd.cli.log import read_log
 from hdrd.cli.overview import OpenChange, Overview, overview
-from hdrd.cli.report.activity import OUTCOMES, Activity, Timeline
+from hdrd.cli.report.activity import Activity, Timeline
 from hdrd.cli.report.graph import Lineage, lineages
 from hdrd.decisions.log import Log
 from hdrd.decisions.model import Entry
@@ -85,13 +85,10 @@ def _decision_rows(
     timeline: Timeline,
 ) -> list[DecisionRow]:
     histories = {decision.source: decision.history for decision in log.decisions}
-    behind, by_rule = defaultdict(list), defaultdict(list)
+    behind, by_rule = defaultdict(list), entries_by_rule(entries)
     for row in records:
         for rule_id in row.subject.enforced_by:
             behind[rule_id].append(row.record)
-    for entry in entries:
-        for rule_id in entry.decisions:
-            by_rule[rule_id].append(replace(entry, verdict="warn") if rule_id in entry.warned else entry)
     return [
         DecisionRow(
             now,

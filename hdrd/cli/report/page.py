@@ -10,7 +10,7 @@ import msgspec
 from markupsafe import Markup
 
 from hdrd import __version__
-from hdrd.cli.report.activity import OUTCOMES
+from hdrd.cli.counts import OUTCOMES, in_words
 from hdrd.cli.report.content import Report
 from hdrd.text import counted, printable, some
 
@@ -26,6 +26,7 @@ def render(report: Report) -> str:
     environment.filters.update(
         counted=counted,
         some=some,
+        in_words=in_words,
         inline_code=_inline_code,
         as_json=lambda value: json.dumps(msgspec.to_builtins(value), ensure_ascii=False),
         minute=lambda seconds: time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds)),
