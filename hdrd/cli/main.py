@@ -81,6 +81,12 @@ class _LazyGroup(TyperGroup):
     def format_help(self, ctx: Any, formatter: Any) -> None:
         formatter.write(everyday_help(COMMANDS))
 
+    def parse_args(self, ctx: Any, args: list[str]) -> Any:
+        if not (args or ctx.resilient_parsing):
+            print(everyday_help(COMMANDS))
+            raise typer.Exit(2)
+        return super().parse_args(ctx, args)
+
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] in _SUMMARIES:
             return args[0], _load(args[0]), args[1:]
@@ -105,7 +111,7 @@ def _load(name: str) -> Any:
     return command
 
 
-app = typer.Typer(cls=_LazyGroup, no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(cls=_LazyGroup, pretty_exceptions_enable=False)
 
 
 def _print_version(wanted: bool) -> None:

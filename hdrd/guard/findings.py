@@ -121,8 +121,8 @@ def note_since(tree: WorkTree, findings: dict[str, Finding], since: Since, files
         elif any(tree.is_decision(breach.path) for breach in breaches):
             _fail(findings, rule.id, message, _names(tree, breaches), _LOG_ONLY_GROWS.format(base=since.base))
         else:
-            undo = f"Take the file back from {since.base}. " * traits(rule).freezes_files
-            advice = undo + (rule.instead or rule.check.repair(files))
+            undo = f"Put the files back as {since.base} has them. " * traits(rule).freezes_files
+            advice = rule.instead or undo + rule.check.repair(files)
             _fail(findings, rule.id, message, _names(tree, breaches), advice or "Undo the change.")
 
 
