@@ -13,7 +13,7 @@ from hdrd.effects.model import UNKNOWN_WORD, Command
 from hdrd.effects.programs import Line, read
 from hdrd.effects.programs.operands import plain, spellings, wanted_operands
 from hdrd.effects.programs.reader import read_arguments, read_pattern
-from hdrd.effects.programs.table import UNKNOWN_SYNTAX, main_name, names_of
+from hdrd.effects.programs.table import UNKNOWN_SYNTAX, main_name, names_of, syntax_of
 from hdrd.effects.wildcards import fits
 
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
@@ -161,6 +161,8 @@ class _Pattern:
         wanted = self.line
         if wanted.dashes_at == len(wanted.operands) and not line.after_dashes:
             return False
+        if self._strict and wanted.after_dashes and not line.after_dashes:
+            return False
         if not self._operands or line.subcommand[: len(self._operands)] == tuple(self._operands):
             return True
         if not (line.syntax.entry.also or all(map(fits, self._operands, line.subcommand))):
@@ -233,8 +235,16 @@ def _has_flag(line: Line, flag: str, values: list[str]) -> bool:
     if not values:
         return True
     given = line.flags[flag] + [line.operands[at] for at, name in line.maybe_values.items() if name == flag]
+    option = line.syntax.options.get(flag) or syntax_of(line.program).options.get(flag)
+    if option and option.takes == "=NAME":
+        given, values = list(map(_lower_name, given)), list(map(_lower_name, values))
     forms = {form for value in given for form in _value_forms(value)}
     return all(any(fits(plain(value).removesuffix("=true"), form) for form in forms) for value in values)
+
+
+def _lower_name(value: str) -> str:
+    name, equals, setting = value.partition("=")
+    return name.lower() + equals + setting
 
 
 def _value_forms(value: str) -> list[str]:

@@ -181,7 +181,8 @@ class _Reader:
     def _is_value(self, takes: str, word: str) -> bool:
         if takes.startswith("="):
             # A pattern may name a flag and leave its value open.
-            return not (self._is_pattern and word.startswith("-") and word != "-")
+            may_have_none = self._is_pattern or takes == "=OPTIONAL"
+            return not (may_have_none and word.startswith("-") and word != "-")
         if not takes:
             return word in ("true", "false") and "spaced-booleans" in self._line.syntax.style
         return takes == "#" and word.isdecimal()

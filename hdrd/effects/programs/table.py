@@ -9,6 +9,8 @@ An option is declared as its names, the main one first, and then what it takes:
     --message|-m=     a value, attached or in the next word
     --gpg-sign|-S?    a value only if it is attached
     --jobs|-j#        also the next word, if that is a number
+    --cov=OPTIONAL    also the next word, unless that is a flag
+    --method=NAME     a value in which letter case does not count, up to any `=`
     -C=FOLDER         a folder that the program goes to
     -m=PROGRAM        the name of a program, which gets the remaining words
     --call|-c=SCRIPT  a shell command to run
@@ -27,6 +29,7 @@ _FOLDER = os.path.join(os.path.dirname(__file__), "tables")
 _ENDING = ".table.toml"
 """Ruff, uv and mise would take a plain `ruff.toml` and the like for their settings."""
 _VERSION_SUFFIX = re.compile(r"(?:\.(?:exe|cmd|bat|phar)|@[^@]*|[.-]?\d{1,9})\Z")
+_NODE_SCRIPT_ENDING = re.compile(r"\.[cm]?js\Z")
 _DECLARATION = re.compile(r"(.+?)(=[A-Z]*|(?<!-)\?|#|)\Z")
 _MAX_NAME = 255
 OperandKind = Literal["", "list", "packages", "refspecs", "revision and paths", "resources", "tasks"]
@@ -183,10 +186,12 @@ def programs() -> frozenset[str]:
 
 
 def names_of(program: str) -> list[str]:
-    """`/usr/bin/pip3.12` answers to pip3.12, pip3 and pip."""
+    """`/usr/bin/pip3.12` answers to pip3.12, pip3 and pip, and an installed `jest.js` also to jest."""
     if program == ".":
         return ["source"]
     names = [program.rpartition("/")[2][:_MAX_NAME]]
+    if "node_modules/" in program and (bare := _NODE_SCRIPT_ENDING.sub("", names[0])) not in ("", names[0]):
+        names.append(bare)
     while (shorter := _VERSION_SUFFIX.sub("", names[-1])) and shorter != names[-1]:
         names.append(shorter)
     return names
