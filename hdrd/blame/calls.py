@@ -44,8 +44,8 @@ class Call(Struct, frozen=True, array_like=True):
     foreseen: tuple[tuple[str, str], ...] = ()
     """The rule and path of each breach that was allowed beforehand: warned of, or asked about."""
     runs: tuple[Run, ...] = ()
-    occasions: tuple[str, ...] = ()
-    """Whether it commits or pushes, where a rule sets a duty before that."""
+    pushed: tuple[str, ...] = ()
+    """The branches that it pushes, where a rule sets a duty."""
     is_unreported: bool = False
     """The harness will not say when it ends."""
     is_unsettled: bool = False

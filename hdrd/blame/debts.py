@@ -1,15 +1,20 @@
 """What agents owe under a rule that sets a duty, such as running the tests after a change.
 
-Only rule ids, paths and digests are kept, never commands. These are stored: fields may only be added.
+A debt follows content, not names: it is owed for the versions of a file that an agent's changes led to, on
+whichever branch they are. Only rule ids, paths and digests are stored, and fields may only be added.
 """
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+_MAX_VERSIONS = 16
+_MAX_CHANGES = 8
 _UNKNOWN = "?"
+StateOf = Callable[[str], str]
+"""From a path to its state on disk."""
 
 
 class Run(Struct, frozen=True, array_like=True):
@@ -23,13 +28,24 @@ class Run(Struct, frozen=True, array_like=True):
 
 
 class Change(Struct, frozen=True, array_like=True):
+    """An agent's edits to one file, on one branch."""
+
     before: str
-    """The file's state when nothing was owed for it. Going back to that owes nothing either."""
+    """The file's state when nothing was owed. Going back to that owes nothing either."""
+    versions: tuple[str, ...]
     noticed: float
+    is_parked: bool = False
+    """Git took it out of the work tree, and the duty has not been done since."""
+    is_committed: bool = False
+    """By an agent."""
+
+    def continued(self, state: str) -> "Change":
+        versions = self.versions if state in (self.before, *self.versions) else (*self.versions, state)
+        return replace(self, versions=versions[-_MAX_VERSIONS:], is_parked=False)
 
 
 class Debt(Struct, frozen=True):
-    changes: dict[str, Change] = {}
+    changes: dict[str, tuple[Change, ...]] = {}
     sessions: tuple[str, ...] = ()
     """The sessions whose Stop it refuses."""
     stopped: tuple[str, ...] = ()
@@ -38,12 +54,32 @@ class Debt(Struct, frozen=True):
     base: str = ""
     """HEAD before the first of the changes."""
 
-    def with_changes(self, before: dict[str, str], sessions: Iterable[str], now: float) -> "Debt":
-        added = {
-            path: Change(self.changes[path].before if path in self.changes else state, now)
-            for path, state in before.items()
+    def each(self) -> Iterator[tuple[str, Change]]:
+        return ((path, change) for path, changes in self.changes.items() for change in changes)
+
+    def checked_out(self, state_of: StateOf) -> list[str]:
+        return sorted({path for path, change in self.each() if state_of(path) in change.versions})
+
+    def owed_at_stop(self, state_of: StateOf) -> list[str]:
+        return sorted({*self.checked_out(state_of), *(path for path, each in self.each() if each.is_parked)})
+
+    def edited(self, edits: dict[str, tuple[str, str]], sessions: Iterable[str], now: float) -> "Debt":
+        """An agent took each of these paths from one state to another."""
+        changes = dict(self.changes)
+        for path, (old, new) in edits.items():
+            known = changes.get(path, ())
+            last = next((each for each in known if old in each.versions), Change(old, (), now))
+            others = [each for each in known if each is not last][-_MAX_CHANGES:]
+            changes[path] = (*others, replace(last.continued(new), noticed=now, is_committed=False))
+        return replace(self.answered_by(*sessions), changes=changes, stopped=())
+
+    def revised(self, revise: Callable[[str, Change], Change | None]) -> "Debt":
+        """With each change replaced, or dropped for None."""
+        kept = {
+            path: tuple(filter(None, (revise(path, each) for each in changes)))
+            for path, changes in self.changes.items()
         }
-        return replace(self.answered_by(*sessions), changes=self.changes | added, stopped=())
+        return replace(self, changes={path: changes for path, changes in kept.items() if changes})
 
     def answered_by(self, *sessions: str) -> "Debt":
         return replace(self, sessions=tuple(dict.fromkeys((*self.sessions, *sessions))))
@@ -51,23 +87,19 @@ class Debt(Struct, frozen=True):
     def refused(self, session: str) -> "Debt":
         return replace(self, stopped=(*self.stopped, session), was_refused=True)
 
-    def outstanding(self, state_of: Callable[[str], str]) -> list[str]:
-        return sorted(path for path, change in self.changes.items() if state_of(path) != change.before)
-
-    def without(self, paths: Collection[str]) -> "Debt | None":
-        left = {path: change for path, change in self.changes.items() if path not in paths}
-        return replace(self, changes=left) if left else None
-
-    def after(self, run: Run, started: float, ended: float) -> "Debt | None":
+    def after(self, run: Run, started: float, ended: float, state_of: StateOf) -> "Debt":
         """What is still owed when a call that ran between those times has done the duty.
 
         Changes noticed at its end are its own, and count only if they may have followed the run. Those
         noticed while it ran are another call's, which the run may have missed.
         """
-        later = self.changes if run.changes_after is None else run.changes_after
-        left = {
-            path: Change(_UNKNOWN, change.noticed)
-            for path, change in self.changes.items()
-            if change.noticed >= started and (change.noticed < ended or path in later)
-        }
-        return replace(self, changes=left) if left else None
+
+        def left(path: str, change: Change) -> Change | None:
+            if state_of(path) not in change.versions:
+                return replace(change, is_parked=False)
+            is_later = run.changes_after is None or path in run.changes_after
+            if change.noticed >= started and (change.noticed < ended or is_later):
+                return replace(change, before=_UNKNOWN, versions=(state_of(path),))
+            return None
+
+        return self.revised(left)

@@ -84,6 +84,10 @@ class Branch(Protocol):
         """The files that differ, from the root."""
 
     @property
+    def removed(self) -> Collection[str]:
+        """Those of them that are gone."""
+
+    @property
     def messages(self) -> Mapping[str, str]:
         """The message of each of its commits that is no merge, by short id."""
 

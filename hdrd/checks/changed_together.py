@@ -1,4 +1,4 @@
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Annotated
 
 from msgspec import Meta
@@ -41,18 +41,22 @@ class ChangedTogether(DutyCheck, frozen=True, tag="changed_together"):
             yield from scopes_of(Reach.UNIGNORED_FILES, globs)
 
     def stops(self, example: str, files: Files) -> bool:
-        return self._fault([example]) is not None
+        return self._fault({example: True}) is not None
 
-    def unmet(self, changed: Sequence[str], on_branch: Callable[[], Collection[str]]) -> str | None:
+    def unmet(self, changed: Sequence[str], on_branch: Callable[[], Mapping[str, bool]]) -> str | None:
         branch, then = on_branch(), GlobSet(self.then)
         is_involved = any(name in branch or then.matches(name) for name in changed)
         return self._fault(branch) if is_involved else None
 
     def breaches_on(self, branch: Branch) -> Iterable[str]:
-        return filter(None, [self._fault(branch.changed)])
+        return filter(None, [self._fault({name: name not in branch.removed for name in branch.changed})])
 
-    def _fault(self, names: Collection[str]) -> str | None:
-        causes = sorted(filter(GlobSet(self.when).matches, names))
-        if not causes or any(map(GlobSet(self.then).matches, names)):
+    def _fault(self, exists: Mapping[str, bool]) -> str | None:
+        causes = sorted(filter(GlobSet(self.when).matches, exists))
+        # Removing a second file goes only with removing the first.
+        is_removal = not any(exists[name] for name in causes)
+        if not causes or any(
+            exists[name] or is_removal for name in filter(GlobSet(self.then).matches, exists)
+        ):
             return None
-        return f"{some(causes)} changed, and nothing in {GlobSet(self.then)} did"
+        return f"{some(causes)} changed, and nothing in {GlobSet(self.then)} was added or changed"

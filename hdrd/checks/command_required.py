@@ -1,4 +1,4 @@
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -44,7 +44,7 @@ class CommandRequired(DutyCheck, frozen=True, tag="command_required"):
         return f"after changing {GlobSet(self.after)}, run {self._either()}{passing} before you {self.before}"
 
     def remedy(self) -> str:
-        first = f"Run {self._either()} after your last change."
+        first = f"Run {self._either()} after your last change, with no other program after it in that call."
         if not self.must_pass:
             return f"{first} If it cannot run, say so to the person."
         return (
@@ -59,9 +59,9 @@ class CommandRequired(DutyCheck, frozen=True, tag="command_required"):
     def scopes(self, files: Files) -> Iterator[Scope]:
         yield from scopes_of(Reach.UNIGNORED_FILES, self.after)
 
-    def unmet(self, changed: Sequence[str], on_branch: Callable[[], Collection[str]]) -> str:
+    def unmet(self, changed: Sequence[str], on_branch: Callable[[], Mapping[str, bool]]) -> str:
         done = "passed" if self.must_pass else "run"
-        return f"{self._either()} has not {done} since {some(list(changed))} changed"
+        return f"{self._either()} has not surely {done} since {some(list(changed))} changed"
 
     def _either(self) -> str:
         return " or ".join(f"`{command}`" for command in self.commands[:5])

@@ -1,6 +1,6 @@
 """What the kinds that set a duty share. A change breaks none of them; what is left undone after it does."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import ClassVar, Literal, NamedTuple
 
 from hdrd.checks.base import AtBase, FileCheck, Files, Outcome, Traits
@@ -32,9 +32,9 @@ class DutyCheck(FileCheck, frozen=True):
     def settled_by(self) -> Settlement:
         return Settlement()
 
-    def unmet(self, changed: Sequence[str], on_branch: Callable[[], Collection[str]]) -> str | None:
+    def unmet(self, changed: Sequence[str], on_branch: Callable[[], Mapping[str, bool]]) -> str | None:
         """What is left to do after an agent `changed` these files. `on_branch` runs git, and gives all the
-        files that the branch changes. Both are named from the root."""
+        files that the branch changes, with whether each still exists. Both are named from the root."""
         raise NotImplementedError
 
     def evaluate(self, files: Files) -> Outcome:

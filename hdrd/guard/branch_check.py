@@ -176,6 +176,7 @@ class _Branch:
         self._root = root
         self._fork = fork
         self.changed = changed
+        self.removed = {name for name in changed if not os.path.lexists(f"{root}/{name}")}
 
     @functools.cached_property
     def messages(self) -> dict[str, str]:

@@ -11,7 +11,7 @@ from hdrd.effects.predict import predict
 from hdrd.events import Event
 from hdrd.files.view import DISK
 from hdrd.guard.approvals import Approvals
-from hdrd.guard.duties import CallDuties
+from hdrd.guard.call_duties import CallDuties
 from hdrd.guard.prediction import has_other_names, is_discarded, predicted_breaches, reaches_a_rule
 from hdrd.guard.tasks import follow_tasks
 from hdrd.guard.work_tree import WorkTree
@@ -79,8 +79,8 @@ class Foresight:
             leaves="job" if is_job else "process" if effects.background else "",
             marker=self._event.process_marker if self._event.open_calls_go_on else "",
             foreseen=tuple(breach[:2] for breach in self._breaches),
-            runs=() if is_job else self._duties.runs(),
-            occasions=self._duties.occasions,
+            runs=self._duties.runs(),
+            pushed=self._duties.pushed,
             is_unreported=self._tool_call.is_unreported,
         )
 

@@ -6,6 +6,7 @@ import time
 
 from hdrd.blame.calls import Call
 from hdrd.errors import HdrError
+from hdrd.guard.duties import credit_ended_jobs
 from hdrd.guard.pool import Slot
 from hdrd.guard.settling import settle
 from hdrd.guard.work_tree import WorkTree
@@ -94,5 +95,6 @@ class JobWatcher:
         with slot.turn(tree.places[0]) as (tree, _):
             tree.unsaid += settle(tree, asking=_NO_SESSION)
             for name, session in list(tree.ledger.sessions.items()):
+                credit_ended_jobs(tree, session)
                 session.forget_ended()
                 tree.ledger.sessions.put(name, session)

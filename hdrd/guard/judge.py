@@ -5,7 +5,7 @@ import functools
 from collections.abc import Collection
 
 from hdrd.blame.breach import Breach, breaches_at, by_rule
-from hdrd.checks.base import Files
+from hdrd.checks.base import AtBase, Files, how_changed
 from hdrd.checks.text import text_at
 from hdrd.decisions.model import Decision, Rule
 from hdrd.files.view import MAX_READ_BYTES, Kind, Overlay, Removed, UnknownContent, Written
@@ -53,7 +53,18 @@ class Judge:
         return others if is_clear else rules
 
     def _breach(self, rule: Rule, path: str, before: Files) -> str | None:
-        return file_check(rule).breach(path, before, self._after)
+        found = file_check(rule).breach(path, before, self._after)
+        if not found and rule.level == "ask" and traits(rule).at_base is AtBase.STATE:
+            return self._further_change(rule, path, before)
+        return found
+
+    def _further_change(self, rule: Rule, path: str, before: Files) -> str | None:
+        """After a yes the check fails, so no change would turn it from passing to failing any more."""
+        with contextlib.suppress(UnknownContent):
+            if (now := rule.check.evaluate(self._after)).status != "PASS":
+                is_edit = traits(rule).freezes_files and how_changed(path, before, self._after)
+                return now.message if is_edit or now != rule.check.evaluate(before) else None
+        return None
 
     def _is_spared(self, rule: Rule, path: str, commands: Collection[str]) -> bool:
         tree, check = self._tree, file_check(rule)

@@ -15,6 +15,7 @@ from hdrd.files.view import DISK
 from hdrd.guard import messages
 from hdrd.guard.branch_tips import BranchTips, Held, Tip
 from hdrd.guard.judgement import Note, Response
+from hdrd.guard.moved_code import hold_copies
 from hdrd.guard.work_tree import WorkTree
 from hdrd.text import one_line
 from hdrd.workspace.git import GitError, blob, blob_ids, git_line, git_paths
@@ -37,6 +38,7 @@ def refused_pushes(
     if not any(name_of(command[0]) == "git" and "push" in command for command in effects.commands):
         return []
     try:
+        hold_copies(tree)  # A move of old code that is not finished by now is a copy.
         found = dict(_pushed_violations(tree, effects))
         return list(_refusals(tree, found, records_behind))[: messages.MAX_RULES_NAMED]
     except GitError as error:

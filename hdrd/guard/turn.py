@@ -139,7 +139,7 @@ class Turn:
         if call and not (event.call.job or self._git_trouble):
             for rule_id in {rule_id for rule_id, _ in call.foreseen} & self.ledger.approvals.keys():
                 Approvals(self.ledger.approvals, event).note_ran(rule_id)
-            status_matters = call.occasions or any(run.counts != "always" for run in call.runs)
+            status_matters = call.pushed or any(run.counts != "always" for run in call.runs)
             failed = event.moment is Moment.AFTER_FAILED_TOOL or (
                 event.call.has_failed() if status_matters else None
             )

@@ -185,3 +185,94 @@ def test_only_the_session_that_made_the_change_owes_the_second(agent, repo, toge
     later.start()
     assert later.stop() == SILENT
     assert later.denies("git push") == []
+
+
+@pytest.fixture
+def origin(repo, tmp_path):
+    def publish():
+        repo.git("init", "-q", "--bare", "-b", "main", str(tmp_path / "origin"))
+        repo.git("remote", "add", "origin", str(tmp_path / "origin"))
+        repo.git("push", "-qu", "origin", "main")
+
+    return publish
+
+
+def test_work_that_is_pushed_is_owed_for_no_more(agent, repo, together, origin):
+    origin()
+    agent.shell(f"{EDIT} && {CHANGESET} && git add -A && git commit -qm Work")
+    agent.shell("git push -q")
+    repo.write("src/app.py", "by_hand()\n")
+    assert agent.stop() == SILENT
+    repo.commit()
+    assert agent.denies("git push") == []
+
+
+def test_a_push_is_judged_by_the_branch_that_goes_out(agent, required, origin):
+    required(before="push", must_pass=True)
+    origin()
+    agent.shell(f"git switch -qc topic && {EDIT} && git commit -qam Work")
+    assert agent.denies("git push origin main; git push origin --delete old") == []
+    agent.shell("git switch -q main")
+    agent.shell("lint")
+    assert agent.denies("git push origin topic") == ["HDR-010"]
+    agent.shell("git switch -q topic")
+    assert agent.denies("git push origin topic") == ["HDR-010"]
+    agent.shell("lint")
+    assert agent.denies("git push origin topic") == []
+
+
+@pytest.mark.parametrize("leave", ["git stash -q", "git commit -qam Work && git switch -q main"])
+def test_putting_the_change_aside_does_not_end_the_duty(agent, required, leave):
+    required()
+    agent.shell(f"git switch -qc topic && {EDIT}")
+    agent.shell(leave)
+    assert agent.stop().objections
+
+
+def test_a_persons_edit_keeps_the_duty_and_their_commit_ends_it(agent, repo, required):
+    required()
+    agent.shell(EDIT)
+    repo.write("src/app.py", repo.read("src/app.py") + "by_hand()\n")
+    assert agent.stop().objections
+    repo.commit()
+    later = agent.other("later")
+    later.start()
+    assert later.stop() == SILENT
+
+
+def test_a_commit_by_a_script_is_reported(agent, required):
+    required(before="commit")
+    agent.shell(EDIT)
+    assert agent.script("git commit -qam Work").decisions == ["HDR-010"]
+    assert agent.script("true") == SILENT
+
+
+def test_removing_a_second_file_is_not_the_second_change(agent, repo, together):
+    repo.write(".changeset/old.md", "Old")
+    repo.commit()
+    agent.shell(f"git switch -qc topic && {EDIT} && rm .changeset/old.md")
+    assert agent.stop().objections
+    repo.hdr("check", "--base", "main", code=1)
+
+
+def test_a_push_of_a_commit_that_cannot_be_foreseen_is_judged_afterwards(agent, together, origin):
+    origin()
+    agent.shell(f"git switch -qc topic && {EDIT}")
+    assert agent.shell("lint && git commit -qam Work && git push -q origin topic").decisions == ["HDR-010"]
+
+
+def test_a_run_in_the_background_counts_when_it_has_ended(agent, required):
+    required()
+    agent.shell(EDIT)
+    agent.start_job(command="lint")
+    assert agent.stop(running_jobs={}) == SILENT
+
+
+def test_a_duty_that_only_warns_reaches_the_agent_after_its_stop(agent, repo):
+    repo.rule_3(
+        "HDR-010", {"kind": "command_required", "commands": ["lint"], "after": ["src/**"]}, level="warn"
+    )
+    agent.shell(EDIT)
+    assert not agent.stop().objections
+    assert "`lint`" in agent.look().context[0]
+    assert agent.stop() == SILENT

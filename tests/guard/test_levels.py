@@ -128,3 +128,11 @@ def test_no_level_opens_the_decision_log(agent, rule, level):
     rule({"kind": "append_only", "path": ".hdr"}, level)
     assert agent.script(RETIRE).objections
     assert not agent.may_fetch()
+
+
+def test_a_further_change_to_a_value_or_a_pinned_file_asks_again(agent, repo, rule):
+    repo.rule_3("HDR-011", {"kind": "file_sha256", "path": "README.md", "sha256": "0" * 64}, level="ask")
+    rule({"kind": "json_equals", "path": "config.json", "pointer": "/port", "expected": 79}, "ask")
+    assert prompt(agent, "sed -i s/80/81/ config.json").decisions == ["HDR-010"]
+    assert prompt(agent, "echo More >> README.md").decisions == ["HDR-011"]
+    assert prompt(agent, "echo >> config.json") == SILENT
