@@ -25,6 +25,8 @@ class Outcome(NamedTuple):
     paths: tuple[str, ...] = ()
     backlog: int = 0
     """If it fails only for matches or files that block nothing, and can be worked down: how many."""
+    found: object = None
+    """What stands in place of the decided value. It is compared, and never shown or stored."""
 
 
 class Unsearchable(Exception):

@@ -68,7 +68,7 @@ class PointerCheck(FileCheck, frozen=True):
         if strict_json.same_value(value, self.expected):
             return Outcome("PASS", f"{self._place()} has the decided value", (self.path,))
         # The value found is the file's content, which saved runs and the log must not hold.
-        return Outcome("FAIL", f"{self._place()} is not {self._shown()}", (self.path,))
+        return Outcome("FAIL", f"{self._place()} is not {self._shown()}", (self.path,), found=value)
 
     def stops(self, example: str, files: Files) -> bool:
         """The example is the file's whole text."""

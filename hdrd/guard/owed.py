@@ -15,7 +15,7 @@ HERE = "HEAD"
 
 
 class Owed:
-    """The answers hold for one look at the tree. However many duties ask about a branch, git is asked once."""
+    """The answers hold for one look at the tree. Git is asked once about each branch."""
 
     def __init__(self, tree: WorkTree) -> None:
         self._tree = tree

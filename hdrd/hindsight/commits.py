@@ -44,6 +44,10 @@ class _Commit(NamedTuple):
     changed: dict[str, _Change]
     messages: dict[str, str]
 
+    @property
+    def removed(self) -> set[str]:
+        return {name for name, change in self.changed.items() if change.new.kind is None}
+
 
 def replay_commits(rules: TriedRules, limit: int, findings: Findings, progress: Progress) -> None:
     root = rules.root

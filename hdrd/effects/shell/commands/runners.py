@@ -17,10 +17,10 @@ from hdrd.effects.shell.status import LIKELY, Status
 from hdrd.effects.shell.streams import Source
 
 RUNNERS = """asdf aws-vault bun bundle bundler bunx chamber composer conda corepack coverage ddev devbox
-    devcontainer direnv docker docker-compose doppler dotenv dotenvx env-cmd fnm foreman hatch heroku
-    infisical kubectl lerna mamba micromamba mise nerdctl nix nix-shell nodenv npm npx nvm oc op pdm pipenv
-    pipx pixi pnpm pnpx podman podman-compose poetry pyenv railway rbenv rtk rustup rye sail sops ssh uv uvx
-    volta yarn yarnpkg""".split()
+    devcontainer direnv docker docker-compose doppler dotenv dotenvx env-cmd flox fnm foreman gdb hatch
+    heroku infisical kubectl lerna mamba micromamba mise nerdctl nix nix-shell nodenv npm npx nvm oc op pdm
+    pipenv pipx pixi pnpm pnpx podman podman-compose poetry pyenv railway rbenv rtk rustup rye sail sops ssh
+    uv uvx valgrind volta yarn yarnpkg""".split()
 INTERPRETERS = "node php py pypy python ruby ts-node tsx".split()
 _QUERIES = {
     "pip": "list, show, freeze, check, help",
