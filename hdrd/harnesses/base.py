@@ -47,11 +47,8 @@ class Harness(Dialect, ABC):
     """It skips a hook whose text has changed, until each person trusts the hook again."""
     cloud_test = ""
     """A shell test that holds only in its cloud, where the hook that starts a session may install hdr."""
-
-    @property
-    def signs(self) -> tuple[str, ...]:
-        """Paths in a repository that show that its team uses this harness."""
-        return (f".{self.name}",)
+    signs: tuple[str, ...] = ()
+    """Paths in a repository, besides `.NAME`, that show that its team uses this harness."""
 
     def default_user_folder(self, places: Places) -> str:
         return f"{places.home}/.{self.name}"

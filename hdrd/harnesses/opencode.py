@@ -25,6 +25,7 @@ class Opencode(PluginHarness):
     name = title = "opencode"
     tools = _TOOLS
 
+    signs = ("opencode.json", "opencode.jsonc")
     settings_file = "plugins/hdr.ts"
     next_step = "Restart it."
     first_release_digests = (

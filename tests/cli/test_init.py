@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.cli.test_install import files
+from tests.support import Repo
 
 
 def check_of(repo, decision_id):
@@ -60,3 +61,31 @@ def test_the_hooks_rule_names_the_repair_that_works(repo, settings, repair):
     repo.hdr("init")
     repo.write(".claude/settings.json", settings)
     assert repo.hdr_json("check", code=None)["findings"][1]["repair"] == repair
+
+
+def test_it_sets_up_the_harnesses_that_the_repository_shows_signs_of(repo):
+    repo.write("opencode.json", {})
+    repo.write(".pi/settings.json", {})
+    repo.write(".github/workflows/ci.yml", "")
+    repo.hdr("init")
+    assert check_of(repo, "HDR-002")["harnesses"] == ["claude", "codex", "opencode", "pi"]
+
+
+def test_it_ends_with_the_packs_that_fit_and_the_skill(repo):
+    repo.write("uv.lock", "")
+    done = repo.hdr("init")
+    *_, packs, skill = done.stdout.splitlines()
+    assert "git-safety, uv." in packs and "hdr-adopt" in skill
+    assert (repo / ".claude/skills/hdr-adopt/SKILL.md").exists() and not done.stderr
+
+
+def test_above_other_repositories_it_says_that_it_binds_none(tmp_path):
+    for name in ("api", "clients/web", "clients/web/inner", ".cache/tool", "node_modules/left"):
+        Repo.create(tmp_path / name)
+    said = Repo(tmp_path).hdr("init").stderr
+    assert "bind none of the repositories below this folder (api, clients/web)" in said
+
+
+def test_in_a_home_folder_it_says_that_it_binds_none(isolated):
+    said = Repo(isolated).hdr("init").stderr
+    assert "home folder" in said and "bind none" in said and "hdr add --user" in said

@@ -16,6 +16,8 @@ limited() {
   if command -v timeout >/dev/null; then timeout 500 "$@"; else "$@"; fi
 }
 
+export GIT_TERMINAL_PROMPT=0
+
 install_into() {
   if command -v uv >/dev/null; then
     uv venv --quiet --python '>=3.11' "$1" && limited uv pip install --quiet --python "$1/bin/python" "$source"
@@ -55,10 +57,9 @@ bin=${present:+$(dirname "$present")}
 venv=$data/pinned-$(echo "$source" | cksum | tr ' ' -)
 if [ ! -e "$venv/complete" ]; then
   rm -rf "$venv"
-  export GIT_TERMINAL_PROMPT=0
   log=$(install_into "$venv" 2>&1 </dev/null) || {
     [ $? = 124 ] && log="it took more than 500 seconds"
-    fail "$source: $(printf %s "$log" | sed 's|://[^/@ ]*:[^/@ ]*@|://|g' | tr -s ' \n' ' ' | tail -c 1200)"
+    fail "$(printf %s "$log" | LC_ALL=C sed 's|://[^/@ ]*:[^/@ ]*@|://|g' | tr -cs '!-~' ' ' | tail -c 1200)"
   }
   [ -x "$venv/bin/hdr-hook" ] || fail "$source has no program hdr-hook."
   : >"$venv/complete"

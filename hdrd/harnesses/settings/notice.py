@@ -94,7 +94,7 @@ def _notice(harness: Harness, reply: str, run: str, pin: Pin) -> str:
             # Hooks of one event start together, so this one must also run the hdr that it installs.
             steps.append(f"{harness.cloud_test} && hdr_why=$(sh {INSTALL_SCRIPT} 2>&1 </dev/null) && {run}")
         steps.append(_MAKE_PLAIN)
-        advice += " '\"$hdr_why\"'"
+        advice = f"'\"$hdr_why\"' {advice}"
     told = reply.replace(commands.HOW_TO_INSTALL, advice)
     return "; ".join([commands.UNLESS_MISSING, *steps, f"printf '%s\\n' '{told}'"])
 
