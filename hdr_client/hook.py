@@ -216,8 +216,17 @@ def _is_under_hdr(path: str) -> bool:
     while path.startswith("/") and len(path) < MAX_PATH:
         if os.path.exists(f"{path}/.hdr/."):
             return True
-        path = "" if os.path.exists(f"{path}/.git") else path.rpartition("/")[0]
+        if os.path.exists(f"{path}/.git"):
+            return _has_personal_rules()
+        path = path.rpartition("/")[0]
     return False
+
+
+def _has_personal_rules() -> bool:
+    """They hold in every repository."""
+    config = os.environ.get("XDG_CONFIG_HOME", "")
+    config = config if config.startswith("/") else f"{os.environ.get('HOME', '')}/.config"
+    return os.path.exists(f"{config}/hdr/decisions/.")
 
 
 def _cwd() -> str:

@@ -26,11 +26,18 @@ static bool holds(Bytes folder, const char *name) {
     return join(path, folder, name) && access(path, F_OK) == 0;
 }
 
+/* They hold in every repository. */
+static bool has_personal_rules(void) {
+    Bytes config = text(variable("XDG_CONFIG_HOME"));
+    if (starts_with(config, "/")) return holds(config, "/hdr/decisions/.");
+    return holds(text(variable("HOME")), "/.config/hdr/decisions/.");
+}
+
 static bool is_under_hdr(Bytes path) {
     if (!starts_with(path, "/") || path.size >= MAX_PATH) return false;
     while (path.size) {
         if (holds(path, "/.hdr/.")) return true;
-        if (holds(path, "/.git")) return false;
+        if (holds(path, "/.git")) return has_personal_rules();
         while (path.data[--path.size] != '/') continue;
     }
     return false;

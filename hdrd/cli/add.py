@@ -5,13 +5,24 @@ from typing import Annotated, Any
 import typer
 
 from hdrd.cli import check_flags as flags
-from hdrd.cli.common import JsonOption, RootOption, hdr_root, run_by_agent
+from hdrd.cli.common import (
+    JsonOption,
+    RootOption,
+    UserOption,
+    log_root,
+    project_root,
+    require_person,
+    run_by_agent,
+)
 from hdrd.cli.output import print_json, say, warn
-from hdrd.cli.rules import RuleJson, level_mark, valid_log
+from hdrd.cli.rules import RuleJson, level_mark, valid_log, vouch_for_personal
 from hdrd.decisions import authoring
 from hdrd.decisions.model import DECISIONS_FOLDER, Rule
+from hdrd.decisions.sources import personal_source
 from hdrd.guard.access import opened, vouch
 from hdrd.guard.log_changes import lockout
+from hdrd.guard.shared_blame import SharedBlame
+from hdrd.places import Places
 from hdrd.store.folders import is_known
 from hdrd.workspace.git import git
 
@@ -29,6 +40,7 @@ def command(
     note: flags.Note = None,
     stops: flags.Stops = None,
     allows: flags.Allows = None,
+    user: UserOption = False,
     root: RootOption = None,
     as_json: JsonOption = False,
     **options: Any,
@@ -37,9 +49,14 @@ def command(
 
     `hdr add KIND --help` explains one kind, with its own flags and an example.
     """
-    top = hdr_root(root)
+    if user:
+        require_person("add --user")
+    top = project_root(root) if user else log_root(root)
     extras = authoring.Extras(level, instead, note, stops, allows).fields()
     entry = authoring.ruling(title, rationale, flags.check_from(top, kind or kind_name, options), **extras)
+    if user:
+        _add_personal(top, entry, as_json)
+        return
     taken, log = _ids_used_elsewhere(top), valid_log(top)
     with opened(top, read_only=run_by_agent()) as tree:
         decision = authoring.create(
@@ -63,6 +80,22 @@ def command(
         warn(f"{decision.id} does not hold yet: {outcome.message}")
     elif why_idle:
         warn(f"{decision.id} protects nothing yet: {why_idle}")
+
+
+def _add_personal(root: str, entry: authoring.RawEntry, as_json: bool) -> None:
+    log, source = valid_log(root, only_personal=True), personal_source(Places.of())
+    # A rule whose file an agent removed is still in force.
+    held = re.findall(
+        "HDR-[0-9]{3,100}", " ".join(map(os.path.basename, SharedBlame().held_in(source.folder)))
+    )
+    decision = authoring.create(root, log, entry, map(source.qualified, held), source=source)
+    vouch_for_personal(decision.source)
+    if as_json:
+        print_json(RuleJson.of(log, decision).fields() | {"backlog": 0})
+    else:
+        rule = Rule.of(decision)
+        say(f"Added {rule.id} in {rule.source}: {rule.check.summary()}{level_mark(rule.level)}")
+        say("It holds in every repository in which your agents run hdr's hooks.")
 
 
 def _ids_used_elsewhere(root: str) -> list[str]:

@@ -11,12 +11,16 @@ import typer
 
 from hdrd.errors import HdrError
 from hdrd.harnesses import AGENT_MARKERS
+from hdrd.places import Places
 from hdrd.store.folders import is_known
 from hdrd.text import printable
 from hdrd.workspace.roots import enclosing, git_top, has_hdr
 
 RootOption = Annotated[Path | None, typer.Option("--root", help="The repository root.", show_default=False)]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+UserOption = Annotated[
+    bool, typer.Option("--user", help="Your personal rules, which hold in every repository.")
+]
 default_root: Path | None = None
 """Set by `hdr --root PATH COMMAND`."""
 
@@ -37,9 +41,22 @@ def project_root(option: Path | None) -> str:
 
 
 def hdr_root(option: Path | None) -> str:
+    """A root that has rules, if only the person's."""
+    root = project_root(option)
+    if not has_hdr(root) and git_top(root) == root and not _has_lost_log(root):
+        from hdrd.decisions.sources import has_personal_rules
+        from hdrd.workspace.sparse import missing_rules
+
+        if has_personal_rules(Places.of()) and not missing_rules(root):
+            return root
+    return log_root(option)
+
+
+def log_root(option: Path | None) -> str:
+    """A root with `.hdr`, for a command that writes there."""
     root = project_root(option)
     if not has_hdr(root):
-        if _holds_violations(root):
+        if _has_lost_log(root):
             raise HdrError(f"{root}: .hdr was removed, and its rules are still in force.\nRun `hdr restore`.")
         from hdrd.workspace.sparse import missing_rules
 
@@ -49,13 +66,17 @@ def hdr_root(option: Path | None) -> str:
     return root
 
 
-def _holds_violations(folder: str) -> bool:
+def _has_lost_log(folder: str) -> bool:
+    return _holds_violations(folder, within=f"{folder}/.hdr/")
+
+
+def _holds_violations(folder: str, within: str = "") -> bool:
     if not is_known(folder):
         return False
     from hdrd.guard.access import opened
 
     with opened(folder) as tree:
-        return bool(tree.ledger.violations)
+        return any(path.startswith(within) for path in tree.ledger.violations)
 
 
 def run_by_agent() -> bool:

@@ -38,6 +38,7 @@ COMMANDS = {
     "For people only": {
         "revise": "Append a new version of a rule.",
         "level": "Set whether rules deny, ask or only warn.",
+        "pack": "Add, list, update or remove shared sets of rules.",
         "retire": "End a rule.",
         "confirm": "Accept changes that hdr holds against an agent as your own.",
         "approve": "Let one call through a rule that asks first.",

@@ -3,9 +3,9 @@ from typing import Annotated, Any
 import typer
 
 from hdrd.cli import check_flags as flags
-from hdrd.cli.common import RootOption, hdr_root, require_person
+from hdrd.cli.common import RootOption, UserOption, require_person
 from hdrd.cli.output import say, warn
-from hdrd.cli.rules import append_entry, level_mark, valid_log
+from hdrd.cli.rules import append_entry, find_decision, level_mark
 from hdrd.decisions import authoring
 from hdrd.decisions.model import Rule
 from hdrd.errors import HdrError
@@ -27,6 +27,7 @@ def command(
     note: flags.Note = None,
     stops: flags.Stops = None,
     allows: flags.Allows = None,
+    user: UserOption = False,
     root: RootOption = None,
     **options: Any,
 ) -> None:
@@ -45,9 +46,7 @@ def command(
             "a revision needs its reason.\n"
             "Give --note, which keeps the rule's rationale, or --why (--rationale), which replaces it."
         )
-    top = hdr_root(root)
-    log = valid_log(top)
-    decision = log.find(decision_id)
+    top, log, decision = find_decision(root, decision_id, user=user)
     if successor := log.superseded_by.get(decision.id):
         raise HdrError(f"{decision.source}: {decision.id} is superseded.\nRevise {successor} instead.")
     last = decision.last_ruling

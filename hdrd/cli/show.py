@@ -1,15 +1,20 @@
 """`hdr show`."""
 
 import json
+import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from hdrd.cli.common import JsonOption, RootOption
+from hdrd.cli.common import JsonOption, RootOption, project_root
 from hdrd.cli.output import print_json, say, warn
 from hdrd.cli.rules import RuleJson, extra_lines, level_mark, tampering
 from hdrd.cli.shapes import Json, as_in_file
 from hdrd.cli.shapes.trust import ClaimJson, DriftJson, EvidenceJson
 from hdrd.cli.trust_common import IdArgument, open_repository
+from hdrd.decisions.log import Log, load_all
+from hdrd.decisions.model import Decision
+from hdrd.places import Places
 from hdrd.trust.assessment import Standing
 from hdrd.trust.describe import standing_lines
 from hdrd.trust.evidence_folder import EvidenceFolder
@@ -18,6 +23,9 @@ from hdrd.trust.subjects import Subject
 
 
 def command(ref: IdArgument, root: RootOption = None, as_json: JsonOption = False) -> None:
+    if re.fullmatch(r"(?i)[^/]+/(HDR-?)?[0-9]+", ref) and not os.path.lexists(ref):
+        _show_from_other_source(project_root(root), ref, as_json)
+        return
     repository = open_repository(root)
     if note := tampering(repository.root):
         warn(note)
@@ -36,6 +44,25 @@ def command(ref: IdArgument, root: RootOption = None, as_json: JsonOption = Fals
         return
     say(f"{subject.id}  {subject.title}", f"Status: {subject.status or 'not stated'}")
     say(f"Source: {subject.path}", *_fact_lines(facts), "", *standing_lines(standing))
+
+
+def _show_from_other_source(root: str, ref: str, as_json: bool) -> None:
+    """A pack's or the person's rule. Records and evidence are about the repository's own decisions."""
+    log = load_all(root, Places.of())
+    warnings = [*log.warnings, *filter(None, [tampering(root)]), *map(str, log.problems)]
+    for warning in warnings:
+        warn(warning)
+    decision = log.find(ref)
+    facts, title, status = (
+        _decision_facts(log, decision, []),
+        decision.last_ruling.title,
+        log.standing(decision),
+    )
+    if as_json:
+        named = {"id": decision.id, "kind": "rule", "title": title, "status": status, "path": decision.source}
+        print_json({**named, **facts, "warnings": warnings})
+    else:
+        say(f"{decision.id}  {title}", f"Status: {status}", f"Source: {decision.source}", *_fact_lines(facts))
 
 
 def _standing_json(standing: Standing, ledger: EvidenceFolder) -> dict[str, Json]:
@@ -61,7 +88,12 @@ def _standing_json(standing: Standing, ledger: EvidenceFolder) -> dict[str, Json
 
 def _rule_facts(repository: Repository, rule: Subject) -> dict[str, Json]:
     decision = next(each for each in repository.log.decisions if each.source == rule.path)
-    now = RuleJson.of(repository.log, decision)
+    records = [record.path for record in repository.subjects if rule.id in record.enforced_by]
+    return _decision_facts(repository.log, decision, records)
+
+
+def _decision_facts(log: Log, decision: Decision, records: list[str]) -> dict[str, Json]:
+    now = RuleJson.of(log, decision)
     return {
         "source": decision.source,
         "rationale": now.rationale,
@@ -71,10 +103,10 @@ def _rule_facts(repository: Repository, rule: Subject) -> dict[str, Json]:
         "note": now.note,
         "examples": now.examples,
         "supersedes": decision.supersedes,
-        "superseded_by": [new for old, new in repository.log.superseded_by.items() if old == rule.id],
-        "records": [record.path for record in repository.subjects if rule.id in record.enforced_by],
+        "superseded_by": [new for old, new in log.superseded_by.items() if old == decision.id],
+        "records": records,
         "history": list(map(as_in_file, decision.history)),
-        "problems": [str(problem) for problem in repository.log.problems if problem.source == rule.path],
+        "problems": [str(problem) for problem in log.problems if problem.source == decision.source],
     }
 
 

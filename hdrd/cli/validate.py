@@ -7,7 +7,8 @@ from hdrd.cli.output import complain, print_json, say, warn
 from hdrd.cli.rules import empty_log_error, tampering
 from hdrd.cli.shapes import Shape
 from hdrd.decisions.flaws import flaws
-from hdrd.decisions.log import Log, load_log
+from hdrd.decisions.log import Log, load_all
+from hdrd.places import Places
 from hdrd.text import counted
 
 
@@ -28,7 +29,7 @@ class ValidationJson(Shape, frozen=True):
 
 def command(root: RootOption = None, as_json: JsonOption = False) -> None:
     top = hdr_root(root)
-    log = load_log(top)
+    log = load_all(top, Places.of())
     log.warnings += filter(None, [tampering(top)])
     in_force = [decision for decision in log.decisions if log.standing(decision) == "active"]
     log.warnings += (str(flaw) for decision in in_force for flaw in flaws(decision, top))

@@ -17,6 +17,7 @@ from hdrd.decisions.flaws import flaws
 from hdrd.decisions.log import Log, escapes
 from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Entry, InvalidDecision, Retirement, Ruling
 from hdrd.decisions.parse import NEWEST_SCHEMA, UPGRADE_HINT, parse_decision, render_decision
+from hdrd.decisions.sources import OWN, Source, is_own, is_personal, plain_id, source_name
 from hdrd.errors import HdrError
 from hdrd.files import atomic
 
@@ -63,16 +64,19 @@ def create(
     entry: RawEntry,
     taken: Iterable[str] = (),
     objection: Callable[[Decision], str | None] = lambda _: None,
+    source: Source = OWN,
 ) -> Decision:
     """Write a new decision under an id that is neither in the log nor `taken`. No file is replaced."""
     taken = list(taken)
     while True:
-        decision_id = log.free_id(taken)
-        decision, content = _validated(root, decision_id, f"{DECISIONS_FOLDER}/{decision_id}.json", (entry,))
+        decision_id = log.free_id(taken, source)
+        decision, content = _validated(
+            root, decision_id, f"{source.folder}/{plain_id(decision_id)}.json", (entry,)
+        )
         if fault := objection(decision):
             raise HdrError(f"{fault}.")
         try:
-            atomic.create(f"{root}/{decision.source}", content)
+            atomic.create(os.path.join(root, decision.source), content)
         except FileExistsError:
             taken.append(decision_id)
         else:
@@ -81,6 +85,12 @@ def create(
 
 def appended(root: str, log: Log, decision: Decision, entry: RawEntry) -> DecisionFile:
     """The decision's file with one more entry. It is not written yet."""
+    if not (is_own(decision.id) or is_personal(decision.id)):
+        pack = source_name(decision.id)
+        raise HdrError(
+            f"{decision.id} belongs to the pack {pack}, which is changed only at its origin.\n"
+            f"Change it there and run `hdr pack update {pack}`, or run `hdr pack remove {pack}`."
+        )
     for old in log.decisions:
         if old.id in decision.supersedes and not isinstance(old.history[-1], Retirement):
             raise HdrError(
@@ -116,8 +126,8 @@ def _missing_starters(log: Log, harnesses: list[str]) -> Iterator[RawEntry]:
 
 def upgrade_notice(log: Log, written: Iterable[Decision]) -> str | None:
     """What to say when one of the written files is the first of schema 3 in a log that had none."""
-    first = next((decision for decision in written if decision.schema_version >= 3), None)
-    if first is None or any(decision.schema_version >= 3 for decision in log.decisions):
+    first = next(filter(_blocks_first_release, written), None)
+    if first is None or any(map(_blocks_first_release, log.decisions)):
         return None
     return (
         f"{first.source} is this repository's first file of schema 3. Teammates and CI must upgrade hdr: "
@@ -125,12 +135,20 @@ def upgrade_notice(log: Log, written: Iterable[Decision]) -> str | None:
     )
 
 
+def _blocks_first_release(decision: Decision) -> bool:
+    """It reads no other source than the repository's own log."""
+    return decision.schema_version >= 3 and is_own(decision.id)
+
+
 def _validated(
     root: str, decision_id: str, source: str, history: tuple[Entry | RawEntry, ...], old_version: int = 2
 ) -> DecisionFile:
     """The file for a history whose last entry is new."""
+    in_file = plain_id(decision_id)
     try:
-        decision = parse_decision(render_decision(decision_id, history, NEWEST_SCHEMA), source)
+        decision = parse_decision(
+            render_decision(in_file, history, NEWEST_SCHEMA), source, source_name(decision_id)
+        )
         if problems := list(escapes(decision, root)) or list(flaws(decision, root)):
             raise InvalidDecision(*problems)
     except InvalidDecision as error:
@@ -142,7 +160,7 @@ def _validated(
     # Schema 2 where it will do, since the first release blocks agents on a file of schema 3.
     version = max(old_version, 3 if decision.history[-1].needs_schema_3() else 2)
     return DecisionFile(
-        replace(decision, schema_version=version), render_decision(decision_id, decision.history, version)
+        replace(decision, schema_version=version), render_decision(in_file, decision.history, version)
     )
 
 

@@ -71,9 +71,10 @@ Entry = Ruling | Retirement
 
 class Decision(Struct, frozen=True):
     id: str
+    """With the name of its source, unless that is the repository's own log: `NAME/HDR-004`."""
     history: tuple[Entry, ...]
     source: str
-    """Its file, relative to the root."""
+    """Its file: relative to the root, or absolute if it lies outside."""
     schema_version: int = 2
     supersedes: tuple[str, ...] = ()
 
@@ -139,4 +140,4 @@ class InvalidDecision(Exception):
 
 
 def id_number(decision_id: str) -> int:
-    return int(decision_id[4:])
+    return int(decision_id.rpartition("-")[2])

@@ -46,8 +46,11 @@ _OUTER_FIELDS = {
 }
 
 
-def parse_decision(content: bytes, source: str) -> Decision:
-    """Raises InvalidDecision. Whether paths escape through symlinks is `escapes`' question."""
+def parse_decision(content: bytes, source: str, source_name: str = "") -> Decision:
+    """Raises InvalidDecision. Whether paths escape through symlinks is `escapes`' question.
+
+    The ids in a pack's or a person's file get `source_name` before them.
+    """
     if len(content) > MAX_FILE_BYTES:
         raise InvalidDecision(Problem(source, "", f"larger than the limit of {MAX_FILE_BYTES >> 20} MB"))
     try:
@@ -69,7 +72,10 @@ def parse_decision(content: bytes, source: str) -> Decision:
         raise InvalidDecision(Problem(source, "id", cause))
     if too_new := list(_too_new(decision)):
         raise InvalidDecision(*too_new)
-    return decision
+    if not source_name:
+        return decision
+    own_id, *supersedes = (f"{source_name}/{each}" for each in (decision.id, *decision.supersedes))
+    return msgspec.structs.replace(decision, id=own_id, supersedes=tuple(supersedes))
 
 
 def render_decision(decision_id: str, history: tuple[Entry | dict[str, Any], ...], version: int = 2) -> bytes:

@@ -47,6 +47,7 @@ class DecisionFiles(Mapping[str, Decision]):
         return self._texts.get(path) if is_digest(self._tracker.state(path)) else None
 
     def paths_on_disk(self) -> list[str]:
+        """Those of the repository's own log."""
         scopes = self._tracker.scopes
         return list(filter(scopes.is_decision, self._tracker.below(scopes.log_folder)))
 
@@ -61,7 +62,7 @@ class DecisionFiles(Mapping[str, Decision]):
         if content is None:
             cause = f"not a readable file of at most {MAX_FILE_BYTES >> 20} MB"
             return InvalidDecision(Problem(source, "", cause))
-        return _parse(content, source)
+        return _parse(content, source, self._tracker.scopes.source_at(path) or "")
 
     def parse_changed(self) -> None:
         """Fill the parser's cache ahead of the next event."""
@@ -70,8 +71,8 @@ class DecisionFiles(Mapping[str, Decision]):
 
 
 @functools.lru_cache(maxsize=256)
-def _parse(content: bytes, source: str) -> Parsed:
+def _parse(content: bytes, source: str, source_name: str) -> Parsed:
     try:
-        return parse_decision(content, source)
+        return parse_decision(content, source, source_name)
     except InvalidDecision as error:
         return error.with_traceback(None)

@@ -5,15 +5,18 @@ import os
 import time
 from collections.abc import Callable
 
+from hdrd.blame.breach import Breach
+from hdrd.decisions.sources import has_personal_rules, personal_folder
 from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.model import Effects, Shell
 from hdrd.effects.predict import predict_roughly
 from hdrd.events import Event, Moment, Verdict
 from hdrd.files.folders import state_folder
-from hdrd.files.view import DISK, Touched, is_within
+from hdrd.files.view import DISK, Folder, Touched, is_within
 from hdrd.guard import messages
 from hdrd.guard.job_watcher import JobWatcher, needs_watching
-from hdrd.guard.judgement import Judgement
+from hdrd.guard.judgement import Judgement, Response
+from hdrd.guard.people_only import RULE_SOURCES
 from hdrd.guard.pool import Pool, Slot
 from hdrd.guard.recent import Recent
 from hdrd.guard.routing import Router
@@ -26,7 +29,10 @@ from hdrd.workspace.git_process import GitError
 from hdrd.workspace.sparse import missing_rules
 
 _FOR_PEOPLE = PatternSet(
-    f"hdr {name}" for name in ("revise", "level", "retire", "confirm", "approve", "uninstall")
+    [
+        *(f"hdr {name}" for name in ("revise", "level", "retire", "confirm", "approve", "uninstall")),
+        *(f"hdr {name}" for name in ("pack add", "pack update", "pack remove", "add --user")),
+    ]
 )
 _OBJECTING: dict[Moment, Outcome] = {
     Moment.BEFORE_TOOL: "deny",
@@ -50,7 +56,7 @@ class Guard:
         """Call `respond` once, or raise before that."""
         effects = self._effects(event)
         roots = self._router.of(event, effects)
-        verdict = Verdict(self._refusals(event, effects) if roots else [])
+        verdict = Verdict(self._refusals(event, effects) if roots else _refusals_anywhere(event, effects))
         if event.moment is Moment.SESSION_START and (missing := missing_rules(event.cwd)):
             verdict.notices.append(f"hdr: {missing}")
         slots = [self._pool.slot(root) for root in sorted(roots)]
@@ -145,6 +151,24 @@ class Guard:
         return self._stamps.put(key, event.stamp) == event.stamp
 
 
+def _refusals_anywhere(event: Event, effects: Effects) -> list[str]:
+    """Where no work tree guards the personal rules, a change to them that can be foreseen is still denied."""
+    if event.moment is not Moment.BEFORE_TOOL or not effects.changes:
+        return []
+    folder = personal_folder(event.places)
+    if not any("/hdr" in path or is_within(folder, path) for path in effects.changes):
+        return []
+    real, is_present = os.path.realpath(folder), has_personal_rules(event.places)
+    paths = [
+        path
+        for path, how in effects.changes.items()
+        if not isinstance(how, Touched | Folder)
+        and (is_within(path, real) or (is_present and is_within(real, path)))
+    ]
+    breaches = [Breach(RULE_SOURCES.id, path, f"{path} is changed") for path in paths]
+    return [messages.charge(RULE_SOURCES, breaches, "foreseen", Response.REFUSE, (), False)] if paths else []
+
+
 def _played(stack: contextlib.ExitStack, slot: Slot, event: Event, effects: Effects, governs: bool) -> Turn:
     tree, advice = stack.enter_context(slot.turn(event.places))
     turn = Turn(tree, advice, event, effects, governs=governs)
@@ -168,7 +192,9 @@ def _conclude(turn: Turn) -> Verdict:
 
 def _add(verdict: Verdict, part: Verdict) -> None:
     for name in Verdict.__struct_fields__:
-        getattr(verdict, name).extend(getattr(part, name))
+        # Every tree has the personal rules, so two may say the same.
+        said = getattr(verdict, name)
+        said += [each for each in getattr(part, name) if each not in said]
 
 
 def _log_entry(event: Event, judgement: Judgement, own: Verdict, is_objected_to: bool) -> LogEntry:

@@ -4,6 +4,7 @@ import os
 import shlex
 
 from hdrd.decisions.model import DECISIONS_FOLDER
+from hdrd.decisions.sources import PACKS_FOLDER
 from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.model import UNKNOWN_WORD, Effects, Shell
 from hdrd.effects.predict import predict
@@ -53,15 +54,16 @@ def is_way_out(tree: WorkTree, effects: Effects) -> bool:
 
 
 def _may_change(tree: WorkTree, path: str) -> bool:
+    folders = tree.tracker.scopes.log_folder, tree.tracker.scopes.packs_folder
     # A symlink can be what makes a rule's path escape.
-    return is_within(path, tree.tracker.scopes.log_folder) or DISK.kind(path) is Kind.LINK
+    return any(is_within(path, folder) for folder in folders) or DISK.kind(path) is Kind.LINK
 
 
 def _leads_out(tree: WorkTree, command: tuple[str, ...]) -> bool:
     if _COMMIT.matching(command):
         return tree.ledger.header.git.in_operation
     if _FROM_HISTORY.matching(command) and any(
-        DECISIONS_FOLDER in word or word == ".hdr" for word in command
+        DECISIONS_FOLDER in word or PACKS_FOLDER in word or word == ".hdr" for word in command
     ):
         return True
     if command[:2] == ("git", "checkout"):

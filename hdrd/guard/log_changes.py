@@ -8,6 +8,7 @@ from collections.abc import Collection
 from hdrd.checks.base import Files
 from hdrd.decisions.log import escapes
 from hdrd.decisions.model import Decision, Entry, InvalidDecision, Ruling
+from hdrd.decisions.sources import is_own
 from hdrd.files.view import UnknownContent
 from hdrd.guard.decision_files import Parsed
 from hdrd.guard.work_tree import WorkTree
@@ -15,7 +16,10 @@ from hdrd.text import some
 
 
 class LogChanges:
-    """Judges the decision files among `changed`, which change together."""
+    """Judges the files of the repository's own log among `changed`, which change together.
+
+    Other sources need no such care: `RULE_SOURCES` lets an agent change nothing there.
+    """
 
     def __init__(self, tree: WorkTree, after: Files, changed: Collection[str]) -> None:
         self._tree = tree
@@ -23,6 +27,8 @@ class LogChanges:
         self._changed = changed
 
     def objection(self, path: str) -> str | None:
+        if not self._tree.is_own_decision(path):
+            return None
         name, old = self._tree.name(path), self._tree.decisions.get(path)
         is_broken = path in self._tree.states.broken
         is_free = old is None or (self._tree.states.is_draft(path) and len(old.history) == 1)
@@ -76,6 +82,7 @@ class LogChanges:
         movable = [
             found
             for other, found in self._tree.decisions.items()
+            if is_own(found.id)
             if self._collides(found) or (other in self._results and self._results[other] is None)
         ]
         return any(new.says_the_same(found) for found in (*movable, *self._sides))
@@ -106,7 +113,7 @@ class LogChanges:
     def _results(self) -> dict[str, Parsed | None]:
         """What each changed file will be, where that can be known."""
         results: dict[str, Parsed | None] = {}
-        for path in filter(self._tree.is_decision, self._changed):
+        for path in filter(self._tree.is_own_decision, self._changed):
             try:
                 if self._after.view.kind(path) is None:
                     results[path] = None
@@ -121,7 +128,9 @@ class LogChanges:
     @functools.cached_property
     def _decisions_after(self) -> dict[str, Decision]:
         merged = {**self._tree.decisions, **self._results}
-        return {path: found for path, found in merged.items() if isinstance(found, Decision)}
+        return {
+            path: found for path, found in merged.items() if isinstance(found, Decision) and is_own(found.id)
+        }
 
     @functools.cached_property
     def _sides(self) -> list[Decision]:
@@ -129,7 +138,7 @@ class LogChanges:
         versions = [
             self._tree.decisions.parse(path, side)
             for path, sides in conflicts
-            if self._tree.is_decision(path)
+            if self._tree.is_own_decision(path)
             for side in sides
         ]
         return [found for found in versions if isinstance(found, Decision)]

@@ -4,6 +4,8 @@ from hdrd.blame.breach import Breach, breaches_at
 from hdrd.blame.observations import RewriteEnded
 from hdrd.blame.states import Emptied, PathState, Rewritten
 from hdrd.decisions.model import Decision, InvalidDecision
+from hdrd.decisions.pins import pin_warnings
+from hdrd.files.view import is_within
 from hdrd.guard import messages
 from hdrd.guard.rulebook import traits
 from hdrd.guard.work_tree import WorkTree
@@ -17,16 +19,19 @@ class PersonsChanges:
         self._rewritten: list[Breach] = []
         self._failing: list[Breach] = []
         self._has_emptied_log = False
+        self._has_edited_pack = False
 
     def rewrites_among(self, path: str, breaches: list[Breach]) -> list[Breach]:
         """The breaches that lose history."""
         if self._tree.is_decision(path):
-            return breaches if self._loses_entries(path) else []
+            return breaches if self._tree.is_own_decision(path) and self._loses_entries(path) else []
         return [breach for breach in breaches if traits(self._tree.book.by_id[breach.rule]).is_history]
 
     def note(self, path: str, breaches: list[Breach], before: PathState, after: PathState) -> None:
         """A change with these breaches took the path from one state to the other."""
         self._has_emptied_log |= isinstance(after, Emptied) and not isinstance(before, Emptied)
+        if is_within(path, self._tree.tracker.scopes.packs_folder):
+            self._has_edited_pack |= path not in self._tree.states.violations
         if isinstance(after, Rewritten) and not isinstance(before, Rewritten):
             self._rewritten += breaches_at(path, after.rewrite.breaches)
         if path not in self._tree.states.violations and not self._tree.is_decision(path):
@@ -35,7 +40,9 @@ class PersonsChanges:
 
     def notices(self) -> list[str]:
         emptied = [messages.LOG_EMPTIED] if self._has_emptied_log else []
-        return emptied + messages.persons_changes(self._tree.book, self._still_rewritten(), self._failing)
+        altered = [f"hdr: {text}" for text in pin_warnings(self._tree.root)] if self._has_edited_pack else []
+        others = messages.persons_changes(self._tree.book, self._still_rewritten(), self._failing)
+        return emptied + altered + others
 
     def _loses_entries(self, path: str) -> bool:
         decisions = self._tree.decisions

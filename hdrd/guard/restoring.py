@@ -1,11 +1,11 @@
 """Putting files back to their baseline, and keeping what that displaces."""
 
 import contextlib
+import functools
 import os
 import shutil
 import stat
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
@@ -13,7 +13,7 @@ from hdrd.blame.rows import Accepted
 from hdrd.errors import reason
 from hdrd.files import atomic
 from hdrd.files.view import DISK, Kind, is_within
-from hdrd.guard.runs import runs_folder
+from hdrd.guard.runs import displaced_folder
 from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.tracker import LINK
 from hdrd.workspace.versions import Versions
@@ -39,7 +39,8 @@ def restorable(tree: WorkTree, *, rewrites: bool, in_doubt: bool) -> dict[str, A
 
 
 def restore(tree: WorkTree, targets: dict[str, Accepted | None]) -> list[Restored]:
-    folder = f"displaced/{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+    # Made only when something is displaced. A personal rule's file is never put into a repository.
+    folder = functools.cache(lambda is_personal: displaced_folder(tree.root, in_state=is_personal))
     results = []
     in_git, paths = Versions(tree.root), {tree.name(path): path for path in sorted(targets)}
     for path in map(paths.__getitem__, in_git.each(paths)):
@@ -55,7 +56,12 @@ def restore(tree: WorkTree, targets: dict[str, Accepted | None]) -> list[Restore
 
 
 def _put_back(
-    tree: WorkTree, in_git: Versions, path: str, accepted: Accepted | None, folder: str, result: Restored
+    tree: WorkTree,
+    in_git: Versions,
+    path: str,
+    accepted: Accepted | None,
+    folder: Callable[[bool], str],
+    result: Restored,
 ) -> None:
     is_link = accepted is not None and accepted.state.startswith(LINK)
     content = _content(tree, in_git, path, accepted) if accepted and not is_link else None
@@ -65,7 +71,7 @@ def _put_back(
             result.error = f"hdr has no copy ({causes}); take it from git or a backup"
         return
     for obstacle in _obstacles(tree, path):
-        kept = f"{runs_folder(tree.root)}/{folder}/{tree.name(obstacle).lstrip('/')}"
+        kept = f"{folder(tree.tracker.scopes.personal.holds(path))}/{tree.name(obstacle).lstrip('/')}"
         os.makedirs(os.path.dirname(kept), exist_ok=True)
         if DISK.kind(obstacle) is Kind.FOLDER:
             # Moving a folder rewrites its `..` entry.

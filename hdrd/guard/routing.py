@@ -3,18 +3,22 @@
 import os
 
 from hdrd.decisions.model import DECISIONS_FOLDER
+from hdrd.decisions.sources import PACKS_FOLDER, has_personal_rules, personal_source
 from hdrd.effects.model import Effects, Opaque
 from hdrd.events import Event, Moment
 from hdrd.files.view import DISK, is_within, resolve
 from hdrd.guard.pool import Pool
 from hdrd.guard.recent import Recent
+from hdrd.guard.shared_blame import SharedBlame
+from hdrd.places import Places
 from hdrd.store import visits
 from hdrd.store.folders import known_roots
 from hdrd.text import some
 from hdrd.workspace.git import GitError, git_paths
-from hdrd.workspace.roots import git_top
+from hdrd.workspace.roots import git_top, has_hdr
 
 _LOG = f"/{DECISIONS_FOLDER}"
+_PACKS = f"/{PACKS_FOLDER}"
 # Each watched tree costs time at every event, and two of the user's inotify instances, often 128 in all.
 # The person is told about the trees past these limits.
 MAX_VISITED = 16
@@ -29,10 +33,22 @@ class Router:
         self._packages = Recent[str, list[str]]()
         self._unwatched = Recent[str, dict[str, bool]]()
         """By session and root, whether the person has been told."""
+        self._may_be_removed: dict[Places, bool] = {}
+        """False where there never were personal rules, which spares every event a look at the state."""
 
     def of(self, event: Event, effects: Effects) -> dict[str, bool]:
         """By root, whether the tree governs the call. The others only watch their own files."""
-        above = self._pool.roots_above
+        is_bound: bool | None = None
+
+        def above(folder: str) -> list[str]:
+            """Under personal rules, a repository without `.hdr` is a root too."""
+            nonlocal is_bound
+            if found := self._pool.roots_above(folder):
+                return found
+            if is_bound is None:
+                is_bound = self._has_personal_rules(event.places)
+            return [top] if is_bound and (top := git_top(folder)) else []
+
         cwd = _real(event.cwd)
         project = _real(event.project) if event.project not in ("", event.cwd) else cwd
         at_home = above(cwd)
@@ -45,9 +61,12 @@ class Router:
                 _real(os.path.dirname(os.path.join(cwd, path))) for path in event.call.action.reads
             )
         roots = dict.fromkeys(in_project, False)
-        for nested in (at_home or in_project, *map(above, touched - {cwd})):
+        # A repository that has only personal rules is no way out of the project's.
+        homes = [at_home] if at_home == in_project or any(map(has_hdr, at_home)) else [at_home, in_project]
+        for nested in (*homes, *map(above, touched - {cwd})):
+            governors = _governors(nested)
             for root in nested:
-                roots[root] = roots.get(root, False) or root == _governor(nested)
+                roots[root] = roots.get(root, False) or root in governors
         for folder in touched:
             # A repository's very first decision is validated, and is its author's draft, like any other.
             if folder.endswith(_LOG) and os.path.isdir(root := folder.removesuffix(_LOG)):
@@ -63,6 +82,17 @@ class Router:
             roots |= dict.fromkeys(others[:MAX_PACKAGES], False)
             self._note_unwatched(event.session, others[MAX_PACKAGES:])
         return roots
+
+    def _has_personal_rules(self, places: Places) -> bool:
+        if has_personal_rules(places):
+            self._may_be_removed[places] = True
+            return True
+        if not self._may_be_removed.get(places, True):
+            return False
+        # Rules whose files an agent removed are still in force.
+        is_held = bool(SharedBlame().held_in(personal_source(places).folder))
+        self._may_be_removed.setdefault(places, is_held)
+        return is_held
 
     def take_notices(self, session: str) -> list[str]:
         """What to tell the person, once, about trees that a limit keeps hdr from watching."""
@@ -102,11 +132,12 @@ class Router:
         found = None if afresh else self._packages.get(folder)
         if found is None:
             try:
-                names = git_paths(folder, "ls-files", "-z", "--", f"*{_LOG}/*") if git_top(folder) else []
+                globs = f"*{_LOG}/*", f"*{_PACKS}/*"
+                names = git_paths(folder, "ls-files", "-z", "--", *globs) if git_top(folder) else []
             except GitError:
                 # Reading must go on. Until git works again, the roots that hdr has served stand in.
                 return sorted(root for root in known_roots() if is_within(root, folder))
-            found = sorted({f"{folder}/{name.partition(_LOG)[0]}" for name in names})
+            found = sorted({f"{folder}/{name.partition('/.hdr/')[0]}" for name in names})
             self._packages.put(folder, found)
         return found
 
@@ -118,6 +149,7 @@ def _real(folder: str) -> str:
         return os.path.normpath(folder)
 
 
-def _governor(nested: list[str]) -> str:
-    """The nearest root that has decisions, or else the outermost."""
-    return next((root for root in nested[:-1] if DISK.names(root + _LOG)), nested[-1])
+def _governors(nested: list[str]) -> list[str]:
+    """The nearest root that has decision files. If none has, as when an agent removed them, all."""
+    ruled = (root for root in nested if DISK.names(root + _LOG) or DISK.names(root + _PACKS))
+    return [nearest] if len(nested) > 1 and (nearest := next(ruled, None)) else nested

@@ -9,10 +9,12 @@ from hdrd.checks import HOOKS_CHECK, LOG_CHECK
 from hdrd.checks.base import CallCheck, FileCheck, Files, ToolUse, Traits
 from hdrd.decisions.log import Log
 from hdrd.decisions.model import DECISIONS_FOLDER, Level, Rule
+from hdrd.decisions.sources import is_own
 from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.model import Effects
 from hdrd.files.patterns import compile_pattern
 from hdrd.files.scope import Scope
+from hdrd.guard.people_only import RULE_SOURCES
 
 LOG_INTEGRITY = Rule(
     "LOG-INTEGRITY",
@@ -28,7 +30,7 @@ CONFIG_HOOKS = Rule(
     HOOKS_CHECK,
     "",
 )
-BUILT_IN = (LOG_INTEGRITY, CONFIG_HOOKS)
+BUILT_IN = (LOG_INTEGRITY, CONFIG_HOOKS, RULE_SOURCES)
 # These bring files without a trace in git's logs.
 STASH, SQUASH, COMMIT_TREE = "git stash", "git merge --squash", "git commit-tree"
 
@@ -38,7 +40,7 @@ class Rulebook:
         self.log = log
         self.by_id = {rule.id: rule for rule in (*log.rules, *BUILT_IN)}
         self.by_scope: dict[Scope, list[Rule]] = {}
-        for rule in (*log.rules, *(BUILT_IN if log.decisions else [LOG_INTEGRITY])):
+        for rule in (*log.rules, *(BUILT_IN if log.decisions else [LOG_INTEGRITY, RULE_SOURCES])):
             for scope in rule.check.scopes(files) if isinstance(rule.check, FileCheck) else ():
                 self.by_scope.setdefault(scope, []).append(rule)
         by_kind: dict[type[CallCheck], dict[str, CallCheck]] = {}
@@ -103,5 +105,5 @@ def traits(rule: Rule) -> Traits:
 
 def _guards_the_log(rule: Rule) -> bool:
     """No level lets an agent rewrite the decision log."""
-    is_strict = rule.level == "deny" and isinstance(rule.check, FileCheck)
+    is_strict = rule.level == "deny" and is_own(rule.id) and isinstance(rule.check, FileCheck)
     return is_strict and file_check(rule).keeps_history_of(DECISIONS_FOLDER)

@@ -4,14 +4,17 @@ import contextlib
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from hdrd.blame.breach import Breach
 from hdrd.blame.calls import Suspicion
-from hdrd.blame.observations import Look, Observation, Unwatched
+from hdrd.blame.observations import Breaking, Harmless, Look, Observation, Unwatched, Vouched
 from hdrd.blame.states import PathState
 from hdrd.checks.base import FileCheck, Files
 from hdrd.checks.text import searchable
 from hdrd.decisions.log import MAX_DECISIONS, assemble, escapes, too_many
 from hdrd.decisions.model import InvalidDecision, Problem, Rule
+from hdrd.decisions.sources import PERSONAL, is_personal
 from hdrd.files.patterns import compile_pattern
 from hdrd.files.scope import Reach, Scope
 from hdrd.files.view import DISK, UnknownContent, is_within, relative_to
@@ -20,17 +23,21 @@ from hdrd.guard.baseline_view import BaselineView
 from hdrd.guard.decision_files import DecisionFiles
 from hdrd.guard.main_branch import MainBranch
 from hdrd.guard.path_states import PathStates
+from hdrd.guard.personal_rules import PersonalRules
 from hdrd.guard.rulebook import Rulebook, file_check, traits
 from hdrd.places import Places
 from hdrd.store.database import StoreError
+from hdrd.store.folders import is_known
 from hdrd.store.ledger import Ledger
 from hdrd.store.moves import inherit_if_moved
 from hdrd.store.taints import Taints
 from hdrd.workspace import git
 from hdrd.workspace.ignores import Ignores
+from hdrd.workspace.personal_folders import PersonalFolders
 from hdrd.workspace.processes import Processes
 from hdrd.workspace.provenance import Provenance
 from hdrd.workspace.reflog import Reflog
+from hdrd.workspace.roots import git_top, has_hdr
 from hdrd.workspace.scope_map import ScopeMap
 from hdrd.workspace.tracker import FOLDER, Seen, Tracker
 
@@ -50,10 +57,13 @@ class WorkTree:
         self.root = root
         self.ledger = Ledger(root, read_only=read_only)
         self.reflog = Reflog(root)
-        self.tracker = Tracker(ScopeMap(root, (), DISK, Ignores(root)), self._on_content, self._needs_digest)
+        scopes = ScopeMap(root, (), DISK, Ignores(root), PersonalFolders())
+        self.tracker = Tracker(scopes, self._on_content, self._needs_digest)
         self.decisions = DecisionFiles(root, self.tracker)
         self.baseline = Baseline(self.ledger, self.tracker, self.decisions)
         self.states = PathStates(self.ledger)
+        self._personal = PersonalRules(scopes.personal, self.ledger, self.baseline, self.states)
+        self._takes_personal_rules = has_hdr(root) or is_known(root) or git_top(root) is not None
         self.places: tuple[Places, ...] = ()
         self.book = Rulebook(assemble(()), self.files())
         self.pending: set[str] = set()
@@ -79,6 +89,9 @@ class WorkTree:
         self._main_branch.arrivals = {}
         if self.ledger.is_new:
             changed |= inherit_if_moved(self.ledger)
+        known = self.ledger.header.places
+        self.places = (places, *(other for other in known if other != places))[:_MAX_PLACES]
+        self._personal.use(self.places if self._takes_personal_rules else ())
         for path in changed:
             if not is_loading:
                 self.pending.add(path)
@@ -87,8 +100,7 @@ class WorkTree:
                 if accepted.content is not None:
                     self.decisions.note_text(path, accepted.content)
             self.baseline.note_change(path)
-        known = self.ledger.header.places
-        self.places = (places, *(other for other in known if other != places))[:_MAX_PLACES]
+        self.pending |= self._personal.news(changed, is_loading=is_loading)
         if self.ledger.is_new:
             return
         if is_loading:
@@ -109,6 +121,10 @@ class WorkTree:
 
     def is_decision(self, path: str) -> bool:
         return self.tracker.scopes.is_decision(path)
+
+    def is_own_decision(self, path: str) -> bool:
+        """Whether it is in the repository's own log, and not a pack's or the person's."""
+        return self.tracker.scopes.source_at(path) == ""
 
     def rules_at(self, path: str, is_folder: bool = False) -> list[Rule]:
         by_scope = self.book.by_scope
@@ -160,7 +176,7 @@ class WorkTree:
         """Why the decision log cannot be used as it is on disk."""
         if self._escapes:
             self._escapes = self._find_escapes()
-        found = [*self.book.log.problems, *self._escapes]
+        found = [*self.book.log.problems, *self._escapes, *self._personal.problems()]
         for path in sorted(filter(self.is_decision, {*self.states.broken, *self.states.violations})):
             if isinstance(parsed := self.decisions.on_disk(path), InvalidDecision):
                 found += parsed.problems
@@ -172,6 +188,12 @@ class WorkTree:
         return Look(self.baseline.find(path), self.tracker.state(path), text, may_be_stashed)
 
     def observe(self, path: str, observation: Observation) -> PathState:
+        source = self.tracker.scopes.source_at(path)
+        if source and isinstance(observation, Breaking) and (source == PERSONAL or observation.look.now):
+            # Only a pack that goes together with the repository's own log is part of emptying it.
+            observation = replace(observation, empties_log=False)
+        if source == PERSONAL and isinstance(observation, Harmless | Breaking | Vouched):
+            return self._personal.observe(path, observation)
         state, follows_disk = self.states.step(path, observation)
         if follows_disk:
             self.baseline.follow_disk(path)
@@ -213,14 +235,19 @@ class WorkTree:
             self._main_branch.follow(folders, self.reflog.git_folder)
 
     def _arrange_rules(self) -> ScopeMap:
-        count = len(self.decisions)
-        log = assemble(self.decisions.values(), [too_many(count)] if count > MAX_DECISIONS else [])
+        count, personal = len(self.decisions), self.tracker.scopes.personal
+        in_force = (
+            decision
+            for path, decision in self.decisions.items()
+            if not is_personal(decision.id) or path.rpartition("/")[0] in personal.folders[:1]
+        )
+        log = assemble(in_force, [too_many(count)] if count > MAX_DECISIONS else [])
         files = self.files({*self.states.held_back(), *self.pending})
         self.book = Rulebook(log, files)
         self._escapes = self._find_escapes()
         self.baseline.has_moved_rules = False
         ignores = Ignores(self.root) if self.tracker.ignores_changed else self.tracker.scopes.ignores
-        return ScopeMap(self.root, self.book.by_scope, files.view, ignores)
+        return ScopeMap(self.root, self.book.by_scope, files.view, ignores, personal)
 
     def _find_escapes(self) -> list[Problem]:
         view = self.files(self.states.violations).view

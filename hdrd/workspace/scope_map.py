@@ -3,14 +3,17 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hdrd.decisions.log import is_decision_name
 from hdrd.decisions.model import DECISIONS_FOLDER
+from hdrd.decisions.sources import PACKS_FOLDER, PERSONAL, is_decision_name, is_pack_name
 from hdrd.files.globs import Glob, any_matches, compile_glob
 from hdrd.files.scope import Reach, Scope
 from hdrd.files.view import View, is_within, resolve
 from hdrd.workspace.ignores import Ignores
+from hdrd.workspace.personal_folders import PersonalFolders
 
 _LOG = Scope(Reach.FOLDER, DECISIONS_FOLDER + "/*.json")
+OTHER_SOURCES = Scope(Reach.FOLDER, PACKS_FOLDER)
+"""Every file of a pack, and the personal rules."""
 
 
 class Anchor(NamedTuple):
@@ -21,12 +24,19 @@ class Anchor(NamedTuple):
 
 
 class ScopeMap:
-    def __init__(self, root: str, scopes: Iterable[Scope], view: View, ignores: Ignores) -> None:
+    def __init__(
+        self,
+        root: str,
+        scopes: Iterable[Scope],
+        view: View,
+        ignores: Ignores,
+        personal: PersonalFolders | None = None,
+    ) -> None:
         self.root = root
         self.ignores = ignores
         self.anchors: set[Anchor] = set()
-        self.outside: set[str] = set()
-        """Paths beyond the root, which no watch covers."""
+        self.personal = personal or PersonalFolders()
+        self._outside: set[str] = set()
         self.steps: dict[str, set[str]] = {root: set()}
         """For each folder above an anchor, its entries that lead to one."""
         self._starts: dict[Scope, list[str]] = {}
@@ -35,13 +45,26 @@ class ScopeMap:
         self._entered: dict[tuple[Scope, str], bool] = {}
         self.log_folder = f"{root}/{DECISIONS_FOLDER}"
         self._anchor(Anchor(self.log_folder, _LOG))
+        self.packs_folder = f"{root}/{PACKS_FOLDER}"
+        self._anchor(Anchor(self.packs_folder, OTHER_SOURCES))
+        self._below[self.packs_folder] = [(OTHER_SOURCES, None)]
         for scope in scopes:
-            self._add(scope, view)
+            if scope != OTHER_SOURCES:
+                self._add(scope, view)
+
+    @property
+    def outside(self) -> set[str]:
+        """Paths beyond the root, which no watch covers."""
+        personal = self.personal.known
+        return self._outside | personal if personal else self._outside
 
     def at(self, path: str, is_folder: bool = False) -> list[Scope]:
         found = list(self._exact.get(path, ()))
-        if self.is_decision(path):
-            found.append(_LOG)
+        if path.endswith(".json"):
+            if (source := self.source_at(path)) == "":
+                found.append(_LOG)
+            elif source == PERSONAL or path.rpartition("/")[0] in self.personal.targets:
+                found.append(OTHER_SOURCES)
         base = path
         while len(base) >= len(self.root):
             for scope, glob in self._below.get(base, ()):
@@ -55,13 +78,25 @@ class ScopeMap:
     def starts(self, scope: Scope) -> list[str]:
         return self._starts.get(scope, [])
 
-    def is_decision(self, path: str) -> bool:
+    def source_at(self, path: str) -> str | None:
+        """The name of the source in which the path is a decision file. The repository's own is empty."""
         folder, _, name = path.rpartition("/")
-        return folder == self.log_folder and is_decision_name(name)
+        if not is_decision_name(name):
+            return None
+        if folder == self.log_folder:
+            return ""
+        if folder in self.personal.folders:
+            return PERSONAL
+        above, _, pack = folder.rpartition("/")
+        return pack if above == self.packs_folder and is_pack_name(pack) else None
+
+    def is_decision(self, path: str) -> bool:
+        return self.source_at(path) is not None
 
     def is_in_log(self, path: str) -> bool:
-        """Whether the path is read through symlinks, as the decision log is."""
-        return self.is_decision(path) or (path != self.root and is_within(self.log_folder, path))
+        """Whether the path is read through symlinks, as decision files and their folders are."""
+        is_pack = self.packs_folder in (path, path.rpartition("/")[0])
+        return is_pack or self.is_decision(path) or (path != self.root and is_within(self.log_folder, path))
 
     def is_on_the_way(self, path: str) -> bool:
         """Whether a symlink here would change where a scope starts."""
@@ -102,7 +137,7 @@ class ScopeMap:
         self._starts.setdefault(anchor.scope, []).append(anchor.path)
         path = anchor.path
         if not is_within(path, self.root):
-            self.outside.add(path)
+            self._outside.add(path)
             return
         while path != self.root:
             folder = path.rpartition("/")[0]

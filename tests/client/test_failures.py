@@ -158,6 +158,18 @@ def test_the_last_resort_applies_only_where_there_are_decisions(hook, repo, tmp_
     assert hook.ask(elsewhere, cwd=repo / "vendor/other") == "passed"
 
 
+def test_the_last_resort_applies_in_every_repository_under_personal_rules(hook, repo, tmp_path, isolated):
+    hook.break_hdrd()
+    call = event(repo, "PreToolUse")
+    assert hook.ask(call) == "passed"
+    (isolated / ".config/hdr/decisions").mkdir(parents=True)
+    assert hook.ask(call) == "failed closed"
+    assert hook.ask(event(repo, "Stop")) == "unchecked"
+    assert hook.ask(call | {"cwd": str(tmp_path)}) == "passed"
+    assert hook.ask(call, env=os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}) == "passed"
+    assert hook.ask(call, env=os.environ | {"XDG_CONFIG_HOME": str(isolated / ".config")}) == "failed closed"
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can listen as another user")
 def test_another_users_socket_is_told_nothing(hook, repo):
     repo.stock()
