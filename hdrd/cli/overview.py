@@ -18,6 +18,7 @@ from hdrd.guard.work_tree import WorkTree
 from hdrd.harnesses import HARNESSES
 from hdrd.store.audit import LogEntry, Outcome
 from hdrd.trust.overview import Assessment, assess_all
+from hdrd.workspace.sparse import missing_rules
 
 _RECENT = 5
 _FAULTS = {"FAIL": "broken", "ERROR": "not checked"}
@@ -50,7 +51,7 @@ class Overview(Struct):
 
 
 def overview(root: str) -> Overview:
-    warnings = strays(root)
+    warnings = [*filter(None, [missing_rules(root)]), *strays(root)]
     try:
         assessments = assess_all(root)
     except HdrError as error:

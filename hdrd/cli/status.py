@@ -112,7 +112,7 @@ def _details(found: Overview) -> list[str]:
     heading = f"Rules in {found.root}" + f" (and {ended} ended)" * bool(ended)
     rest = {
         heading: _rule_lines(rules)
-        or ["none: `hdr init` starts a decision log, and `hdr add` writes a rule"],
+        or ["none" + ": `hdr init` starts a log, and `hdr add` writes a rule" * (not found.warnings)],
         "Trust": _trust_lines(found),
         "Recent denials": [_entry_line(entry, entry.tool) for entry in found.recent_denials],
         "Recent questions, warnings and approvals": [

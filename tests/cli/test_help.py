@@ -6,6 +6,7 @@ from hdrd.cli.main import COMMANDS
 from hdrd.effects.model import Shell
 from hdrd.events import Moment, ToolCall
 from tests.guard.agent import Agent, Workstation
+from tests.support import Repo
 
 NAMES = [name for group in COMMANDS.values() for name in group]
 
@@ -39,6 +40,12 @@ def test_status_leads_with_what_needs_attention(repo):
     first, _, rest = repo.hdr("status").stdout.partition("\n\n")
     assert "HDR-002  /mode in config.json" in first and "HDR-001  at risk" in first
     assert "HDR-002  broken" in rest and rest.count("R_eff") == 1
+
+
+def test_status_says_that_a_sparse_clone_lacks_its_rules(repo, tmp_path):
+    repo.stock().git("clone", "-q", "--sparse", ".", str(tmp_path / "sparse"))
+    said = Repo(tmp_path / "sparse").hdr("status").stdout
+    assert "git sparse-checkout add .hdr" in said and "hdr init" not in said
 
 
 def test_each_rule_has_its_own_counts(repo):
