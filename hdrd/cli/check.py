@@ -124,9 +124,8 @@ def _as_json(found: Review, run_id: str | None) -> Json:
 
 def say_findings(findings: list[Finding]) -> None:
     for finding in findings:
-        say(
-            f"{finding.passed_by.upper() or finding.status:<5}  {finding.id}  {one_line(finding.message, 1000)}"
-        )
+        label = finding.passed_by.upper() or finding.status
+        say(f"{label:<5}  {finding.id}  {one_line(finding.message, 1000)}")
         # Under `ask`, a person may well have agreed already.
         if finding.repair and finding.passed_by != "ask":
             say(f"       {finding.repair}")
