@@ -70,6 +70,9 @@ def _translate(found: Restriction, reopenable: list[Restriction]) -> bool:
 def _command(found: Restriction, specifier: str) -> None:
     if _PARAMETER.match(specifier) and specifier != "timeout:*":
         raise NotCarried("hdr judges a command, and not the tool's other parameters")
+    if re.search(r"[^\S\t\n ]", specifier):
+        found.differences.append("it has a space that Claude Code does not take for one; hdr does")
+        specifier = re.sub(r"\s", " ", specifier)
     text = re.sub(r":\*\Z|\s+\*\Z", "", specifier)
     if text == specifier and not text.endswith("*"):
         found.differences.append("hdr also covers this command with further arguments")

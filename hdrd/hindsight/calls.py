@@ -72,7 +72,7 @@ class Session:
         folders = set(map(posixpath.dirname, view.unknown))
         for path in view.unknown:
             if path not in folders and self._rules.concern(relative_to(path, tree.root)):
-                view.shown[path] = True
+                view.suppose_file(path)
                 causes.append(NO_FILE)
         return causes
 

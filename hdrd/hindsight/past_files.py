@@ -47,6 +47,7 @@ class PastFiles:
         self.unknown: dict[str, None] = {}
         """The paths in the repository that were taken to be absent, for lack of evidence."""
         self.lacked_branch = False
+        self._kinds: dict[str, Kind | None] = {}
 
     @property
     def is_on_main_branch(self) -> bool:
@@ -56,9 +57,18 @@ class PastFiles:
         return self._tree.committed.has(path.removeprefix(self._inside), self._time)
 
     def kind(self, path: str) -> Kind | None:
-        tree = self._tree
         if path in self.shown:
             return None if self.shown[path] is False else Kind.FILE
+        if path not in self._kinds:
+            self._kinds[path] = self._kind(path)
+        return self._kinds[path]
+
+    def suppose_file(self, path: str) -> None:
+        self.shown[path] = True
+        self._kinds.clear()
+
+    def _kind(self, path: str) -> Kind | None:
+        tree = self._tree
         if self._cwd.startswith(below := f"{path}/") or self._inside.startswith(below):
             return Kind.FOLDER
         if path.startswith(tree.git_folder) and below.startswith(f"{tree.git_folder}/"):

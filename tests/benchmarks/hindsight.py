@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import time
+from typing import NamedTuple
 
 from tests.benchmarks.bench import TRUE, Bars, instance
 from tests.benchmarks.prediction import ORDINARY
@@ -52,13 +53,20 @@ def shell_only(repo, count):
     return codex_session(repo.root, itertools.islice(calls, count))
 
 
-def spawned(command, output=os.devnull):
-    """Seconds, and the most memory in MB."""
-    actions = [(os.POSIX_SPAWN_OPEN, 1, output, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)]
-    started = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ, file_actions=actions), 0)
-    assert status == 0
-    return time.perf_counter() - started, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def spawned(command, output=None, times=1):
+    actions = [(os.POSIX_SPAWN_OPEN, 1, output, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)] * bool(output)
+    environment, started, cpu = dict(os.environb), time.perf_counter(), sum(os.times()[:4])
+    for _ in range(times):
+        _, status, usage = os.wait4(os.posix_spawn(command[0], command, environment, file_actions=actions), 0)
+        assert status == 0
+    megabytes = usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+    return Cost(time.perf_counter() - started, sum(os.times()[:4]) - cpu, megabytes)
 
 
 def replayed(repo, transcript, count):
@@ -82,14 +90,16 @@ def main():
         for at, check in enumerate(CHECKS, 6):
             repo.rule_3(f"HDR-{at:03}", check)
         for transcript in (mixed, shell_only):
-            base = sum(spawned(TRUE)[0] for _ in range(CALLS // 2))
-            seconds, memory = replayed(repo, transcript, CALLS)
-            base += sum(spawned(TRUE)[0] for _ in range(CALLS // 2))
-            print(f"{transcript.__name__}: {seconds:.1f} s and {memory:.0f} MB; /bin/true {base:.1f} s")
-            bars.at_most("time against /bin/true", seconds / base, 1)
-            bars.at_most(
-                "memory for three times the calls", replayed(repo, transcript, 3 * CALLS)[1] / memory, 1.05
-            )
+            base, cost = spawned(TRUE, times=CALLS), replayed(repo, transcript, CALLS)
+            for name, each in ((transcript.__name__, cost), ("/bin/true", base)):
+                print(f"{name}: {each.seconds:.1f} s, of which CPU {each.cpu_seconds:.1f} s")
+            bars.at_most("time against /bin/true", cost.seconds / base.seconds, 1)
+            # A busy machine slows the start of processes most, which flatters the figure above.
+            bars.at_most("CPU time against /bin/true", cost.cpu_seconds / base.cpu_seconds, 1)
+            # A child's peak is never reported below its parent's.
+            assert cost.megabytes > base.megabytes
+            growth = cost.megabytes / replayed(repo, transcript, CALLS // 4).megabytes
+            bars.at_most(f"{cost.megabytes:.0f} MB against a quarter of the calls", growth, 1.05)
     return bars.exit_code
 
 

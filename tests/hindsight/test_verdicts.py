@@ -209,3 +209,25 @@ def test_a_moved_file_keeps_its_old_matches_and_a_merge_counts_as_a_branch(proje
     project.git("merge", "-q", "--no-ff", "-m", "Merge", "topic")
     assert outcome(project, BANNED, commits=100) == "stopped"
     assert outcome(project, TOGETHER, commits=1) == "stopped"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git commit -F src/app.py",
+        "git commit -F - < src/app.py",
+        "gh pr create --body-file /etc/hostname",
+        "bash src/app.py; source src/old.py; git apply src/app.py; xargs cat < src/app.py",
+        "echo $(cat .git/HEAD) > /dev/null; git stash pop; git clean -fd; grep -rf src/app.py .",
+    ],
+)
+def test_content_that_is_unknown_breaks_no_rule_on_calls(project, command):
+    claude_session(project.root, [claude_call(project.root, "Bash", {"command": command}, branch="topic")])
+    assert {outcome(project, check) for check in (MESSAGE, SECRET, MAIN)} == {"passed"}
+
+
+def test_settings_that_depend_on_the_person_s_own_are_in_doubt(project):
+    project.hdr("install", "claude", "--project")
+    commit_on(project, "2024-02-01")
+    claude_session(project.root, [claude_call(project.root, "Bash", {"command": "rm -r .claude"})])
+    assert outcome(project, {"kind": "hdr_hooks", "harnesses": ["claude"], "events": ["Stop"]}) == "unsure"

@@ -36,6 +36,7 @@ def brief(step):
         ("Bash(sudo:*)", "command_denied sudo"),
         ("Bash(rm -rf /*)", "command_denied rm -rf /*"),
         ("Bash(npm run deploy:*)", "command_denied npm run deploy"),
+        ("Bash(git\N{NO-BREAK SPACE}stash:*)", "~command_denied git stash"),
         ("Bash(git stash)", "~command_denied git stash"),
         ("Bash(git push * --force)", "~command_denied git push --force"),
         ("Bash(git push*--force*)", "~command_denied git push --force*"),
