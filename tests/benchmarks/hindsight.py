@@ -98,8 +98,8 @@ def main():
             bars.at_most("CPU time against /bin/true", cost.cpu_seconds / base.cpu_seconds, 1)
             # A child's peak is never reported below its parent's.
             assert cost.megabytes > base.megabytes
-            growth = cost.megabytes / replayed(repo, transcript, CALLS // 4).megabytes
-            bars.at_most(f"{cost.megabytes:.0f} MB against a quarter of the calls", growth, 1.05)
+            growth = replayed(repo, transcript, 3 * CALLS).megabytes / cost.megabytes
+            bars.at_most(f"memory for three times the calls, against {cost.megabytes:.0f} MB", growth, 1.05)
     return bars.exit_code
 
 
