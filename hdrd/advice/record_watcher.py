@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from hdrd.files.view import is_within, open_regular
 from hdrd.records.config import CONFIG_FILE
 from hdrd.records.discovery import Found
-from hdrd.records.names import is_page, markdown_stem
+from hdrd.records.names import file_of, is_log, is_page, page_stem
 from hdrd.trust.record_cache import stamp_of
 from hdrd.workspace.barrier import open_barrier
 from hdrd.workspace.roots import enclosing
@@ -42,13 +42,13 @@ class RecordWatcher:
     def follow(self, found: Found) -> None:
         """Watch these records, their folders and their index pages. Call it before reading them."""
         self._homes = [os.path.normpath(f"{self._root}/{folder}") for folder in found.folders]
-        files = [f"{self._root}/{path}" for path in found.paths]
+        files = [f"{self._root}/{path}" for path in dict.fromkeys(map(file_of, found.paths))]
         holding = {*self._homes, *map(os.path.dirname, files)}
         holding |= {os.path.dirname(os.path.realpath(file)) for file in filter(os.path.islink, files)}
         for folder in {above for home in holding for above in enclosing(home)} - self._folders.keys():
             if folder in holding or is_within(folder, self._root):
                 self._watch(folder)
-        pages = [path for folder in holding for path in self._folders[folder][1] if markdown_stem(path)]
+        pages = [path for folder in holding for path in self._folders[folder][1] if page_stem(path)]
         settings = [f"{self._root}/{CONFIG_FILE}", f"{self._root}/.adr-dir"]
         self._files = {path: stamp_of(path) for path in (*files, *pages, *settings)}
 
@@ -66,9 +66,9 @@ class RecordWatcher:
         name = os.path.basename(path)
         if path in self._files or name in _SETTINGS:
             return True
-        if stem := markdown_stem(name):
+        if stem := page_stem(name):
             is_at_home = any(is_within(path, home) for home in self._homes if home != self._root)
-            return is_at_home or (not is_page(stem) and _could_be_record(path, self._root))
+            return is_at_home or is_log(stem) or (not is_page(stem) and _could_be_record(path, self._root))
         if path in self._folders and any(is_within(file, path) for file in self._files):
             return True
         if _is_searched(name) and os.path.isdir(path) and not os.path.islink(path):
@@ -95,7 +95,7 @@ class RecordWatcher:
                 continue
             for path in sorted(self._watch(folder)):
                 name = os.path.basename(path)
-                if markdown_stem(name) or name in _SETTINGS:
+                if page_stem(name) or name in _SETTINGS:
                     files.append(path)
                 else:
                     (queue.appendleft if _LIKELY.search(name) else queue.append)(path)
@@ -113,7 +113,7 @@ def _entries(folder: str) -> Iterable[str]:
             return [
                 entry.path
                 for entry in entries
-                if markdown_stem(entry.name)
+                if page_stem(entry.name)
                 or entry.name in _SETTINGS
                 or (
                     entry.is_dir(follow_symlinks=False)
@@ -132,7 +132,7 @@ def _is_searched(name: str) -> bool:
 
 
 def _could_be_record(path: str, root: str) -> bool:
-    """A quick guess, so that saving some other Markdown file starts no search of the whole tree."""
+    """A quick guess, so that saving some other page starts no search of the whole tree."""
     if re.search("(?i)adr|decision", path.removeprefix(root)):
         return True
     try:

@@ -12,7 +12,8 @@ from hdrd.cli.shapes.records import RecordJson
 from hdrd.errors import HdrError
 from hdrd.records.collection import load_collection
 from hdrd.records.discovery import existing
-from hdrd.records.source import Source
+from hdrd.records.names import page_stem
+from hdrd.records.reader import read_lines
 from hdrd.records.writing import amend, decide, indexing, numbers
 from hdrd.records.writing.promote import find_in_vault, promote
 from hdrd.records.writing.renumber import newcomer, renumber
@@ -45,14 +46,16 @@ def list_records(
     for record in records:
         for problem in record.problems:
             warn(f"{record.path}:{problem.line}: {problem.value}")
+    for unread in collection.unread:
+        warn(str(unread))
     if as_json:
         print_json({"folders": collection.folders, "records": list(map(RecordJson.of, records))})
         return
-    if not collection.records:
+    if not collection.records and not collection.unread:
         say("No records found. Write one with `hdr decide --title T`, or name their folder with --dir.")
     width = max((len(record.label) for record in records), default=0)
     for home in dict.fromkeys(map(collection.home, records)):
-        say(f"{home or '.'}/")
+        say(home if page_stem(home.rpartition("/")[2]) else f"{home or '.'}/")
         for record in (record for record in records if collection.home(record) == home):
             shown = record.status_raw if record.status == "other" else record.status
             successors = ", ".join(
@@ -79,7 +82,7 @@ def show(ref: Ref, folder: DirOption = None, root: RootOption = None, as_json: J
         }
         print_json(RecordJson.of(record).fields() | details)
         return
-    text = Source.read(f"{collection.root}/{record.path}").text
+    text = "\n".join(read_lines(collection.root, record.path)).lstrip("\n")
     say(record.path + (f" is superseded; read {', '.join(successors)} instead." if successors else ""))
     say("", *text.rstrip().split("\n"))
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from hdrd.errors import HdrError
 from hdrd.records import names
 from hdrd.records.dates import parse_date, shows_day_first
-from hdrd.records.discovery import Override, discover
+from hdrd.records.discovery import Override, Unread, discover
 from hdrd.records.index import Index, front_pages, parse_index
 from hdrd.records.mentions import named_tests
 from hdrd.records.model import Mention, Record, Supersession
@@ -23,10 +23,13 @@ _NUMBER = re.compile(r"(?i)(?!hdr)(?:[a-z]+[-_ ]?)?#?([0-9]{1,9})")
 
 
 class Collection:
-    def __init__(self, root: str, folders: list[str], records: Iterable[Record]) -> None:
+    def __init__(
+        self, root: str, folders: list[str], records: Iterable[Record], unread: Iterable[Unread] = ()
+    ) -> None:
         """`records` are as the reader returns them. They are copied, so a caller can cache them."""
         self.root = root
         self.folders = folders
+        self.unread = list(unread)
         self._as_read = {record.path: record for record in records}
         copies = map(replace, self._as_read.values())
         self.records = sorted(copies, key=lambda record: (self.home(record), record.number or 0, record.slug))
@@ -47,19 +50,25 @@ class Collection:
 
     def with_records(self, changed: Iterable[Record]) -> "Collection":
         """The collection as it will be once these new or edited records are written."""
-        return Collection(self.root, self.folders, [*self._as_read.values(), *changed])
+        return Collection(self.root, self.folders, [*self._as_read.values(), *changed], self.unread)
 
     def home(self, record: Record) -> str:
-        """The one of `folders` that holds the record."""
+        """The one of `folders` that holds the record, or the log that it is an entry of."""
+        if record.is_in_log:
+            return record.file
         holding = (folder for folder in self.folders if not folder or record.path.startswith(f"{folder}/"))
         return max(holding, key=len, default=record.folder)
 
     def below(self, folder: str) -> list[Record]:
-        return [record for record in self.records if not folder or record.path.startswith(f"{folder}/")]
+        files = (record for record in self.records if not record.is_in_log)
+        return [record for record in files if not folder or record.path.startswith(f"{folder}/")]
 
     def matches(self, ref: str, near: str | None = None) -> list[Record]:
         """The records that a number, slug, file name or path can mean, to a reader in the folder `near`."""
         ref = unquote(ref.strip()).removeprefix(f"{self.root}/").replace("\\", "/")
+        ref = ref.removeprefix("ref://")
+        if entry := self.by_path.get(ref):
+            return [entry]
         ref = ref if ref.startswith("#") else re.sub(r"(?:/|\.html)?(?:#.*)?$", "", ref, count=1)
         for base in (near or "", ""):
             if exact := self.by_path.get(posixpath.normpath(posixpath.join(base, ref))):
@@ -72,7 +81,7 @@ class Collection:
         if len(found) > 1 and near is not None:
             shared = [shared_depth(near, record.folder) for record in found]
             found = [record for record, depth in zip(found, shared, strict=True) if depth == max(shared)]
-        return found
+        return [record for record in found if not record.is_in_log] or found
 
     def find(self, ref: str) -> Record:
         """The one record that `ref` names; raises HdrError if there is none or several."""
@@ -103,7 +112,7 @@ class Collection:
 
     def linked(self, record: Record) -> list[Record]:
         """The records that `record` links to, with Markdown links or wikilinks."""
-        refs = [link.value for link in (*record.links, *record.wikilinks) if "://" not in link.value]
+        refs = [link.value for link in (*record.links, *record.wikilinks) if is_local(link.value)]
         targets = (self._resolve(ref, record) for ref in refs if not ref.startswith("#"))
         return [self.by_path[path] for path in dict.fromkeys(targets) if path and path != record.path]
 
@@ -155,7 +164,9 @@ class Collection:
         )
 
     def _read_indexes(self) -> Iterator[Index]:
-        holding = {record.folder for record in self.records if record.slug in record.path.rpartition("/")[2]}
+        holding = {
+            record.folder for record in self.below("") if record.slug in record.path.rpartition("/")[2]
+        }
         for folder in sorted(holding.union(self.folders)):
             for path, lines in front_pages(self.root, folder):
                 index = parse_index(path, lines)
@@ -187,6 +198,10 @@ class Collection:
                         record.guard_tests += tuple(Mention(test, row.line, index.path) for test in tests)
 
 
+def is_local(target: str) -> bool:
+    return "://" not in target.removeprefix("ref://")
+
+
 def shared_depth(first: str, second: str) -> int:
     """How many leading folders two relative paths have in common."""
     common = posixpath.commonpath([f"/{first}", f"/{second}"]).rstrip("/")
@@ -203,5 +218,5 @@ def _with_mirror(links: tuple[Supersession, ...], old: Record, clause: str) -> t
 
 
 def load_collection(root: str, override: Override = None) -> Collection:
-    folders, paths = discover(root, override)
-    return Collection(root, folders, (read_record(root, path) for path in paths))
+    folders, paths, unread = discover(root, override)
+    return Collection(root, folders, (read_record(root, path) for path in paths), unread)

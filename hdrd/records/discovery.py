@@ -10,12 +10,15 @@ from hdrd.errors import HdrError, reason
 from hdrd.files.view import open_regular, read_regular
 from hdrd.records import names
 from hdrd.records.config import CONFIG_FILE, load_config
+from hdrd.records.source import Source
+from hdrd.text import some
 
 Override = str | os.PathLike[str] | None
 MAX_FOLDERS = 4000
 """How many folders a search visits, nearest the root first."""
 MAX_RECORDS = 50_000
 _MAX_DEPTH = 7
+_MAX_LOG_DEPTH = 3
 _HEAD_BYTES = 8192
 _RECORD_FOLDER = re.compile(
     r"(?i)\.?(?:\d+[-_])?(?:m?adrs?|(?:(?:arch|architecture|architectural|design|tech|technical)[-_ ]?)?"
@@ -29,21 +32,39 @@ _SAMPLES = {"test", "tests", "testdata", "fixtures", "__fixtures__", "__tests__"
 _HIDDEN_BUT_SEARCHED = (".github", ".docs", ".architecture")
 _STATUS = r"(?im)^[\W_]{0,8}status[\W_]{1,80}(?:accepted|proposed|super[sc]eded|rejected|deprecated|approved)"
 _ANY_FIELD = r"(?im)^[\W_]{0,8}(?:status|date|deciders)[*_ ]*(?:[:|]|\r?$)"
-_DECISION = r"(?im)^(?:#+ *|\*\*)?(?:\d\. *)?decision(?: outcome)?[*: ]*\r?$"
-_CONTEXT = r"(?im)^#+ *(?:\d\. *)?(?:context|consequences|considered options)"
-_ADR_TITLE = r"(?im)^# +ADR[- ]?\d"
+_DECISION = r"(?im)^(?:[#=]+ *|\*\*)?(?:\d\. *)?decision(?: outcome)?[*: ]*\r?$"
+_CONTEXT = r"(?im)^(?:[#=]+ *|(?=.*\n[-=*#~^]{3}))(?:\d\. *)?(?:[ck]ontext|consequences|considered options)"
+_ADR_TITLE = r"(?im)^(?:[#=] +|(?=.*\n[-=*#~^]{3}))ADR[- ]?\d"
+_LOGGED = r"(?im)^ *(?:[-*|]|\d+\.|\*\*)[^\n\[<]{0,60}(?:\d{4}-\d\d-\d\d|\d\d[-/.]\d\d[-/.]\d{4}|\b(?:adr|d|dec)-?\d+\b)[^\n\[<]*$"
+_DOCUMENTS = {".txt", ".org", ".html", ".pdf", ".doc", ".docx", ".odt", ".tex", ".typ", ".textile", ".wiki"}
+_DOCUMENTS |= {".mediawiki", ".qmd", ".rmd", ".asc", ".ad", ".rest", ".mdown", ".mkd"}
+_DATA = {".yaml", ".yml", ".json", ".toml", ".xml", ".ipynb", ""}
+_READ = "Markdown, reStructuredText and AsciiDoc"
+
+
+class Unread(NamedTuple):
+    """A file or folder that looks like records and is not read."""
+
+    path: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}"
 
 
 class Found(NamedTuple):
     folders: list[str]
     paths: list[str]
+    unread: tuple[Unread, ...] = ()
 
 
 class _Listing(NamedTuple):
     stems: dict[str, str]
-    """Each Markdown file's name without its extension, by file name."""
+    """Each page's name without its extension, by file name."""
     folders: list[str]
     markers: set[str]
+    others: list[str]
+    """The files in no format that is read."""
 
 
 def record_folders(root: str, override: Override = None) -> list[str]:
@@ -57,12 +78,20 @@ def record_paths(root: str, override: Override = None) -> list[str]:
 
 def discover(root: str, override: Override = None) -> Found:
     chosen = _chosen_folders(root, override)
-    sets = {} if chosen else dict(_search(root))
+    seen: dict[str, _Listing] = {}
+    sets = {} if chosen else dict(_search(root, seen))
     sets = sets or {folder: _records_below(root, folder) for folder in chosen or _linked_folders(root)}
+    seen |= {folder: _list(root, folder) for folder in sets if folder not in seen}
     paths = sorted({path for members in sets.values() for path in members})
+    unread = []
+    for folder, listing in seen.items():
+        if not sets.get(folder):
+            logged, unsplit = _logs(root, folder, listing, is_home=folder in sets)
+            paths, unread = paths + logged, unread + unsplit
+        unread += _in_other_formats(folder, listing, is_home=folder in sets)
     if len(paths) > MAX_RECORDS:
         raise HdrError(f"{root}: {len(paths)} records; the limit is {MAX_RECORDS}.\nChoose some with --dir.")
-    return Found(list(sets), paths)
+    return Found(list(sets), paths, tuple(unread))
 
 
 def existing(root: str, override: Override) -> Override:
@@ -94,7 +123,7 @@ def _folder(root: str, given: str, origin: str) -> str:
     return "" if relative == "." else relative
 
 
-def _search(root: str) -> Iterator[tuple[str, list[str]]]:
+def _search(root: str, seen: dict[str, _Listing]) -> Iterator[tuple[str, list[str]]]:
     queue = deque([""])
     declared: set[str] = set()
     for _ in range(MAX_FOLDERS):
@@ -106,6 +135,8 @@ def _search(root: str) -> Iterator[tuple[str, list[str]]]:
         listing = _list(root, folder)
         if folder and ".git" in listing.markers:
             continue
+        if folder.count("/") < _MAX_LOG_DEPTH or _RECORD_FOLDER.fullmatch(folder.rpartition("/")[2]):
+            seen[folder] = listing
         if ".adr-dir" in listing.markers and (named := _adr_dir(root, folder)) is not None:
             declared.add(named)
             yield named, _records_below(root, named, listing if named == folder else None)
@@ -156,7 +187,7 @@ def _adr_dir(root: str, folder: str) -> str | None:
 
 
 def _list(root: str, folder: str) -> _Listing:
-    listing = _Listing({}, [], set())
+    listing = _Listing({}, [], set(), [])
     try:
         with os.scandir(f"{root}/{folder}") as entries:
             for entry in entries:
@@ -166,8 +197,10 @@ def _list(root: str, folder: str) -> _Listing:
                 elif entry.is_dir(follow_symlinks=False):
                     if name not in _SKIPPED:
                         listing.folders.append(name)
-                elif stem := names.markdown_stem(name):
+                elif stem := names.page_stem(name):
                     listing.stems[name] = stem
+                else:
+                    listing.others.append(name)
     except OSError:
         pass  # A folder that cannot be listed holds no record that can be read.
     listing.folders.sort()
@@ -195,6 +228,47 @@ def _records_below(root: str, top: str, known: _Listing | None = None) -> list[s
     if serial or not top:
         others = [path for path in others if _resembles_record(_head(root, path))]
     return serial + others
+
+
+def _logs(root: str, folder: str, listing: _Listing, *, is_home: bool) -> tuple[list[str], list[Unread]]:
+    """The entries of the folder's logs, and the logs that have decisions but no heading for each."""
+    paths, unread = list[str](), list[Unread]()
+    for name, stem in sorted(listing.stems.items()):
+        is_front_page = is_home and stem.lower() in names.FRONT_PAGES
+        if not (names.is_log(stem) or is_front_page):
+            continue
+        from hdrd.records.logs import entries  # A repository without records loads no parser.
+
+        path = join(folder, name)
+        try:
+            source = Source.read(f"{root}/{path}")
+        except OSError as error:
+            unread += [Unread(path, f"cannot be read: {reason(error)}")] * (not is_front_page)
+            continue
+        slugs = list(entries(path, tuple(source.lines)))
+        if is_front_page:  # Its numbered headings may be the steps of a guide.
+            slugs = [slug for slug in slugs if re.match(r"adr-?\d|\d{3}", slug)]
+        paths += [f"{path}#{slug}" for slug in slugs]
+        if not slugs and len(re.findall(_LOGGED, source.text)) > 1:
+            unread.append(Unread(path, "lists decisions, but is not read: give each a heading of its own"))
+    return paths, unread
+
+
+def _in_other_formats(folder: str, listing: _Listing, *, is_home: bool) -> list[Unread]:
+    """Documents named like records. One that shares a record's number is that record's attachment."""
+    is_home = is_home or bool(_RECORD_FOLDER.fullmatch(folder.rpartition("/")[2]))
+    taken = {names.parse_name(stem)[1:3] for stem in listing.stems.values() if names.is_serial(stem)}
+    found = []
+    for name in sorted(listing.others):
+        stem, ending = os.path.splitext(name)
+        if ending.lower() in _DOCUMENTS or (is_home and not taken and ending.lower() in _DATA):
+            parsed = names.parse_name(stem)
+            is_named = parsed.is_serial and (is_home or "adr" in parsed.prefix.lower())
+            is_log = names.is_log(stem) and stem not in listing.stems.values() and ending != ".html"
+            if is_log or (is_named and parsed[1:3] not in taken and not names.is_page(stem)):
+                found.append(name)
+    cause = f"{some(found)} {'looks' if len(found) == 1 else 'look'} like records, but only {_READ} are read"
+    return [Unread(folder or ".", cause)] if found else []
 
 
 def _own_page(folder: str, listing: _Listing) -> str | None:

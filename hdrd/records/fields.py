@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from hdrd.records.dates import parse_date
+from hdrd.records.formats.base import Rows
 from hdrd.records.front_matter import InvalidYaml, yaml_fields
 from hdrd.records.labels import fold
 from hdrd.records.markdown import Block, Cell, Page, plain
@@ -57,7 +58,9 @@ def keyed_fields(lines: list[str], first: int, last: int, style: Style) -> list[
     return fields
 
 
-def page_fields(page: Page, sections: list[Section], head_end: int) -> list[Field]:
+def page_fields(
+    page: Page, sections: list[Section], head_end: int, tables: list[tuple[Block, Rows]]
+) -> list[Field]:
     """The fields in the Markdown itself. The head, up to line `head_end`, comes before the first section."""
     regions = [Block(1, head_end)]
     regions += [Block(each.line, each.end_line) for each in sections if _HEAD_SECTION.fullmatch(each.name)]
@@ -70,9 +73,13 @@ def page_fields(page: Page, sections: list[Section], head_end: int) -> list[Fiel
         if in_head(fence.line):
             keyed = keyed_fields(page.lines, fence.line + 1, fence.end_line - 1, Style.FENCED)
             fields += keyed if fence.line > head_end else _telling(keyed)
-    for table in page.tables:
+    own = [
+        (table, [[(line, cell) for cell in row] for line, row in page.rows(table).items()])
+        for table in page.tables
+    ]
+    for table, rows in (*own, *tables):
         if in_head(table.line):
-            fields += _table_fields(page.rows(table))
+            fields += _table_fields(rows)
     labelled = list(_labelled_fields(page))
     fields += [field for field in labelled if in_head(field.line) or field.name in _ANYWHERE]
     fields += _section_fields(page, sections, {field.line for field in fields if field.name in _TELLING})
@@ -85,21 +92,21 @@ def _telling(fields: list[Field]) -> list[Field]:
     return fields if any(field.name in _TELLING for field in fields) else []
 
 
-def _table_fields(rows: dict[int, list[Cell]]) -> list[Field]:
+def _table_fields(rows: Rows) -> list[Field]:
     """A table has its labels down the first column, or across the header above one row of values."""
 
-    def field(label: Cell, value: Cell, line: int) -> Field:
-        name = plain(label.text).rstrip(":")
+    def field(label: tuple[int, Cell], placed: tuple[int, Cell]) -> Field:
+        name, (line, value) = plain(label[1].text).rstrip(": "), placed
         return Field(fold(name), name, value.text, Style.TABLE, line, line, value.start, value.end)
 
-    down = _telling([field(row[0], row[1], line) for line, row in rows.items() if len(row) > 1])
-    header, *body = rows.values()
+    down = _telling([field(row[0], row[1]) for row in rows if len(row) > 1])
+    header, *body = rows
     is_down = not body or len(down) > 1 + (len(header) > 2)
     # `| Field | Value |` only heads the table; `| Status | Accepted |` in its place is a field.
-    down = [each for each in down if each.line > min(rows) or each.name in _HEADER_FIELDS]
+    down = [each for each in down if (header and each.line > header[-1][0]) or each.name in _HEADER_FIELDS]
     if is_down:
         return down
-    across = [field(label, value, max(rows)) for label, value in zip(header, body[-1], strict=False)]
+    across = [field(label, value) for label, value in zip(header, body[-1], strict=False)]
     return max(down, _telling(across), key=lambda fields: sum(field.name in _TELLING for field in fields))
 
 

@@ -52,8 +52,9 @@ class Habits:
     def documented_template(self) -> Record | None:
         """A template that the front page spells out, and so prescribes."""
         for path, lines in front_pages(self._root, self.home):
-            for fence in parse_page(lines).fences:
-                example = parse_record(path, lines[fence.line : fence.end_line - 1])
+            page = parse_page(lines, path)
+            for fence in page.fences:
+                example = parse_record(path, page.lines[fence.line : fence.end_line - 1])
                 if example.section("decision"):
                     return example
         return None

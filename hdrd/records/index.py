@@ -65,18 +65,16 @@ def front_pages(root: str, folder: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def pages(root: str, folder: str) -> list[str]:
-    """The Markdown files of a folder that are no records: front pages and templates."""
+    """The pages of a folder that are no records: front pages and templates."""
     try:
         listed = sorted(os.listdir(f"{root}/{folder}"))
     except OSError:
         return []
-    return [
-        join(folder, name) for name in listed if (stem := names.markdown_stem(name)) and names.is_page(stem)
-    ]
+    return [join(folder, name) for name in listed if (stem := names.page_stem(name)) and names.is_page(stem)]
 
 
 def parse_index(path: str, lines: list[str]) -> Index:
-    page = parse_page(lines)
+    page = parse_page(lines, path)
     targets: dict[int, str] = {}
     for link in (*page.links, *page.wikilinks):
         if names.is_serial(names.slug_of(link.value.rstrip("/"))) or link.value.endswith(names.EXTENSIONS):

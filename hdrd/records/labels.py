@@ -23,7 +23,7 @@ _SYNONYMS = {
     "options": "considered options, options considered, alternatives, alternatives considered, "
     "considered alternatives, rejected alternatives, alternativen, optionen, alternativas, opciones, "
     "alternativas consideradas, альтернативы, 選択肢, 代替案, 备选方案, 대안",
-    "consequences": "implications, konsequenzen, conséquences, consecuencias, consequências, conseguenze, "
+    "consequences": "consequence, implications, konsequenzen, conséquences, consecuencias, consequências, conseguenze, "
     "gevolgen, последствия, 結果, 影響, 后果, 影响, 결과",
 }
 _NAMES = {label: name for name, labels in _SYNONYMS.items() for label in labels.split(", ")}

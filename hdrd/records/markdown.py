@@ -6,6 +6,7 @@ import re
 from typing import Any, NamedTuple
 
 import pyromark
+from msgspec.structs import replace
 
 from hdrd.records.model import Mention
 
@@ -50,14 +51,20 @@ class Page:
         sizes = (len(line.encode()) + 1 for line in lines[skip:])
         self._offsets = list(itertools.accumulate(sizes))
         events: Any = pyromark.events_with_range("\n".join(lines[skip:]), options=_OPTIONS)
+        in_link = False
         for event, span in events:
             if type(event) is not dict:
                 continue
+            if in_link and (text := event.get("Text") or event.get("Code")):
+                self.links[-1] = replace(self.links[-1], label=self.links[-1].label + text)
+            in_link = in_link and event.get("End") != "Link"
             if code := event.get("Code"):
                 self.code_spans.append(Mention(code, self._line_at(span["start"])))
             elif tag := event.get("Start"):
                 kind, detail = next(iter(tag.items())) if type(tag) is dict else (tag, None)
+                known = len(self.links)
                 self._add(kind, detail, self._line_at(span["start"]), self._line_at(span["end"] - 1))
+                in_link = in_link or (kind == "Link" and len(self.links) > known)
 
     def _line_at(self, offset: int) -> int:
         return self.skip + bisect.bisect_right(self._offsets, offset) + 1

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from hdrd.records.names import file_of
 from hdrd.records.statuses import ENDED
 
 _DIGITS = re.compile("[0-9]+")
@@ -58,6 +59,8 @@ class Mention(Struct, frozen=True):
     line: int
     source: str = ""
     """The index page, if it stands there and not in the record."""
+    label: str = ""
+    """A link's text."""
 
 
 def split_test(written: str) -> tuple[str, str]:
@@ -87,7 +90,7 @@ class Supersession(Struct, frozen=True):
 
 class Record(Struct, kw_only=True):
     path: str
-    """Relative to the root."""
+    """Relative to the root. An entry of a log has `#` and its slug after the file's path."""
     number: int | None
     slug: str
     """The file name without its extension."""
@@ -121,6 +124,14 @@ class Record(Struct, kw_only=True):
     @property
     def is_live(self) -> bool:
         return self.status not in ENDED and all(link.clause for link in self.superseded_by)
+
+    @property
+    def file(self) -> str:
+        return file_of(self.path)
+
+    @property
+    def is_in_log(self) -> bool:
+        return self.file != self.path
 
     @property
     def folder(self) -> str:

@@ -3,11 +3,23 @@
 import re
 from typing import NamedTuple
 
-EXTENSIONS = (".md", ".markdown", ".mdx")
+FORMATS = dict.fromkeys((".md", ".markdown", ".mdx"), "markdown") | {
+    ".rst": "rst",
+    ".adoc": "asciidoc",
+    ".asciidoc": "asciidoc",
+}
+"""The module in `formats` for each extension."""
+EXTENSIONS = tuple(FORMATS)
+_LOG_ENTRY = re.compile(rf"(?is)(.*?(?:{'|'.join(map(re.escape, EXTENSIONS))}))#([^/.]+)")
+_LOG = re.compile(
+    r"(?i)(?:(?:arch|architecture|architectural|design|tech|technical|key|project)[-_ ]?)?"
+    r"(?:decisions|decisions?[-_ ]?(?:records?|logs?)|adrs?(?:[-_]log)?)"
+)
 FRONT_PAGES = ("readme", "index", "_index")
 _PAGES = {
     *FRONT_PAGES,
     "toc",
+    "nav",
     "summary",
     "contents",
     "contributing",
@@ -18,6 +30,10 @@ _PAGES = {
 }
 _TEMPLATE_WORDS = {"template", "adr", "madr", "decision", "record", "architecture", "architectural"}
 _TEMPLATE_WORDS |= {"short", "long", "full", "bare", "minimal", "use", "this", "title", "index", "readme"}
+_BLANK_FORM = re.compile(
+    r"[\W\d_]*(?:m?adr[\W\d_]*)?(?:empty|blank|skeleton|boilerplate|vorlage|mod[eè]le|gabarit|plantilla|modelo)"
+    r"(?:[-_ ](?:m?adr|decision|record))*"
+)
 _NAME = re.compile(
     r"(?i)(?P<prefix>(?:[a-z]+[-_])?(?:m?adr|ad|adl|[a-z]?dr|dec|decision|rfc|d)[-_ .]?"
     r"|(?:[a-z]+[-_])?adr[-_](?:[a-z]+[-_]){1,2}(?=0\d)|[a-z]{1,12}[-_]?(?=0\d\d)|)"
@@ -62,17 +78,30 @@ def is_serial(stem: str) -> bool:
     return _NAME.fullmatch(stem) is not None
 
 
-def markdown_stem(file_name: str) -> str | None:
-    """The name without its extension, unless it is no Markdown file or an editor's hidden copy."""
+def page_stem(file_name: str) -> str | None:
+    """The name without its extension, unless it is in no format that is read, or an editor's hidden copy."""
     if file_name.lower().endswith(EXTENSIONS) and not file_name.startswith((".", "~")):
         return file_name.rpartition(".")[0]
     return None
 
 
+def file_of(path: str) -> str:
+    """The file that holds a record. An entry of a log has the path `docs/DECISIONS.md#slug`."""
+    entry = _LOG_ENTRY.fullmatch(path) if "#" in path else None
+    return entry[1] if entry else path
+
+
+def is_log(stem: str) -> bool:
+    """Whether a file of this name may hold many decisions."""
+    return _LOG.fullmatch(stem) is not None
+
+
 def slug_of(path: str) -> str:
     """A record kept as `0007-use-go/README.md` is named by its folder."""
+    if entry := _LOG_ENTRY.fullmatch(path):
+        return entry[2]
     folder, _, name = path.rpartition("/")
-    stem = markdown_stem(name) or name
+    stem = page_stem(name) or name
     parent = folder.rpartition("/")[2]
     return parent if not is_serial(stem) and is_own_folder(parent) and is_main_page(stem) else stem
 
@@ -94,6 +123,8 @@ def is_main_page(stem: str) -> bool:
 def is_template(stem: str) -> bool:
     """`0000-template` is one; `0007-email-template` is a record."""
     lower = stem.lower()
+    if _BLANK_FORM.fullmatch(lower):
+        return True
     if "template" not in lower:
         return ("xxx" in lower or "nnn" in lower) and bool(re.match(r"(?:adr[-_]?)?(?:x{3,}|n{3,})\b", lower))
     name = parse_name(lower)
@@ -108,4 +139,4 @@ def is_page(stem: str) -> bool:
     lower = stem.lower()
     if lower.endswith(("index", "readme")):
         lower = re.sub(r"^(?:adrs?|decisions?)?[-_]?0*[-_]?", "", lower)
-    return lower.partition(".")[0] in _PAGES or is_template(stem)
+    return lower.partition(".")[0] in _PAGES or is_template(stem) or is_log(stem)

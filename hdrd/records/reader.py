@@ -1,5 +1,6 @@
 """Reading one record. A messy file is read as far as it can be, and never dropped."""
 
+import dataclasses
 import re
 from urllib.parse import unquote
 
@@ -7,11 +8,14 @@ from hdrd.errors import reason
 from hdrd.records import mentions
 from hdrd.records.dates import parse_date
 from hdrd.records.fields import DATE_FIELDS, keyed_fields, page_fields
+from hdrd.records.formats import MARKDOWN, format_of
+from hdrd.records.formats.base import View
 from hdrd.records.front_matter import InvalidYaml, front_matter_span, yaml_fields
 from hdrd.records.labels import CORE_SECTIONS, fold
+from hdrd.records.logs import entries
 from hdrd.records.markdown import Heading, Page, plain
 from hdrd.records.model import Field, Mention, Record, Section, Style
-from hdrd.records.names import parse_name, slug_of
+from hdrd.records.names import file_of, parse_name, slug_of
 from hdrd.records.source import Source
 from hdrd.records.statuses import ENDED, before_ending, normalise_status
 from hdrd.records.supersession import read_supersession
@@ -27,7 +31,7 @@ _UNNUMBERED_PREFIX = re.compile(r"(?i)(?:ADR|architectur\w+ decision record(?: \
 def read_record(root: str, path: str) -> Record:
     """Never raises: a file that cannot be read is a record with only a name and a problem."""
     try:
-        lines, problem = Source.read(f"{root}/{path}").lines, "is empty"
+        lines, problem = read_lines(root, path), "is empty"
     except OSError as error:
         lines, problem = [""], f"cannot be read: {reason(error)}"
     record = parse_record(path, lines)
@@ -36,19 +40,44 @@ def read_record(root: str, path: str) -> Record:
     return record
 
 
-def parse_page(lines: list[str]) -> Page:
-    span = front_matter_span(lines)
-    return Page(lines, span[1] if span else 0)
+def read_lines(root: str, path: str) -> list[str]:
+    """A record's lines. Above an entry of a log they are blank, so that each keeps its number."""
+    file = file_of(path)
+    lines = Source.read(f"{root}/{file}").lines
+    if file == path:
+        return lines
+    first, last = entries(file, tuple(lines)).get(slug_of(path), (1, 0))
+    return [*[""] * (first - 1), *lines[first - 1 : last], ""]
+
+
+def view_of(lines: list[str], path: str) -> View:
+    """Front matter is the same in every format, so the format does not see it."""
+    span, form = front_matter_span(lines), format_of(path)
+    if span is None or form is MARKDOWN:
+        return form.view(lines, path)
+    view = form.view([*[""] * span[1], *lines[span[1] :]], path)
+    return dataclasses.replace(view, lines=[*lines[: span[1]], *view.lines[span[1] :]])
+
+
+def parse_page(lines: list[str], path: str = "") -> Page:
+    """The page as Markdown, line for line. `path` tells the format that `lines` are in."""
+    return _page(view_of(lines, path))
+
+
+def _page(view: View) -> Page:
+    span = front_matter_span(view.lines)
+    return Page(view.lines, span[1] if span else 0)
 
 
 def parse_record(path: str, lines: list[str]) -> Record:
     slug = slug_of(path)
-    page = parse_page(lines)
+    view = view_of(lines, path)
+    page = _page(view)
     fields, problems = _front_matter(lines)
     heading = _title_heading(page)
     sections = _sections(page, heading)
     head_end = sections[0].line - 1 if sections else len(lines)
-    fields += page_fields(page, sections, head_end)
+    fields += page_fields(page, sections, head_end, view.tables)
     record = Record(
         path=path,
         number=parse_name(slug).number,
@@ -58,7 +87,7 @@ def parse_record(path: str, lines: list[str]) -> Record:
         fields=tuple(fields),
         sections=tuple(sections),
         body=_body(page, heading, fields, head_end),
-        links=tuple(Mention(unquote(link.value), link.line) for link in page.links),
+        links=tuple(Mention(unquote(link.value), link.line, label=link.label) for link in page.links),
         wikilinks=_wikilinks(page),
         enforced_by=tuple(
             rule for field in fields if field.name == "enforced_by" for rule in mentions.rule_ids(field)
@@ -68,7 +97,7 @@ def parse_record(path: str, lines: list[str]) -> Record:
         ),
         code_references=tuple(mentions.code_references(page)),
         code_spans=tuple(span for span in page.code_spans if "." in span.value and " " not in span.value),
-        problems=tuple(problems),
+        problems=(*problems, *view.problems),
     )
     _set_title(record, heading)
     _set_status(record, page)

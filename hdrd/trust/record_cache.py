@@ -20,13 +20,14 @@ from hdrd.files.view import read_regular
 from hdrd.records.caches import mark_used
 from hdrd.records.discovery import Found
 from hdrd.records.model import Record
-from hdrd.records.source import Source
+from hdrd.records.names import file_of
 from hdrd.trust.subjects import Structure, Subject, record_subject
 from hdrd.workspace.stamps import UNTRUSTED, trusted_stamp
 
 if TYPE_CHECKING:
     from hdrd.records.collection import Collection
 
+_FORMAT = 2
 _MISSING = -1
 _WORTH_SAVING = 25
 """Parsing fewer records than this costs less than saving them would."""
@@ -52,13 +53,13 @@ class RecordCache:
     def __init__(self, root: str) -> None:
         self._root = root
         self._outlines: dict[str, _Outline] = {}
-        name = hashlib.sha256(os.fsencode(f"{__version__} {root}")).hexdigest()[:24]
+        name = hashlib.sha256(os.fsencode(f"{__version__} {_FORMAT} {root}")).hexdigest()[:24]
         self._saved = f"{state_folder()}/outlines/{name}.msgpack"
 
     def unparsed(self, paths: list[str]) -> dict[str, int]:
         """The files that are new or have changed since they were parsed, each with its stamp."""
         self._outlines = self._outlines or self._load()
-        stamps = ((path, stamp_of(f"{self._root}/{path}")) for path in paths)
+        stamps = ((path, stamp_of(f"{self._root}/{file_of(path)}")) for path in paths)
         return {
             path: stamp
             for path, stamp in stamps
@@ -107,11 +108,11 @@ class RecordCache:
 
 
 def _outline(root: str, path: str, stamp: int) -> _Outline:
-    from hdrd.records.reader import parse_record
+    from hdrd.records.reader import parse_record, read_lines
     from hdrd.trust.structure import read_structure
 
     try:
-        lines = Source.read(f"{root}/{path}").lines
+        lines = read_lines(root, path)
     except OSError as error:
         return _Outline(stamp, parse_record(path, [""]), Structure(problems=(reason(error),)))
     record = parse_record(path, lines)

@@ -11,8 +11,7 @@ from hdrd.records.dates import parse_date
 from hdrd.records.front_matter import InvalidYaml, scalars, yaml_fields
 from hdrd.records.markdown import cells
 from hdrd.records.model import Record, Style
-from hdrd.records.reader import parse_page
-from hdrd.records.source import Source
+from hdrd.records.reader import parse_page, read_lines
 from hdrd.text import one_line
 from hdrd.trust.passages import items, passages, split_item, topic_of, without_comments
 from hdrd.trust.path_patterns import Pattern
@@ -73,7 +72,7 @@ def read_structure(record: Record, lines: list[str]) -> Structure:
 
 def affected_paths(root: str, record: Record) -> list[str]:
     try:
-        lines = Source.read(f"{root}/{record.path}").lines
+        lines = read_lines(root, record.path)
     except OSError:
         return []
     return [pattern.text for pattern in read_structure(record, lines).affected]
@@ -81,7 +80,8 @@ def affected_paths(root: str, record: Record) -> list[str]:
 
 def _written(record: Record, lines: list[str]) -> dict[str, list[Any]]:
     """What stands under each topic: Markdown as a string, YAML as a list or a mapping."""
-    page = parse_page(lines)
+    page = parse_page(lines, record.path)
+    lines = page.lines
     written: dict[str, list[Any]] = {topic: [] for topic in _TOPICS}
     for field in record.fields:
         if (topic := topic_of(field.label, _FIELD_TOPICS)) is None:

@@ -14,6 +14,7 @@ from hdrd import __version__
 from hdrd.decisions.model import DECISIONS_FOLDER
 from hdrd.files.view import DISK, read_regular
 from hdrd.records.discovery import Override, discover
+from hdrd.records.names import file_of
 from hdrd.records.search.database import transact
 from hdrd.records.search.model import Entry, Neighbour
 from hdrd.records.search.similarity import Profile, Scale
@@ -21,7 +22,7 @@ from hdrd.records.search.terms import storable
 from hdrd.records.source import MAX_RECORD_BYTES
 
 Answer = TypeVar("Answer")
-_FORMAT = 1
+_FORMAT = 2
 """Raise it when the same files would be cached differently. A release does so by itself."""
 _TABLES = (
     "TABLE files (path TEXT PRIMARY KEY, stamp TEXT, digest TEXT) WITHOUT ROWID",
@@ -46,8 +47,9 @@ class Match(NamedTuple):
 
 
 class Cache:
-    def __init__(self, database: sqlite3.Connection, folders: list[str]) -> None:
+    def __init__(self, database: sqlite3.Connection, folders: list[str], unread: list[str]) -> None:
         self._database = database
+        self._unread = unread
         self.folders = folders
 
     def entry(self, entry_id: int) -> Entry:
@@ -59,9 +61,8 @@ class Cache:
         return msgspec.msgpack.decode(found, type=Profile)
 
     def problems(self) -> list[str]:
-        return [
-            message for (message,) in self._database.execute("SELECT message FROM problems ORDER BY path")
-        ]
+        rows = self._database.execute("SELECT message FROM problems ORDER BY path")
+        return [*self._unread, *(message for (message,) in rows)]
 
     def matches(self, expression: str, limit: int, *, records_only: bool = False) -> list[Match]:
         """The best matches of an FTS5 expression, by BM25."""
@@ -124,14 +125,14 @@ class Cache:
 def consult(root: str, override: Override, question: Callable[[Cache], Answer]) -> Answer:
     """Answer `question` from a cache that agrees with the files as they are now."""
     root = os.path.realpath(root)
-    folders, record_paths = discover(root, override)
+    folders, record_paths, unread = discover(root, override)
 
     def work(database: sqlite3.Connection) -> Answer:
         if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
             for table in _TABLES:
                 database.execute(f"CREATE {table}")
         _refresh(database, root, folders, [*record_paths, *_rule_paths(root)])
-        return question(Cache(database, folders))
+        return question(Cache(database, folders, list(map(str, unread))))
 
     return transact(root, f"{__version__} {_FORMAT} {folders}", work)
 
@@ -151,10 +152,10 @@ def _refresh(database: sqlite3.Connection, root: str, folders: list[str], paths:
     changed = []
     for path in paths:
         old_stamp, old_digest = known.pop(storable(path), ("", None))
-        stamp = _stamp(f"{root}/{path}", settled_before)
+        stamp = _stamp(f"{root}/{file_of(path)}", settled_before)
         if stamp and stamp == old_stamp:
             continue
-        digest = _digest(f"{root}/{path}")
+        digest = _digest(f"{root}/{file_of(path)}")
         if (stamp, digest) != (old_stamp, old_digest):
             database.execute("REPLACE INTO files VALUES (?, ?, ?)", (storable(path), stamp, digest))
         if digest != old_digest:

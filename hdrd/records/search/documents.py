@@ -10,6 +10,7 @@ from hdrd.decisions.model import DECISIONS_FOLDER, InvalidDecision, Ruling
 from hdrd.decisions.parse import MAX_FILE_BYTES, parse_decision
 from hdrd.errors import reason
 from hdrd.files.view import read_regular
+from hdrd.records.collection import is_local
 from hdrd.records.markdown import plain
 from hdrd.records.model import Record
 from hdrd.records.reader import date_field, read_record
@@ -72,7 +73,7 @@ def _of_record(record: Record) -> Document:
         fields=(dated,) if dated else (),
         supersedes=record.supersedes,
         superseded_by=record.superseded_by,
-        links=tuple(link for link in record.links if "://" not in link.value),
+        links=tuple(link for link in record.links if is_local(link.value)),
         wikilinks=record.wikilinks,
         enforced_by=record.enforced_by,
     )

@@ -134,7 +134,7 @@ def _sameness(draft: Profile, record: Profile, likeness: _Likeness) -> str:
 
 
 def _cites(body: str, entry: Entry) -> bool:
-    if f"{entry.slug}.md" in body or f"[[{entry.slug}" in body:
+    if any(entry.slug + ending in body for ending in names.EXTENSIONS) or f"[[{entry.slug}" in body:
         return True
     return any(int(number) == entry.number for number in _ADR_NUMBER.findall(body))
 
@@ -144,7 +144,7 @@ def _template_wording(root: str, folders: list[str]) -> set[str]:
     wording = set()
     for folder in (os.path.join(root, folder, below) for folder in folders for below in ("", "templates")):
         for name in DISK.names(folder):
-            if "template" in name.lower() and names.is_template(names.markdown_stem(name) or ""):
+            if "template" in name.lower() and names.is_template(names.page_stem(name) or ""):
                 with contextlib.suppress(OSError):
                     wording |= {passage.wording for passage in passages(Source.read(f"{folder}/{name}").text)}
     return wording

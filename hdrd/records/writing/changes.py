@@ -9,6 +9,7 @@ from functools import partial
 from hdrd.errors import HdrError, reason
 from hdrd.files import atomic
 from hdrd.files.view import is_within, read_regular
+from hdrd.records.names import file_of
 from hdrd.records.source import MAX_RECORD_BYTES, Source
 
 
@@ -26,6 +27,10 @@ class Changes:
         return self._sources[path]
 
     def edit(self, path: str) -> Source:
+        if file_of(path) != path:
+            raise HdrError(
+                f"{file_of(path)}: hdr does not write to a log of many decisions.\nEdit it by hand."
+            )
         if path not in self._sources:
             try:
                 self._before[path] = read_regular(self._absolute(path), MAX_RECORD_BYTES)

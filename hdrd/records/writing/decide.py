@@ -223,7 +223,7 @@ def _fill_head(
     dated = date_field(model.record)
     for each in reversed(editor.record.fields):
         if each.name == "code":
-            editor.replace(each, git_line(root, "rev-parse", "--short", "HEAD"))
+            editor.replace(each, git_line(root, "rev-parse", "--verify", "--quiet", "--short", "HEAD"))
         elif each.name not in ("title", "status", *NUMBER_FIELDS) and not model.is_constant(each):
             editor.replace(each, date if dated and each.name == dated.name else "")
     editor.set_title(
