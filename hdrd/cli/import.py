@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from hdrd.cli.add import _ids_used_elsewhere
-from hdrd.cli.common import JsonOption, RootOption, hdr_root, project_root, run_by_agent
+from hdrd.cli.common import JsonOption, RootOption, log_root, project_root, run_by_agent
 from hdrd.cli.output import complain, print_json, say, warn
 from hdrd.cli.rules import level_mark, valid_log
 from hdrd.cli.shapes import as_in_file
@@ -32,7 +32,7 @@ def command(
     Shows the result, and writes only with --write. An entry that was imported before is left alone, also if
     its rule has been revised or retired. Exits 1 if a file cannot be read.
     """
-    top = hdr_root(root) if write else project_root(root)
+    top = log_root(root) if write else project_root(root)
     log, sources = valid_log(top), read_sources(top, files or [])
     steps = plan(top, log, sources, _objection)
     notices = _write(top, log, [step for step in steps if step.status == "new"]) if write else []

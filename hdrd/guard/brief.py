@@ -6,6 +6,7 @@ from hdrd.decisions.model import Rule
 from hdrd.guard import messages
 from hdrd.guard.work_tree import WorkTree
 from hdrd.text import counted, one_line
+from hdrd.workspace.roots import has_hdr
 
 RULES_BUDGET = 3500
 DUE_BUDGET = 1200
@@ -35,7 +36,8 @@ def _brief(tree: WorkTree) -> str:
     if sum(len(line) + 1 for line in lines) > RULES_BUDGET:
         lines = _as_many_as_fit(rules)
     heading = f"hdr enforces {counted(len(rules), 'decision')} in this repository; `hdr show ID` says why."
-    return "\n".join([heading, *lines, _GUIDANCE])
+    # Under personal rules alone there is no log to add to.
+    return "\n".join([heading, *lines, *([_GUIDANCE] if has_hdr(tree.root) else [])])
 
 
 def _as_many_as_fit(rules: list[Rule]) -> list[str]:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from hdrd.blame.breach import Breach, by_rule
 from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Problem, Rule
+from hdrd.decisions.sources import is_own, is_personal, source_name
 from hdrd.guard.judgement import Cause, Response
 from hdrd.guard.rulebook import Rulebook, traits
 from hdrd.text import counted, one_line, some
@@ -69,7 +70,7 @@ def charge(
     elif cause == "foreseen":
         heading = f"hdr denied this call. It would break {named(rule)}"
         if rule.source and not is_about_log:
-            steps.append(f"If the decision is wrong, say so: a person can run `hdr revise {rule.id}`.")
+            steps.append(f"If the decision is wrong, say so: a person can {_way_to_change(rule)}.")
     elif cause == "due":
         heading = f"hdr: {named(rule)} is not met yet"
     else:
@@ -78,6 +79,12 @@ def charge(
         heading = f"hdr: {named(rule)} is broken"
         steps.insert(0, _WHAT_TO_DO[cause].format(repair=repair, rule=rule.id))
     return "\n".join([f"{heading}: {listed(breaches)}.", *_why(rule, records), *steps])
+
+
+def _way_to_change(rule: Rule) -> str:
+    if is_own(rule.id) or is_personal(rule.id):
+        return f"run `hdr revise {rule.id}`"
+    return f"update or remove the pack {source_name(rule.id)}"
 
 
 def warning_for_person(rule: Rule, breaches: list[Breach]) -> str:
@@ -101,6 +108,8 @@ def lockdown(problems: list[Problem]) -> str:
         if any(problem.needs_upgrade for problem in problems)
         else f"repair the file in {DECISIONS_FOLDER}, keeping its history, or run `hdr restore` for its "
         "last valid content"
+        if any(problem.source.startswith(DECISIONS_FOLDER) for problem in problems)
+        else "run `hdr restore` for its last valid content, or tell the person, who alone may repair it"
     )
     return (
         f"hdr denied this call (LOG-INTEGRITY), because {invalid_log(problems)}\n"

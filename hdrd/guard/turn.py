@@ -11,7 +11,7 @@ from hdrd.blame import observations as seen
 from hdrd.blame.breach import Breach, breaches_at
 from hdrd.blame.calls import Call, Session
 from hdrd.blame.rows import Violation
-from hdrd.decisions.log import load_log, strays
+from hdrd.decisions.log import load_all, strays
 from hdrd.effects.model import Effects
 from hdrd.events import Event, Moment
 from hdrd.files.view import is_within
@@ -70,7 +70,7 @@ class Turn:
         """In place of `settle`: changes wait until git works, and calls that make more are denied."""
         self._git_trouble = trouble
         if self.ledger.is_new:
-            self.tree.book = Rulebook(load_log(self.tree.root), self.tree.files())
+            self.tree.book = Rulebook(load_all(self.tree.root, self.event.places), self.tree.files())
 
     def play(self) -> None:
         moment = self.event.moment

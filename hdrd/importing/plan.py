@@ -16,6 +16,7 @@ from hdrd.checks.base import Check, Files
 from hdrd.decisions import authoring
 from hdrd.decisions.log import Log
 from hdrd.decisions.model import Decision, Rule, Ruling
+from hdrd.decisions.sources import is_personal
 from hdrd.decisions.unwritten import unwritten
 from hdrd.errors import HdrError
 from hdrd.files.view import DISK
@@ -48,6 +49,7 @@ def plan(
     known = {
         _key(entry.check): decision
         for decision in sorted(log.decisions, key=lambda each: log.standing(each) == "active")
+        if not is_personal(decision.id)  # It does not bind the team.
         for entry in decision.history
         if isinstance(entry, Ruling)
     }
