@@ -4,12 +4,13 @@ from typing import Annotated
 
 import typer
 
-from hdrd.cli.common import RootOption, hdr_root, require_person
+from hdrd.cli.common import RootOption, hdr_root, project_root, require_person
 from hdrd.cli.output import say, warn
 from hdrd.cli.rules import SETTLE_FIRST, append_entry, valid_log
 from hdrd.decisions import authoring
 from hdrd.decisions.log import Log
 from hdrd.decisions.model import Decision, Level, Rule
+from hdrd.decisions.sources import is_own, is_personal
 from hdrd.errors import HdrError
 from hdrd.guard.access import opened
 from hdrd.text import one_line
@@ -18,7 +19,9 @@ from hdrd.text import one_line
 def command(
     level: Annotated[Level, typer.Argument(metavar="deny|ask|warn")],
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
-    all_warnings: Annotated[bool, typer.Option("--all", help="Raise every rule that only warns.")] = False,
+    all_warnings: Annotated[
+        bool, typer.Option("--all", help="Raise each of the repository's own rules that only warns.")
+    ] = False,
     note: Annotated[str | None, typer.Option(help="Why. It is kept in each rule's history.")] = None,
     root: RootOption = None,
 ) -> None:
@@ -29,9 +32,10 @@ def command(
     require_person("level")
     if all_warnings == bool(ids) or (all_warnings and level == "warn"):
         raise HdrError("name the rules to change.\nGive their ids, or --all to raise those that only warn.")
-    top = hdr_root(root)
-    log = valid_log(top)
-    wanted = ids or [rule.id for rule in log.rules if rule.level == "warn" and _is_own(rule)]
+    only_personal = bool(ids) and all(is_personal(each.lower()) for each in ids or ())
+    top = project_root(root) if only_personal else hdr_root(root)
+    log = valid_log(top, only_personal=only_personal)
+    wanted = ids or [rule.id for rule in log.rules if rule.level == "warn" and is_own(rule.id)]
     chosen = {decision.id: decision for decision in map(log.find, wanted)}.values()
     # Every entry is validated before the first is written, so that one bad rule changes none.
     entries = {decision.id: _entry(top, log, decision, level, note) for decision in chosen}
@@ -52,11 +56,6 @@ def command(
         warn(notice)
     for name in sorted(held - _held(top)):
         warn(f"this accepts a change to {name} that an agent may have made")
-
-
-def _is_own(rule: Rule) -> bool:
-    """The id of a pack's rule, or of a person's, begins with its source and a slash."""
-    return "/" not in rule.id
 
 
 def _entry(

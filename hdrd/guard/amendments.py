@@ -8,6 +8,7 @@ from msgspec import to_builtins
 
 from hdrd.decisions.log import Log
 from hdrd.decisions.model import Decision, Level, Retirement, Rule
+from hdrd.decisions.sources import is_personal
 from hdrd.text import one_line
 
 Change = Literal["removed", "retired", "lowered", "revised", "raised", "added"]
@@ -57,7 +58,7 @@ def amendments(old: Log, new: Log) -> list[Amendment]:
 
 def shared_rules(log: Log) -> list[Rule]:
     """Without the person's own, which are in no commit."""
-    return [rule for rule in log.rules if not rule.id.startswith("user/")]
+    return [rule for rule in log.rules if not is_personal(rule.id)]
 
 
 def _how_revised(was: Rule, now: Rule) -> Change:

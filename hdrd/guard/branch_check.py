@@ -10,6 +10,7 @@ from typing import Self
 from hdrd.blame.breach import Breach
 from hdrd.checks.base import AtBase, Files
 from hdrd.decisions.model import Decision, InvalidDecision, Rule
+from hdrd.decisions.sources import is_own
 from hdrd.errors import HdrError
 from hdrd.files.view import Kind
 from hdrd.guard.judge import unexcused_on_branch
@@ -127,7 +128,7 @@ def _log_faults(
     tree: WorkTree, at_fork: list[Decision], at_tip: list[Decision], now: Iterable[Decision]
 ) -> list[tuple[str, str]]:
     # A pack is replaced or removed as a whole, so only the repository's own histories must grow.
-    at_fork, at_tip, now = ([each for each in side if "/" not in each.id] for side in (at_fork, at_tip, now))
+    at_fork, at_tip, now = ([each for each in side if is_own(each.id)] for side in (at_fork, at_tip, now))
     ours = {decision.id: decision for decision in now}
     faults = []
     for old in at_fork:

@@ -61,7 +61,7 @@ def review(tree: WorkTree, base: str | None, *, staged: bool = False, base_rules
     results = _located(tree, findings_of(tree, since), since)
     if not (since and (fork := since.fork)):
         return Review(results, base, None, [])
-    changes, warnings = amendments(assemble(fork.decisions), tree.book.log), []
+    changes, warnings = amendments(assemble(fork.decisions), tree.book.log), list[str]()
     if base_rules:
         results += _by_base_rules(tree, fork)
         warnings += (

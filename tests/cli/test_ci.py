@@ -111,6 +111,29 @@ def test_rules_that_the_base_gained_judge_only_what_the_branch_did(repo):
     assert list(failing(repo, "--base-rules")) == ["HDR-009", "HDR-010"]
 
 
+def test_a_pack_s_rules_are_listed_and_a_person_s_are_not(repo, tmp_path):
+    def changes():
+        repo.commit()
+        return [f"{each['id']} {each['change']}" for each in repo.hdr_json(*BASE)["rule_changes"]]
+
+    org = Repo.create(tmp_path / "org")
+    org.rule("HDR-001", {"kind": "text_absent", "paths": ["src/**"], "pattern": "eval"})
+    org.commit()
+    repo.hdr("add", "tool_denied", "--user", "--tool", "Other", "--title", "Mine", "--why", "Mine.")
+    repo.hdr("pack", "add", org.root, "--name", "org")
+    assert changes() == ["org/HDR-001 added"]
+    repo.git("branch", "-f", "main")
+    assert "org/HDR-001" in repo.hdr("level", "warn", "org/HDR-001", code=2).stderr
+    append(org, "HDR-001", level="warn")
+    org.commit()
+    repo.hdr("pack", "update")
+    assert changes() == ["org/HDR-001 lowered"]
+    repo.hdr("pack", "remove", "org")
+    repo.write("src/new.py", "eval(text)\n")
+    assert changes() == ["org/HDR-001 removed"]
+    assert list(failing(repo, "--base-rules")) == ["org/HDR-001"]
+
+
 def test_the_advice_fits_the_kind(repo):
     for change in BREAKS.values():
         change(repo)

@@ -6,6 +6,7 @@ from importlib.resources import files
 import pytest
 
 from tests.daemon.support import ask, before
+from tests.support import Repo
 
 SKILL = (files("hdrd.harnesses.settings") / "skills/hdr-adopt.md").read_text()
 
@@ -53,6 +54,12 @@ def test_one_mistake_changes_nothing(repo, words):
     repo.commit()
     repo.hdr("level", *words.split(), code=2)
     assert repo.git("status", "--short") == ""
+
+
+def test_a_personal_rule_needs_no_repository(tmp_path):
+    folder = Repo(tmp_path)
+    folder.hdr("add", "tool_denied", "--user", "--tool", "X", "--title", "Mine", "--why", "Mine.")
+    assert "user/HDR-001  deny -> ask" in folder.hdr("level", "ask", "user/HDR-001").stdout
 
 
 def test_it_is_for_people(repo):
