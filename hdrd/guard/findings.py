@@ -53,7 +53,11 @@ class Since(NamedTuple):
         return cls(base, [*fork.rule_breaches(), *fork.log_breaches()] if fork else [], fork)
 
 
-def findings_of(tree: WorkTree, since: Since | None = None) -> list[Finding]:
+def findings_of(tree: WorkTree, base: str | None = None) -> list[Finding]:
+    return findings_since(tree, Since.of(tree, base))
+
+
+def findings_since(tree: WorkTree, since: Since | None) -> list[Finding]:
     """State that could not be read is an error, since it may hold a violation."""
     found = _rule_findings(tree, since)
     return found + [Finding("STATE", "ERROR", gap, "", [], "Run `hdr doctor`.") for gap in tree.ledger.gaps()]

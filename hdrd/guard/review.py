@@ -15,7 +15,7 @@ from hdrd.files.scope import Scope
 from hdrd.files.view import DISK, MAX_READ_BYTES, Kind
 from hdrd.guard.amendments import Amendment, amendments, shared_rules
 from hdrd.guard.branch_check import CommitView, Fork
-from hdrd.guard.findings import Since, apply_level, evaluate, findings_of, note_since
+from hdrd.guard.findings import Since, apply_level, evaluate, findings_since, note_since
 from hdrd.guard.rulebook import Rulebook
 from hdrd.guard.runs import Finding
 from hdrd.guard.work_tree import WorkTree
@@ -58,7 +58,7 @@ class Review(NamedTuple):
 def review(tree: WorkTree, base: str | None, *, staged: bool = False, base_rules: bool = False) -> Review:
     """With `base_rules` the tree is left with the base's rules, so it must be read-only and then closed."""
     since = Since.of(tree, base, staged=staged)
-    results = _located(tree, findings_of(tree, since), since)
+    results = _located(tree, findings_since(tree, since), since)
     if not (since and (fork := since.fork)):
         return Review(results, base, None, [])
     changes, warnings = amendments(assemble(fork.decisions), tree.book.log), list[str]()
