@@ -22,10 +22,11 @@ BARE = (
     *("-static", "-nostdlib", "-fno-builtin", "-fno-stack-protector", "-U_FORTIFY_SOURCE"),
     *("-fno-asynchronous-unwind-tables", "-s", str(_BARE_RUNTIME)),
 )
-# A static client needs no libc, so one Linux wheel suits glibc and musl systems alike.
+# The keys are zig's targets. A Linux client needs no libc, and would run on musl too, but google-re2 and
+# ast-grep-py have no musl wheels: a musllinux tag would promise an install that needs C++ and Rust.
 RELEASE_TAGS = {
-    "x86_64-linux-musl": "manylinux_2_17_x86_64.musllinux_1_1_x86_64",
-    "aarch64-linux-musl": "manylinux_2_17_aarch64.musllinux_1_1_aarch64",
+    "x86_64-linux-musl": "manylinux_2_17_x86_64",
+    "aarch64-linux-musl": "manylinux_2_17_aarch64",
     "x86_64-macos.11.0": "macosx_11_0_x86_64",
     "aarch64-macos.11.0": "macosx_11_0_arm64",
 }

@@ -5,16 +5,29 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
+import tomllib
 
 import pytest
+import yaml
 
 from hdr_client import build
+from tests.installing.support import (
+    CHECKOUT,
+    INSTALLER_ENVIRONMENT,
+    assert_valid_workflow,
+    copy_source,
+    required_program,
+)
 from tests.support import BIN, Repo
 
-CHECKOUT = Path(__file__).resolve().parents[2]
-# Taken before the tests' own HOME is set: installers keep their index settings and caches there.
-INSTALLER_ENVIRONMENT = dict(os.environ)
+UV = BIN / "uv"
+PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
+WORKFLOW = CHECKOUT / ".github/workflows/release.yml"
+IMPORT_EVERYTHING = """
+import importlib, pkgutil, hdrd
+for module in pkgutil.walk_packages(hdrd.__path__, "hdrd."):
+    module.name.endswith("__main__") or importlib.import_module(module.name)
+"""
 
 
 def run(*command, **variables):
@@ -23,29 +36,37 @@ def run(*command, **variables):
 
 
 @pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    """The files that a build needs, as they are now."""
-    folder = tmp_path_factory.mktemp("source")
-    for name in ("hdrd", "hdr_client", "systemd"):
-        shutil.copytree(CHECKOUT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
-        shutil.copy(CHECKOUT / name, folder)
-    return folder
+def archive(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("archive")
+    run(sys.executable, "-m", "build", "--no-isolation", "--sdist", "--outdir", folder, CHECKOUT)
+    return next(folder.glob("*.tar.gz"))
 
 
-def build_wheel(source, output, **variables):
-    """By way of the source archive, which must therefore be complete."""
-    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", output, source, **variables)
+def lowest(requirements):
+    assert all(">=" in each for each in requirements)
+    return [each.replace(">=", "==", 1) for each in requirements]
+
+
+def build_wheel(archive, output, **variables):
+    """From the source archive, as a release does, and with the oldest build tools that are declared."""
+    output.mkdir()
+    (oldest := output / "oldest.txt").write_text("\n".join(lowest(PROJECT["build-system"]["requires"])))
+    options = ("--python", sys.executable, "--build-constraints", oldest, "--out-dir", output)
+    run(UV, "build", "--wheel", *options, archive, **variables)
     return next(output.glob("*.whl"))
 
 
-def demo_client_after_installing(requirement, installer, folder):
-    python = folder / "bin/python"
-    run(sys.executable, "-m", "venv", *(["--without-pip"] if installer == "uv" else []), folder)
-    if installer == "uv":
-        run(BIN / "uv", "pip", "install", "--python", python, requirement)
-    else:
-        run(python, "-m", "pip", "install", "--no-compile", requirement)
+def install_with_pip(folder, requirement, **variables):
+    run(sys.executable, "-m", "venv", folder)
+    run(folder / "bin/python", "-m", "pip", "install", "--no-compile", requirement, **variables)
+
+
+def install_with_uv(folder, *arguments, python=sys.executable):
+    run(python, "-m", "venv", "--without-pip", folder)
+    run(UV, "pip", "install", "--python", folder / "bin/python", *arguments)
+
+
+def client_in_the_demo(folder):
     bare = os.environ | {"PATH": os.path.dirname(shutil.which("git"))}
     demo = subprocess.run([folder / "bin/hdr", "demo", "--json"], cwd=folder, env=bare, capture_output=True)
     assert demo.returncode == 0, demo.stdout + demo.stderr
@@ -55,24 +76,55 @@ def demo_client_after_installing(requirement, installer, folder):
     return client["kind"]
 
 
-@pytest.mark.parametrize("installer", ["pip", "uv"])
-def test_a_wheel_runs_the_demo_on_the_native_client(source, tmp_path, installer):
-    wheel = build_wheel(source, tmp_path / "dist")
+def test_the_source_archive_installs_with_every_file_of_the_package(archive, tmp_path):
+    def names(package):
+        found = (path for path in package.rglob("*") if path.is_file() and path.suffix != ".pyc")
+        return {path.relative_to(package) for path in found}
+
+    install_with_pip(tmp_path, archive)
+    assert client_in_the_demo(tmp_path) == "native"
+    assert names(next(tmp_path.glob("lib/*/site-packages/hdrd"))) == names(CHECKOUT / "hdrd")
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="old versions have wheels only for old Pythons")
+def test_the_lowest_declared_versions_have_wheels_and_run_the_demo(archive, tmp_path):
+    wheel = build_wheel(archive, tmp_path / "dist")
     assert not wheel.name.endswith("-any.whl")
-    assert demo_client_after_installing(wheel, installer, tmp_path / "venv") == "native"
+    requirements = lowest(PROJECT["project"]["dependencies"])
+    install_with_uv(tmp_path / "venv", "--only-binary", ":all:", wheel, *requirements)
+    assert client_in_the_demo(tmp_path / "venv") == "native"
+    run(tmp_path / "venv/bin/python", "-I", "-c", IMPORT_EVERYTHING)
 
 
-@pytest.mark.parametrize("installer", ["pip", "uv"])
-def test_a_git_url_runs_the_demo_on_the_native_client(source, tmp_path, installer):
-    origin = Repo.create(shutil.copytree(source, tmp_path / "origin"))
-    origin.commit()
-    assert demo_client_after_installing(f"git+file://{origin.root}", installer, tmp_path / "venv") == "native"
+def test_the_newest_python_runs_the_demo(archive, tmp_path):
+    install_with_uv(tmp_path, archive, python=required_program("python3.15", "HDR_TEST_NEWEST_PYTHON"))
+    assert client_in_the_demo(tmp_path) == "native"
+    run(tmp_path / "bin/python", "-I", "-c", IMPORT_EVERYTHING)
 
 
-def test_without_a_compiler_the_python_client_is_installed(source, tmp_path):
-    wheel = build_wheel(source, tmp_path / "dist", CC=str(tmp_path / "no-compiler"))
+def test_a_copy_from_a_git_url_runs_the_demo_and_pins_its_commit(repo, tmp_path):
+    origin = Repo.create(copy_source(tmp_path / "origin"))
+    commit, url = origin.commit(), "https://someone:secret@example.com/hdr.git"
+    origin.git("config", "--global", f"url.{origin.path.as_uri()}.insteadOf", url)
+    only_here = {"GIT_CONFIG_GLOBAL": f"{os.environ['HOME']}/.gitconfig", "GIT_ALLOW_PROTOCOL": "file"}
+    install_with_pip(tmp_path / "venv", f"git+{url}@main", **only_here)
+    assert client_in_the_demo(tmp_path / "venv") == "native"
+    subprocess.run([tmp_path / "venv/bin/hdr", "init"], cwd=repo.path, check=True)
+    assert repo.read(".hdr/source") == f"git+https://example.com/hdr.git@{commit}\n"
+
+
+def test_without_a_compiler_the_python_client_is_installed(archive, tmp_path):
+    wheel = build_wheel(archive, tmp_path / "dist", CC=str(tmp_path / "no-compiler"))
     assert wheel.name.endswith("-py3-none-any.whl")
-    assert demo_client_after_installing(wheel, "uv", tmp_path / "venv") == "python"
+    install_with_uv(tmp_path / "venv", wheel)
+    assert client_in_the_demo(tmp_path / "venv") == "python"
+
+
+def test_the_release_workflow_builds_each_target_and_no_musl_wheel():
+    assert_valid_workflow(WORKFLOW)
+    matrix = yaml.safe_load(WORKFLOW.read_text())["jobs"]["wheel"]["strategy"]["matrix"]["include"]
+    assert sorted(row["target"] for row in matrix) == sorted(build.RELEASE_TAGS)
+    assert not any("musl" in tag for tag in build.RELEASE_TAGS.values())
 
 
 @pytest.mark.skipif(
