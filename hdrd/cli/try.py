@@ -1,4 +1,5 @@
 import datetime
+import gc
 import sys
 import time
 from collections.abc import Iterator
@@ -81,6 +82,9 @@ def command(
         raise HdrError(
             "no rule is in force.\nGive one as for `hdr add`: `hdr try KIND --help` explains a kind."
         )
+    # Each call leaves short-lived cycles, which cost less to collect in larger rounds.
+    gc.freeze()
+    gc.set_threshold(5000)
     progress = _ProgressLine()
     try:
         findings = try_rules(top, rules, transcript or [], commits, show, progress.show)
