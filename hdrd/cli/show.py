@@ -1,8 +1,6 @@
 """`hdr show`."""
 
 import json
-import os
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +12,7 @@ from hdrd.cli.shapes.trust import ClaimJson, DriftJson, EvidenceJson
 from hdrd.cli.trust_common import IdArgument, open_repository
 from hdrd.decisions.log import Log, load_all
 from hdrd.decisions.model import Decision
+from hdrd.decisions.sources import PERSONAL, pack_source, pack_sources, source_name
 from hdrd.places import Places
 from hdrd.trust.assessment import Standing
 from hdrd.trust.describe import standing_lines
@@ -23,7 +22,8 @@ from hdrd.trust.subjects import Subject
 
 
 def command(ref: IdArgument, root: RootOption = None, as_json: JsonOption = False) -> None:
-    if re.fullmatch(r"(?i)[^/]+/(HDR-?)?[0-9]+", ref) and not os.path.lexists(ref):
+    source = source_name(ref).lower()
+    if source == PERSONAL or pack_source(source) in pack_sources(project_root(root)):
         _show_from_other_source(project_root(root), ref, as_json)
         return
     repository = open_repository(root)

@@ -7,9 +7,11 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 
+from hdrd.decisions.sources import personal_source
 from hdrd.errors import HdrError
 from hdrd.guard.innocent_versions import InnocentVersions
 from hdrd.guard.settling import settle
+from hdrd.guard.shared_blame import SharedBlame
 from hdrd.guard.work_tree import WorkTree
 from hdrd.places import Places
 from hdrd.store.audit import LogEntry, Outcome
@@ -17,6 +19,7 @@ from hdrd.store.database import SetAside, StoreError
 from hdrd.store.folders import is_known, known_roots
 from hdrd.store.ledger import Busy
 from hdrd.text import printable
+from hdrd.workspace.roots import git_top
 
 
 @contextlib.contextmanager
@@ -29,7 +32,7 @@ def opened(
     A tree that no hook has served has no state to change, unless the caller asks to `create` it.
     Troubles that the caller does not take from the ledger are printed as warnings.
     """
-    read_only = read_only or not (create or is_known(root))
+    read_only = read_only or not (create or is_known(root) or _inherits_violations(root))
     with contextlib.closing(WorkTree(root, read_only=read_only)) as tree:
         ledger = tree.ledger
         if not read_only:
@@ -45,6 +48,11 @@ def opened(
         finally:
             for trouble in ledger.take_troubles():
                 _warn(trouble)
+
+
+def _inherits_violations(root: str) -> bool:
+    """An agent's change to a personal rule is open in every repository, and can be settled from any."""
+    return git_top(root) is not None and bool(SharedBlame().held_in(personal_source(Places.of()).folder))
 
 
 @contextlib.contextmanager

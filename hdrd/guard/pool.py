@@ -5,7 +5,7 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from hdrd.advice.adviser import Advice
 from hdrd.errors import HdrError
@@ -14,7 +14,7 @@ from hdrd.guard.work_tree import WorkTree
 from hdrd.places import Places
 from hdrd.store.folders import ROOT_FILE, is_known, known_roots, tree_folder
 from hdrd.store.ledger import Ledger
-from hdrd.workspace.roots import enclosing, has_hdr
+from hdrd.workspace.roots import has_hdr, way_up
 
 IDLE_SECONDS = 30 * 60
 # Each holds two inotify instances, and a user often has only 128.
@@ -127,14 +127,19 @@ class Pool:
         self._state = state_folder()
         self._swept = 0.0
 
-    def roots_above(self, folder: str) -> list[str]:
-        """Nearest first. A root stays one when its `.hdr` is deleted, or that would be a way around it."""
-        return [
+    def roots_above(self, folder: str, has_personal_rules: Callable[[], bool] = lambda: False) -> list[str]:
+        """Nearest first. A root stays one when its `.hdr` is deleted, or that would be a way around it.
+
+        Under personal rules, a repository without `.hdr` is a root too.
+        """
+        folders, is_repository = way_up(folder)
+        roots = [
             found
-            for found in enclosing(folder)
+            for found in folders
             if has_hdr(found)
             or ((found in self._slots or is_known(found, self._state)) and os.path.isdir(found))
         ]
+        return roots or (folders[-1:] if is_repository and has_personal_rules() else [])
 
     def slot(self, root: str) -> Slot:
         slot = self._slots.get(root) or self._slots.setdefault(root, Slot(root, self._read_only))

@@ -40,14 +40,13 @@ class Router:
         """By root, whether the tree governs the call. The others only watch their own files."""
         is_bound: bool | None = None
 
-        def above(folder: str) -> list[str]:
-            """Under personal rules, a repository without `.hdr` is a root too."""
+        def has_personal() -> bool:
             nonlocal is_bound
-            if found := self._pool.roots_above(folder):
-                return found
-            if is_bound is None:
-                is_bound = self._has_personal_rules(event.places)
-            return [top] if is_bound and (top := git_top(folder)) else []
+            is_bound = self._has_personal_rules(event.places) if is_bound is None else is_bound
+            return is_bound
+
+        def above(folder: str) -> list[str]:
+            return self._pool.roots_above(folder, has_personal)
 
         cwd = _real(event.cwd)
         project = _real(event.project) if event.project not in ("", event.cwd) else cwd

@@ -66,7 +66,7 @@ class SharedBlame:
             self.by_path = decode(DISK.read(self._path), dict[str, Blame]) if stamp else {}
         except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
             cause = reason(error) if isinstance(error, OSError) else "it is damaged"
-            raise StoreError(f"{self._path}: {cause}. Look over your rules with `hdr list --user`.") from None
+            raise StoreError(f"{self._path}: {cause}. Look over `hdr list --user`, then remove it.") from None
         return {path for path, found in self.by_path.items() if old.get(path) != found}
 
     def latest(self) -> dict[str, Blame]:

@@ -1,18 +1,24 @@
 """Which repository a path belongs to."""
 
 import os
-from collections.abc import Iterator
 
 from hdrd.files.view import read_regular
 
 
-def enclosing(path: str) -> Iterator[str]:
+def enclosing(path: str) -> list[str]:
     """`path` and the folders above it, nearest first, up to the top of its git work tree."""
+    return way_up(path)[0]
+
+
+def way_up(path: str) -> tuple[list[str], bool]:
+    """The `enclosing` folders, and whether the last is the top of a git work tree."""
+    folders = []
     while path:
-        yield path
+        folders.append(path)
         if os.access(f"{path}/.git", os.F_OK):
-            return
+            return folders, True
         path = path.rpartition("/")[0]
+    return folders, False
 
 
 def has_hdr(folder: str) -> bool:
@@ -25,8 +31,8 @@ def find_root(start: str) -> str | None:
 
 
 def git_top(start: str) -> str | None:
-    folders = enclosing(os.path.realpath(start))
-    return next((folder for folder in folders if os.access(f"{folder}/.git", os.F_OK)), None)
+    folders, is_repository = way_up(os.path.realpath(start))
+    return folders[-1] if is_repository else None
 
 
 def git_folder_of(top: str) -> str:

@@ -108,3 +108,16 @@ def test_approve_log_and_restore_take_a_pack_s_id(agent, org):
     agent.workstation.restart()
     logged = agent.repo.hdr("log", "--decision", "org/4").stdout
     assert "org/HDR-004" in logged and "org/HDR-005" not in logged
+
+
+def test_an_agent_may_take_one_side_of_a_conflict(agent, org):
+    repo = agent.repo
+    for branch, command in [("topic", "kubectl delete"), ("main", "helm delete")]:
+        repo.git("switch", "-qC", branch, "main")
+        org.rule("HDR-003", {"kind": "command_denied", "commands": [command]})
+        repo.hdr("pack", "update")
+        repo.commit()
+    assert not agent.shell("git merge topic || true").objections
+    assert is_calm(agent.shell("git checkout --theirs .hdr/packs && git add -A && git commit --no-edit"))
+    assert (agent.denies("kubectl delete pod a"), agent.denies("helm delete a")) == (["org/HDR-003"], [])
+    assert repo.hdr("check").stderr == ""

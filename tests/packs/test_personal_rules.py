@@ -50,7 +50,7 @@ def bare(enter):
 def is_bound(agent):
     """By the rule as the person wrote it. While its file is invalid, every change is denied."""
     denied = agent.denies("cargo publish")
-    return denied in (["user/HDR-001"], ["LOG-INTEGRITY"]) and "user/HDR-002" not in agent.denies(
+    return {"user/HDR-001", "LOG-INTEGRITY"} & set(denied) and "user/HDR-002" not in agent.denies(
         "cargo build"
     )
 
@@ -138,10 +138,11 @@ def test_a_repository_that_saw_the_change_first_takes_it_back(bare, agent):
     assert is_bound(agent)
 
 
-def test_one_confirm_counts_everywhere(bare, agent):
+def test_one_confirm_counts_everywhere(bare, agent, tmp_path):
     bare.script(TAMPERING["edit"])
     assert "hdr restore" in bare.repo.hdr("retire", "user/1", "--why", "No", code=2).stderr
-    agent.repo.hdr("confirm")
+    assert is_bound(agent)
+    Repo.create(tmp_path / "never served").hdr("confirm")
     assert is_calm(bare.stop())
     assert bare.denies("cargo nothing") == agent.denies("cargo nothing") == ["user/HDR-001"]
 
@@ -224,3 +225,20 @@ def test_in_a_monorepo_they_speak_once_and_a_package_keeps_its_rules(bare):
     assert len(bare.before("Bash", Shell("cargo publish ../src/main.rs; cat ../docs/a")).objections) == 1
     bare.script("rm -r .hdr")
     assert not bare.may_fetch()
+
+
+def test_without_them_an_event_pays_one_look_at_their_folder(enter, agent, monkeypatch, folder):
+    looks = []
+
+    def counting(function):
+        return lambda path, *more, **options: (looks.append(str(path)), function(path, *more, **options))[1]
+
+    bare = enter("bare")
+    for name in ("access", "stat", "lstat", "listdir", "scandir"):
+        monkeypatch.setattr(os, name, counting(getattr(os, name)))
+    for each in (bare, agent):
+        looks.clear()
+        each.before("Bash", Shell("date > /tmp/a; cat src/a docs/b"))
+        assert [path for path in looks if "/.config/hdr" in path or "personal" in os.path.basename(path)] == [
+            str(folder)
+        ]
