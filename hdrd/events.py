@@ -82,3 +82,5 @@ class Verdict(Struct):
     paths: list[str] = field(default_factory=list)
     questions: list[str] = field(default_factory=list)
     """Have the person asked before the call runs. Only for an event that `can_ask`."""
+    warnings: list[str] = field(default_factory=list)
+    """Those of `context` that come from a rule at the level `warn`."""

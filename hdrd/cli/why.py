@@ -31,8 +31,6 @@ from hdrd.text import some
 from hdrd.workspace.roots import find_root
 
 _STRICTEST_FIRST = ("deny", "ask", "warn", "pass")
-_WARNING = "hdr warns"
-"""How a warning begins. A verdict's context also holds records and open violations."""
 
 
 def command(
@@ -157,9 +155,9 @@ def _rehearse(here: str, action: Action, tool: str, ignored: Sequence[Rule] = ()
             Event("", Moment.BEFORE_TOOL, "", here, Places.of(), call, can_ask=True), verdicts.append
         )
     (verdict,) = verdicts
-    warnings = [text for text in verdict.context if text.startswith(_WARNING)]
+    said = (verdict.objections, verdict.questions, verdict.warnings)
     outcome, reasons = "pass", list[str]()
-    for word, texts in zip(_STRICTEST_FIRST, (verdict.objections, verdict.questions, warnings), strict=False):
+    for word, texts in zip(_STRICTEST_FIRST, said, strict=False):
         reasons += (text for text in texts if not any(messages.named(rule) in text for rule in ignored))
         outcome = word if reasons and outcome == "pass" else outcome
     ignored_ids = {rule.id for rule in ignored}

@@ -29,6 +29,7 @@ def word(judgement: Judgement, event: Event, tree: WorkTree, advice: Advice) -> 
             rule, records = tree.book.by_id[rule_id], advice.records_behind(rule_id)
             texts[response].append(messages.charge(rule, breaches, cause, response, records, is_about_log))
             if response is Response.WARN:
+                verdict.warnings.append(verdict.context[-1])
                 verdict.notices.append(messages.warning_for_person(rule, breaches))
         texts[response] += messages.more_rules(len(grouped))
         verdict.decisions += (rule_id for rule_id in grouped if rule_id not in verdict.decisions)
