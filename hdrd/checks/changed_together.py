@@ -35,6 +35,9 @@ class ChangedTogether(DutyCheck, frozen=True, tag="changed_together"):
             "If this change needs none, say so to the person."
         )
 
+    def repair(self, files: Files) -> str:
+        return f"Add or change a file that matches {GlobSet(self.then)}."
+
     def scopes(self, files: Files) -> Iterator[Scope]:
         # Taking the second change back breaks it too.
         for globs in (self.when, self.then):

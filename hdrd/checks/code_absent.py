@@ -50,7 +50,7 @@ class CodeAbsent(BanCheck, frozen=True, tag="code_absent"):
 
     @property
     def banned(self) -> str:
-        return f"`{one_line(self.pattern or json.dumps(self.rule or {}, ensure_ascii=False), 120)}`"
+        return f"`{one_line(self.pattern, 120)}`" if self.pattern else "the code that its rule describes"
 
     @property
     def excuse(self) -> str | None:
