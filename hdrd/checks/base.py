@@ -323,6 +323,8 @@ class CallCheck(Check, frozen=True):
     """A check on tool calls. It is judged before the call, and leaves nothing to find afterwards."""
 
     is_hook_time: ClassVar[bool] = True
+    reads_commands: ClassVar[bool] = True
+    """It judges a call's shell commands, so scripts and tasks are followed for it."""
 
     def evaluate(self, files: Files) -> Outcome:
         return Outcome("PASS", f"{self.summary()}, enforced at hook time")

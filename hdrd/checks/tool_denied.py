@@ -20,6 +20,7 @@ class ToolDenied(CallCheck, frozen=True, tag="tool_denied"):
     ]
 
     example = "--tool WebFetch"
+    reads_commands = False
 
     def summary(self) -> str:
         return f"agents do not use {some(list(self.tools))}"
@@ -62,7 +63,7 @@ def _better_spelling(tool: str) -> str | None:
     if rule := permission_rule(tool):
         name, command = rule[0][:80], rule[1][:80]
         if name.lower() in ("bash", "shell") and command:
-            return f"a tool's name has no arguments; use command_denied with {command!r}"
+            return f"a tool's name has no arguments; deny the command {command!r} instead"
         return f"a tool's name has no arguments; write {name!r} to deny every use of it"
     if "*" not in tool and tool.startswith("mcp__") and not tool[5:].partition("__")[2]:
         return f"it names a server; write {tool[:80].rstrip('_') + '__*'!r} for all of its tools"

@@ -57,7 +57,7 @@ def command(
     if user:
         _add_personal(top, entry, as_json)
         return
-    taken, log = _ids_used_elsewhere(top), valid_log(top)
+    taken, log = ids_used_elsewhere(top), valid_log(top)
     with opened(top, read_only=run_by_agent()) as tree:
         decision = authoring.create(
             top, log, entry, taken, lambda new: lockout(new) if run_by_agent() else None
@@ -98,7 +98,7 @@ def _add_personal(root: str, entry: authoring.RawEntry, as_json: bool) -> None:
         say("It holds in every repository in which your agents run hdr's hooks.")
 
 
-def _ids_used_elsewhere(root: str) -> list[str]:
+def ids_used_elsewhere(root: str) -> list[str]:
     # An id that another branch or an earlier commit used would collide at the next merge.
     names = git(root, "log", "--all", "--format=", "--name-only", "--", DECISIONS_FOLDER) or b""
     taken = re.findall("HDR-[0-9]{3,100}", os.fsdecode(names))

@@ -67,7 +67,7 @@ class CommandWithKinds(TyperCommand):
 
     def _explain(self, name: str, ctx: Any, formatter: Any) -> None:
         kind = KINDS[name]
-        usage = name if self.name == "add" else f"ID --kind {name}"
+        usage = name if self.name != "revise" else f"ID --kind {name}"
         formatter.write_usage(ctx.command_path, f"{usage} [OPTIONS]")
         formatter.write_paragraph()
         with formatter.indentation():

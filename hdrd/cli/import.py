@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from hdrd.cli.add import _ids_used_elsewhere
+from hdrd.cli.add import ids_used_elsewhere
 from hdrd.cli.common import JsonOption, RootOption, log_root, project_root, run_by_agent
 from hdrd.cli.output import complain, print_json, say, warn
 from hdrd.cli.rules import level_mark, valid_log
@@ -58,7 +58,7 @@ def _write(root: str, log: Log, steps: list[Step]) -> list[str]:
     """Returns what to warn of."""
     if not steps:
         return []
-    taken, written = _ids_used_elsewhere(root), []
+    taken, written = ids_used_elsewhere(root), []
     with opened(root, read_only=run_by_agent()) as tree:
         for step in steps:
             written.append(decision := authoring.create(root, log, step.entry, taken, _objection))

@@ -23,8 +23,8 @@ from hdrd.cli.shapes.adopting import (
     UnreadJson,
 )
 from hdrd.decisions import authoring
+from hdrd.decisions.authoring import unwritten
 from hdrd.decisions.model import Rule
-from hdrd.decisions.unwritten import unwritten
 from hdrd.errors import HdrError
 from hdrd.hindsight.findings import Findings, RuleFindings, Tally
 from hdrd.hindsight.trial import try_rules

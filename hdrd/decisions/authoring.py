@@ -140,23 +140,33 @@ def _blocks_first_release(decision: Decision) -> bool:
     return decision.schema_version >= 3 and is_own(decision.id)
 
 
+def unwritten(root: str, entry: RawEntry) -> Decision:
+    """A rule that is only tried or shown. Raises HdrError for what `hdr add` would refuse."""
+    return _parsed(root, "HDR-000", "", (entry,))
+
+
+def _parsed(root: str, decision_id: str, source: str, history: tuple[Entry | RawEntry, ...]) -> Decision:
+    try:
+        content = render_decision(plain_id(decision_id), history, NEWEST_SCHEMA)
+        decision = parse_decision(content, source, source_name(decision_id))
+        problems = list(escapes(decision, root)) or list(flaws(decision, root))
+    except InvalidDecision as error:
+        problems = list(error.problems)
+    if problems:
+        causes = (f"{each.place.rpartition('.')[2]}: {each.cause}" for each in problems)
+        raise HdrError("\n".join(cause.removesuffix(UPGRADE_HINT) for cause in causes))
+    return decision
+
+
 def _validated(
     root: str, decision_id: str, source: str, history: tuple[Entry | RawEntry, ...], old_version: int = 2
 ) -> DecisionFile:
     """The file for a history whose last entry is new."""
     in_file = plain_id(decision_id)
     try:
-        decision = parse_decision(
-            render_decision(in_file, history, NEWEST_SCHEMA), source, source_name(decision_id)
-        )
-        if problems := list(escapes(decision, root)) or list(flaws(decision, root)):
-            raise InvalidDecision(*problems)
-    except InvalidDecision as error:
-        causes = [
-            f"{found.place.rpartition('.')[2]}: {found.cause.removesuffix(UPGRADE_HINT)}"
-            for found in error.problems
-        ]
-        raise HdrError("\n".join([*causes, "Nothing was written."])) from None
+        decision = _parsed(root, decision_id, source, history)
+    except HdrError as error:
+        raise HdrError(f"{error}\nNothing was written.") from None
     # Schema 2 where it will do, since the first release blocks agents on a file of schema 3.
     version = max(old_version, 3 if decision.history[-1].needs_schema_3() else 2)
     return DecisionFile(

@@ -36,7 +36,7 @@ def _mistake(text: str) -> tuple[str, str] | None:
     if rule := permission_rule(text):
         if rule[0].lower() in ("bash", "shell"):
             return "that is a harness's permission rule, and a pattern is just the command", rule[1]
-        return "it names a tool, which is for tool_denied, or files, which are for the path kinds", ""
+        return "it names a tool or files, which other kinds are for", ""
     if text[:2] in ("$ ", "> ", "% ") or text[:1] == "`":
         return "a prompt or a backtick is not part of the command", text.lstrip("$>%` ").rstrip("`")
     if _REGEX.search(text):

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from hdrd.checks.base import CallCheck, FileCheck, ToolUse
 from hdrd.checks.duty import DutyCheck
-from hdrd.checks.tool_denied import ToolDenied
 from hdrd.effects.files import name_of
 from hdrd.effects.model import Command, Effects
 from hdrd.effects.programs import read
@@ -59,7 +58,7 @@ def followed(tree: WorkTree, effects: Effects) -> Effects:
 def _has_command_rules(book: Rulebook) -> bool:
     if (found := _follows.get(book)) is None:
         found = _follows[book] = any(
-            (isinstance(check, CallCheck) and not isinstance(check, ToolDenied))
+            (isinstance(check, CallCheck) and check.reads_commands)
             or (isinstance(check, FileCheck) and bool(check.generators))
             or (isinstance(check, DutyCheck) and bool(check.settled_by.patterns))
             for check in (rule.check for rule in book.log.rules)

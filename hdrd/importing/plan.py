@@ -14,10 +14,10 @@ from msgspec import Struct, field
 from hdrd.checks import restricting_check
 from hdrd.checks.base import Check, Files
 from hdrd.decisions import authoring
+from hdrd.decisions.authoring import unwritten
 from hdrd.decisions.log import Log
 from hdrd.decisions.model import Decision, Rule, Ruling
 from hdrd.decisions.sources import is_personal
-from hdrd.decisions.unwritten import unwritten
 from hdrd.errors import HdrError
 from hdrd.files.view import DISK
 from hdrd.harnesses.permissions import Restriction
