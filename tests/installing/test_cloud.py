@@ -96,8 +96,10 @@ def test_later_installs_keep_the_cloud_start(repo, path):
     [
         "",
         f"{JOB}      - run: make",
-        f"{JOB}    - uses: actions/checkout@v5\n    - run: |\n        make\n\n    # Slow.\n    timeout-minutes: 9\n",
-        f"{JOB}      - {{run: make}}  # Ours.\n  other:\n    runs-on: ubuntu-latest\n    steps:\n      - run: ls\n",
+        f"{JOB}    - uses: actions/checkout@v5\n    - run: |\n        make\n\n"
+        "    # Slow.\n    timeout-minutes: 9\n",
+        f"{JOB}      - {{run: make}}  # Ours.\n"
+        "  other:\n    runs-on: ubuntu-latest\n    steps:\n      - run: ls\n",
         f"\ufeff{JOB}      -   name: Größe\n          run: make\nname: Setup\n".replace("\n", "\r\n"),
     ],
 )
