@@ -132,7 +132,7 @@ def _report_source(source: Source | None, cloud_harnesses: list[str] | None) -> 
     if cloud_harnesses is None:
         return
     if titles := [HARNESSES[name].title for name in cloud_harnesses if name in _WITH_CLOUDS]:
-        say(f"The cloud agents of {', '.join(titles)} install it as they start, once these files are pushed.")
+        say(f"Once these files are pushed, cloud agents install it as they start: {', '.join(titles)}.")
     say(f"For any other cloud agent or a container, run `sh {INSTALL_SCRIPT}` in its setup.")
 
 

@@ -41,11 +41,11 @@ def with_install(content: bytes, optional: bool) -> bytes:
     actions = [str(getattr(_member(step, "uses"), "value", "")) for step in steps.value]
     lines = [] if any(action.startswith("actions/checkout@") for action in actions) else [_CHECKOUT]
     lines += ["- name: Install hdr", "  if: always()", f'  run: sh "$GITHUB_WORKSPACE/{INSTALL_SCRIPT}"']
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = next((end for end in ("\r\n", "\r") if end in text), "\n")
     # The list ends where the next key begins, or with the text.
     end = steps.end_mark.index
-    end = end if end == len(text) else text.rfind("\n", 0, end) + 1
-    head = text[:end] if text[:end].endswith("\n") else text[:end] + newline
+    end = end if end == len(text) else end - steps.end_mark.column
+    head = text[:end] if text[:end].endswith(("\n", "\r")) else text[:end] + newline
     added = "".join(" " * _dash_column(text, steps.value[0]) + line + newline for line in lines)
     bom = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
     return bom + (head + added + text[end:]).encode()
@@ -58,4 +58,4 @@ def _member(node: Any, name: str) -> Any:
 
 def _dash_column(text: str, step: Any) -> int:
     dash = text.rindex("-", 0, step.start_mark.index)
-    return dash - text.rfind("\n", 0, dash) - 1
+    return dash - max(text.rfind(end, 0, dash) for end in "\r\n") - 1

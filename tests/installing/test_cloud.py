@@ -96,6 +96,7 @@ def test_later_installs_keep_the_cloud_start(repo, path):
     [
         "",
         f"{JOB}      - run: make",
+        f"{JOB}      - run: make\nname: Setup\n".replace("\n", "\r"),
         f"{JOB}    - uses: actions/checkout@v5\n    - run: |\n        make\n\n"
         "    # Slow.\n    timeout-minutes: 9\n",
         f"{JOB}      - {{run: make}}  # Ours.\n"

@@ -135,6 +135,8 @@ def test_a_teammate_gets_a_command_to_paste(repo, settings, shell):
     assert f"`uv tool install {SOURCE}`" in told(repo, settings, ".claude/skills", shell=shell)
     repo.write(".hdr/source", f"\ufeff# Ask before you move this.\r\n\r\n  {SOURCE} \r\n")
     assert f"`uv tool install {SOURCE}`" in told(repo, settings, shell=shell)
+    repo.write(".hdr/source", f"{SOURCE}\r\n".encode("utf-16"))
+    assert f"`uv tool install {SOURCE}`" in told(repo, settings, shell=shell)
     assert SOURCE in repo.hdr("init").stdout
 
 

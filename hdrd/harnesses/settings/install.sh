@@ -49,7 +49,8 @@ case $present:$(readlink "$present" 2>/dev/null) in :* | *":$data"/*) ;; *) exit
 
 # Away from the project, whose settings for uv and Python are not meant for hdr.
 { mkdir -p "$data" && cd "$data"; } || fail "$data cannot be written."
-source=$(tr -d ' \t\r\357\273\277' <"$root/.hdr/source" | grep -m1 -Ex '[a-z][-A-Za-z0-9+._:/@%=#~]*') ||
+source=$(LC_ALL=C tr -d ' \t\r\0\357\273\277\376\377' <"$root/.hdr/source" |
+  grep -m1 -Ex '[a-z][-A-Za-z0-9+._:/@%=#~]*') ||
   fail ".hdr/source names no source. Run \`hdr init --source URL\`."
 bin=${present:+$(dirname "$present")}
 [ -n "$bin" ] || bin=$(folder_on_path) || fail "no folder on the PATH can be written. Add $HOME/.local/bin to it."

@@ -22,9 +22,10 @@ SOURCE_PATTERN = "[a-z][-A-Za-z0-9+._:/@%=#~]*"
 
 _TELLING = re.compile(rf"{re.escape(commands.IF_MISSING)} \{{ echo '([^']*)'; exit 0; \}}; (.+)")
 # Some harnesses expand `${name:-default}` as they load their settings, so these lines avoid it.
+# `tr` drops spaces, byte order marks and the zero bytes of UTF-16.
 _READ_SOURCE = (
-    rf"hdr_source=$(tr -d ' \t\r\357\273\277' 2>/dev/null <{SOURCE_FILE} | grep -m1 -Ex '{SOURCE_PATTERN}')"
-    " || hdr_source=PATH_OR_GIT_URL"
+    rf"hdr_source=$(LC_ALL=C tr -d ' \t\r\0\357\273\277\376\377' 2>/dev/null <{SOURCE_FILE}"
+    f" | grep -m1 -Ex '{SOURCE_PATTERN}') || hdr_source=PATH_OR_GIT_URL"
 )
 _READ_FAILURE = 'hdr_why=$(cat "$HOME/.local/share/hdr/install-failure" 2>/dev/null)'
 _MAKE_PLAIN = r"""hdr_why=$(printf %s "$hdr_why" | LC_ALL=C tr -c ' !#-Z[]^_a-z{|}~' ' ')"""
