@@ -26,16 +26,9 @@ MAX_PAYLOAD, MAX_REPLY, MAX_PATH, MAX_NAME, MAX_RUNTIME_FOLDER = 64 << 20, 1 << 
 PATIENCE, INPUT_DEADLINE, START_DEADLINE, DEADLINE = 2, 5, 16, 24
 TOO_LARGE = b"it is larger than the limit of 64 MiB"
 ASKING = ("PreToolUse", "preToolUse", "BeforeTool", "PreSkillShellCommand", "ConfigChange")
-FORWARDED = (
-    *("HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME"),
-    *("PI_CODING_AGENT_DIR", "CLAUDE_PROJECT_DIR"),
-)
-# Of those, the ones that move a harness's user settings.
-FOLDER_VARIABLES = tuple(
-    name
-    for name in FORWARDED
-    if name not in ("HOME", "XDG_CONFIG_HOME") and not name.endswith("_PROJECT_DIR")
-)
+# Besides HOME, the daemon is sent the variables that name a folder, such as that of a harness's settings.
+FOLDER_ENDINGS = ("_HOME", "_DIR")
+MAX_ENVIRONMENT = 48 << 10
 # The daemon outlives the session, so it gets no secrets, agent markers or settings of one project.
 INHERITED = (
     *("HOME=", "PATH=", "XDG_", "LANG=", "LC_", "TZ=", "TMPDIR=", "LD_LIBRARY_PATH="),
@@ -113,8 +106,13 @@ def start_daemon(beside: str, deadline: float) -> None:
 
 
 def environment() -> dict[str, str]:
-    values = {"PWD": _cwd()} | {name: os.environ.get(name, "") for name in FORWARDED}
-    return {name: value for name, value in values.items() if 0 < len(os.fsencode(value)) < MAX_PATH}
+    folders = {name: value for name, value in os.environ.items() if name.endswith(FOLDER_ENDINGS)}
+    kept, room = {}, MAX_ENVIRONMENT
+    for name, value in ({"PWD": _cwd(), "HOME": os.environ.get("HOME", "")} | folders).items():
+        size = len(os.fsencode(f"{name}={value}\0"))
+        if 0 < len(os.fsencode(value)) < MAX_PATH and size <= room:
+            kept[name], room = value, room - size
+    return kept
 
 
 def encode_request(build: str, harness: str, payload: bytes) -> bytes:
@@ -180,7 +178,8 @@ def last_resort(event: str, payload: bytes, reason: bytes, is_bare: bool = False
     """Tell the harness that no verdict can be had, and return the exit code."""
     sys.stderr.buffer.write(b"hdr could not check this event: " + reason + b"\n")
     named = (next(_values(payload, key), "") for key in (b"cwd", b"file_path"))
-    if not any(map(_is_under_hdr, (_cwd(), os.environ.get("CLAUDE_PROJECT_DIR", ""), *named))):
+    projects = (value for name, value in os.environ.items() if name.endswith("_PROJECT_DIR"))
+    if not any(map(_is_under_hdr, (_cwd(), *projects, *named))):
         sys.stdout.write("{}")
         return 0
     if not _must_refuse(event, payload, is_bare):
@@ -263,7 +262,7 @@ def _ask(request: bytes, start: float) -> Reply:
 
 
 def _usage() -> int:
-    print("usage: hdr-hook claude|codex|opencode|pi [EVENT] < payload", file=sys.stderr)
+    print("usage: hdr-hook HARNESS [EVENT] < payload", file=sys.stderr)
     return 2
 
 

@@ -1,10 +1,15 @@
 """Folders outside the repository that the environment decides."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Self
 
-from hdr_client.hook import FOLDER_VARIABLES
+_FOLDER_VARIABLES: list[str] = []
+
+
+def keep_folder_variables(names: Iterable[str]) -> None:
+    """The registry of harnesses names the variables that move their settings. `Places` keeps no others."""
+    _FOLDER_VARIABLES[:] = sorted(set(filter(None, names)))
 
 
 class Places(NamedTuple):
@@ -19,7 +24,7 @@ class Places(NamedTuple):
     def of(cls, env: Mapping[str, str] = os.environ) -> Self:
         """Reads only what the client forwards, so that a command and the daemon see the same folders."""
         home = env.get("HOME") or os.path.expanduser("~")
-        moved = tuple([(name, folder) for name in FOLDER_VARIABLES if (folder := env.get(name))])
+        moved = tuple([(name, folder) for name in _FOLDER_VARIABLES if (folder := env.get(name))])
         return cls(home, env.get("XDG_CONFIG_HOME") or f"{home}/.config", moved)
 
     def folder(self, variable: str) -> str:

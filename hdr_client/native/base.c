@@ -24,6 +24,14 @@ const char *variable(const char *name) {
     return "";
 }
 
+/* The value in an entry of the environment if its name ends so, or else NULL. */
+const char *value_if_name_ends(const char *entry, const char *ending) {
+    size_t name = 0, size = strlen(ending);
+    while (entry[name] && entry[name] != '=') name++;
+    bool matches = entry[name] && name >= size && starts_with((Bytes){entry + name - size, size}, ending);
+    return matches ? entry + name + 1 : NULL;
+}
+
 bool join(char path[MAX_PATH], Bytes folder, const char *rest) {
     size_t size = strlen(rest) + 1;
     if (folder.size + size > MAX_PATH) return false;

@@ -31,6 +31,7 @@ extern char **environ;
 Bytes text(const char *string);
 bool starts_with(Bytes bytes, const char *prefix);
 const char *variable(const char *name);
+const char *value_if_name_ends(const char *entry, const char *ending);
 bool join(char path[MAX_PATH], Bytes folder, const char *rest);
 uint32_t crc32(uint32_t crc, Bytes bytes);
 int64_t now_ms(void);

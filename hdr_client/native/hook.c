@@ -62,7 +62,7 @@ static Reply ask(const Request *request, int64_t start) {
 }
 
 static int usage(void) {
-    print(STDERR_FILENO, text("usage: hdr-hook claude|codex|opencode|pi [EVENT] < payload\n"));
+    print(STDERR_FILENO, text("usage: hdr-hook HARNESS [EVENT] < payload\n"));
     return 2;
 }
 

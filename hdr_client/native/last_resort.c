@@ -50,8 +50,11 @@ static bool names_path_under_hdr(Bytes payload, const char *quoted_key) {
 
 static bool is_governed(Bytes payload) {
     char cwd[MAX_PATH];
-    return (getcwd(cwd, sizeof cwd) && is_under_hdr(text(cwd))) ||
-           is_under_hdr(text(variable("CLAUDE_PROJECT_DIR"))) || names_path_under_hdr(payload, "\"cwd\"") ||
+    for (char **entry = environ; *entry; entry++) {
+        const char *project = value_if_name_ends(*entry, "_PROJECT_DIR");
+        if (project && is_under_hdr(text(project))) return true;
+    }
+    return (getcwd(cwd, sizeof cwd) && is_under_hdr(text(cwd))) || names_path_under_hdr(payload, "\"cwd\"") ||
            names_path_under_hdr(payload, "\"file_path\"");
 }
 

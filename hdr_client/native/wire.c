@@ -6,12 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { PROTOCOL = 1, HEARTBEAT = '.', ARRAY_OF_4 = 0x94, BIN32 = 0xC6, MAX_NAME = 64 };
-
-static const char *const FORWARDED[] = {
-    "HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME", "PI_CODING_AGENT_DIR", "CLAUDE_PROJECT_DIR",
-};
-enum { FORWARDED_COUNT = sizeof FORWARDED / sizeof *FORWARDED };
+enum { PROTOCOL = 1, HEARTBEAT = '.', ARRAY_OF_4 = 0x94, BIN32 = 0xC6, MAX_NAME = 64, MAX_ENVIRONMENT = 48 << 10 };
 
 typedef struct {
     int fd;
@@ -31,20 +26,33 @@ static char *put_name(char *at, const char *name) {
     return put(put_tagged_size(at, BIN32, size), (Bytes){name, size});
 }
 
-static char *put_variable(char *at, const char *name, const char *value) {
+/* `name` ends in "=". */
+static char *put_variable(char *at, const char *end, Bytes name, const char *value) {
     size_t size = strlen(value);
-    if (size == 0 || size >= MAX_PATH) return at;
-    return put(put(put(at, text(name)), text("=")), (Bytes){value, size + 1});
+    if (size == 0 || size >= MAX_PATH || name.size + size >= (size_t)(end - at)) return at;
+    return put(put(at, name), (Bytes){value, size + 1});
+}
+
+/* Besides HOME, the daemon is sent the variables that name a folder, such as that of a harness's settings. */
+static char *put_environment(char *at) {
+    char cwd[MAX_PATH], *end = at + MAX_ENVIRONMENT;
+    at = put_variable(at, end, text("PWD="), getcwd(cwd, sizeof cwd) ? cwd : "");
+    at = put_variable(at, end, text("HOME="), variable("HOME"));
+    for (char **entry = environ; *entry; entry++) {
+        const char *value = value_if_name_ends(*entry, "_HOME");
+        if (value || (value = value_if_name_ends(*entry, "_DIR")))
+            at = put_variable(at, end, (Bytes){*entry, (size_t)(value - *entry)}, value);
+    }
+    return at;
 }
 
 /* All of a request but the payload's own bytes. */
 static Bytes encode_head(const Request *request) {
-    static char head[(FORWARDED_COUNT + 1) * (MAX_NAME + MAX_PATH) + 4 * MAX_NAME];
-    char cwd[MAX_PATH], *body = head + 8, *at = body;
+    static char head[MAX_ENVIRONMENT + 4 * MAX_NAME];
+    char *body = head + 8, *at = body;
     *at++ = (char)ARRAY_OF_4;
     char *environment = put_name(put_name(at, request->build), request->harness) + 5;
-    at = put_variable(environment, "PWD", getcwd(cwd, sizeof cwd) ? cwd : "");
-    for (int i = 0; i < FORWARDED_COUNT; i++) at = put_variable(at, FORWARDED[i], variable(FORWARDED[i]));
+    at = put_environment(environment);
     put_tagged_size(environment - 5, BIN32, (size_t)(at - environment));
     at = put_tagged_size(at, BIN32, request->payload.size);
     put_tagged_size(put(head, text("hdr")), PROTOCOL, (size_t)(at - body) + request->payload.size);

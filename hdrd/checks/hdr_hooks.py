@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta
@@ -5,7 +6,7 @@ from msgspec import Meta
 from hdrd.checks.base import Files
 from hdrd.checks.fields import NO_REPEATS, NOT_EMPTY, UNIQUE, Flag
 from hdrd.checks.hooks import ALL_EVENTS, HookEvents, HooksCheck
-from hdrd.harnesses import HARNESSES, HOOK_DEFAULT
+from hdrd.harnesses import HARNESSES, HOOK_DEFAULT, IN_SCHEMA_2
 
 if TYPE_CHECKING:
     Harness = str
@@ -35,6 +36,12 @@ class HdrHooks(HooksCheck, frozen=True, tag="hdr_hooks"):
     @property
     def required_events(self) -> tuple[str, ...]:
         return self.events
+
+    def schema_3_parts(self) -> Iterator[tuple[str, str]]:
+        yield from super().schema_3_parts()
+        yield from (
+            ("harnesses", f"the harness {name}") for name in self.harnesses if name not in IN_SCHEMA_2
+        )
 
     @classmethod
     def from_flags(cls, given: dict[str, Any], earlier: dict[str, Any], files: Files) -> dict[str, Any]:

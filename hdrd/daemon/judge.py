@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from hdr_client.hook import ANSWER, REFUSED, UNABLE, Reply
 from hdrd.daemon.address import log_path
 from hdrd.daemon.logs import log_fault
+from hdrd.daemon.relay import Relay
 from hdrd.errors import HdrError
 from hdrd.events import Verdict
 from hdrd.guard.engine import Guard
@@ -13,6 +14,7 @@ from hdrd.harnesses.dialect import ForeignEvent
 from hdrd.text import printable
 from hdrd.workspace.roots import find_root
 
+_RELAY = Relay()
 _UNKNOWN_DIALECT = (
     "hdr does not know the hook events of this program, so it cannot enforce this repository's decisions "
     "here. Run `hdr check` before you commit. `hdr install --help` lists the harnesses that hdr serves."
@@ -31,9 +33,13 @@ def judge(
                 map(find_root, filter(None, (event.cwd, event.project)))
             ):
                 verdict.notices.append(_UNKNOWN_DIALECT)
+            _RELAY.pass_on(dialect, event, harness, verdict)
             send(ANSWER, dialect.reply(event, verdict))
 
-        guard.handle(event, respond)
+        if earlier := _RELAY.repeated(event, harness):
+            send(ANSWER, dialect.reply(event, earlier))
+        else:
+            guard.handle(event, respond)
     except HdrError as error:
         send(REFUSED, printable(str(error)[:4000]).encode())
     except Exception as error:

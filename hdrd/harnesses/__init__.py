@@ -7,12 +7,23 @@ from collections.abc import Mapping, Sequence
 
 from hdrd.errors import HdrError
 from hdrd.events import Event
-from hdrd.harnesses import claude, codex, copilot, copilot_cloud, cursor, cursor_cloud, opencode, pi
+from hdrd.harnesses import (
+    claude,
+    codex,
+    copilot,
+    copilot_cloud,
+    cursor,
+    cursor_cloud,
+    gemini,
+    opencode,
+    pi,
+    qwen,
+)
 from hdrd.harnesses.base import Harness
 from hdrd.harnesses.dialect import Dialect
 from hdrd.harnesses.payload import unusual_envelope
 from hdrd.harnesses.settings.model import EVENTS, Registration
-from hdrd.places import Places
+from hdrd.places import Places, keep_folder_variables
 
 __all__ = ["EVENTS", "HARNESSES", "Harness", "Registration"]
 HARNESSES: dict[str, Harness] = {
@@ -22,10 +33,15 @@ HARNESSES: dict[str, Harness] = {
         codex.HARNESS,
         opencode.HARNESS,
         pi.HARNESS,
+        copilot.HARNESS,
+        cursor.HARNESS,
+        gemini.HARNESS,
+        qwen.HARNESS,
     )
 }
-GUESTS: tuple[Dialect, ...] = (cursor.DIALECT, copilot.DIALECT)
-"""Programs that run the hooks in `HOOK_DEFAULT`'s settings, and send payloads of their own."""
+keep_folder_variables(harness.folder_variable for harness in HARNESSES.values())
+IN_SCHEMA_2 = frozenset({"claude", "codex", "opencode", "pi"})
+"""A rule that names any other needs schema 3."""
 HOOK_DEFAULT: Harness = claude.HARNESS
 """The harness that `hdr hook` and a bare `hdr-hook` assume, and whose payloads hdr sends to try itself."""
 INIT_DEFAULTS = tuple(name for name, harness in HARNESSES.items() if harness.set_up_by_default)
@@ -35,10 +51,8 @@ CLOUD_SETUPS = {
 }
 """The file that prepares a cloud agent's machine, and the function that makes it install hdr."""
 AGENT_MARKERS = frozenset(
-    (
-        *(marker for dialect in (*HARNESSES.values(), *GUESTS) for marker in dialect.agent_markers),
-        *("GEMINI_CLI", "QWEN_CODE", "AI_AGENT"),  # Of agents that have no module here.
-    )
+    # Several agents that have no module here set AI_AGENT.
+    ("AI_AGENT", *(marker for harness in HARNESSES.values() for marker in harness.agent_markers))
 )
 
 
@@ -48,7 +62,7 @@ def read_event(harness: str, payload: bytes, env: Mapping[str, str]) -> tuple[Di
     if dialect is None:
         raise HdrError(f"unknown harness {harness!r}; choose one of {', '.join(HARNESSES)}")
     if dialect is HOOK_DEFAULT and (envelope := unusual_envelope(payload)):
-        dialect = next((guest for guest in GUESTS if guest.recognises(envelope)), dialect)
+        dialect = next((guest for guest in HARNESSES.values() if guest.recognises(envelope)), dialect)
     return dialect, dialect.parse(payload, env)
 
 

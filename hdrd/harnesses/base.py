@@ -37,7 +37,7 @@ class Harness(Dialect, ABC):
     newer_events: tuple[str, ...] = ()
     """Those of `events` that an earlier hdr did not register. Settings without them still pass."""
     folder_variable = ""
-    """Moves the user's settings folder. The client must forward it."""
+    """Moves the user's settings folder."""
     settings_file: str
     """The file that `hdr install` writes, inside the user's or the project's settings folder."""
     next_step: str

@@ -37,8 +37,7 @@ _ENDED = ("completed", "failed", "killed", "stopped")
 class _Payload(Payload):
     permission_mode: Any = None
     background_tasks: msgspec.Raw = msgspec.Raw(b"null")
-    # Claude Code sends none of these. Each marks another program that may run the same hook.
-    timestamp: Any = None
+    # Claude Code sends neither these nor a timestamp. Each marks another program that may run its hooks.
     conversation_id: Any = None
     turn_id: Any = None
 

@@ -1,18 +1,41 @@
-"""GitHub Copilot, in its CLI and in VS Code. Both run the hooks in Claude Code's project settings."""
+"""GitHub Copilot. Its CLI, VS Code and its cloud agent share one hooks file.
 
+The first two also run the hooks in Claude Code's project settings.
+"""
+
+import codecs
+import json
+import os
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
-from hdrd.effects.model import Action, Shell
+from hdrd.effects.model import Action, Opaque, Shell
 from hdrd.events import Event, Moment, ToolCall
+from hdrd.files.view import DISK, is_within
 from hdrd.harnesses import hook_tools, tools
-from hdrd.harnesses.dialect import Dialect
+from hdrd.harnesses.base import Fault
 from hdrd.harnesses.payload import Envelope, Payload, decode, part
 from hdrd.harnesses.replies import Fields
+from hdrd.harnesses.settings.flat_table import FlatTableHarness
+from hdrd.harnesses.settings.model import EVENTS, InstallPaths, Registration
+from hdrd.harnesses.settings.reader import Document, Reader, parse_json
 from hdrd.places import Places
 
+# Copilot does not show the model why a hook failed, and VS Code runs the call. So a failure becomes a denial.
+_NO_VERDICT = {
+    "hookEventName": "PreToolUse",
+    "permissionDecision": "deny",
+    "permissionDecisionReason": "hdr gave no verdict, so the call is blocked. "
+    "Ask the person to run hdr doctor, or to install hdr if it is missing.",
+}
+_OR_DENY = f" || echo '{json.dumps({'hookSpecificOutput': _NO_VERDICT})}'"
+# `disableAllHooks` in any of these switches off the repository's hooks.
+_SETTINGS = [
+    f"{folder}/settings{local}.json" for folder in (".claude", ".github/copilot") for local in ("", ".local")
+]
 _EXITED = re.compile(r"completed with exit code (\S+)>\s*\Z")
 _STILL_RUNNING = re.compile(r"<command with shellId: (\S+) is still running")
 
@@ -41,8 +64,17 @@ def _edit(given: tools.Input) -> Action:
 
 
 def _shell(given: tools.Input) -> Action:
-    is_background = given.get("mode") == "async" or given.get("detach") or given.get("isBackground")
+    is_background = given.get("mode") == "async" or given.get("detach")
     return tools.background_shell(given) if is_background else tools.shell(given)
+
+
+def _replacements(given: tools.Input) -> Action:
+    """VS Code's, of which each names its file."""
+    steps = given.get("replacements")
+    if not isinstance(steps, list) or not all(isinstance(step, dict) for step in steps):
+        return Opaque()
+    paths = {tools.text(step, "filePath") for step in steps}
+    return tools.edit({"filePath": paths.pop(), "edits": steps}) if len(paths) == 1 else Opaque()
 
 
 _HARMLESS = """
@@ -57,25 +89,42 @@ _TOOLS: tools.Tools = {
     **dict.fromkeys(("Bash", "bash", "run_in_terminal", "runTerminalCommand"), _shell),
     **dict.fromkeys(("create", "create_file"), tools.write),
     **dict.fromkeys(("Edit", "edit", "replace_string_in_file"), _edit),
+    "multi_replace_string_in_file": _replacements,
+    "insert_edit_into_file": tools.unknown_edit,
 }
 
 
-class Copilot(Dialect):
+class Copilot(FlatTableHarness):
     name = "copilot"
     title = "GitHub Copilot"
 
     agent_markers = ("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_AGENT")
     session_variable = "COPILOT_AGENT_SESSION_ID"
-    project_variable = "CLAUDE_PROJECT_DIR"
+    folder_variable = "COPILOT_HOME"
+    project_variable = "COPILOT_PROJECT_DIR"
 
+    asks = True
     blocks = frozenset({Moment.STOP})  # A block after a call would replace the tool's output.
     tools = _TOOLS
+    names_calls = False
+
+    events = (*EVENTS, "PostToolUseFailure", "SubagentStart")
+    settings_file = "hooks/hdr.json"
+    timeout_fields = ("timeoutSec", "timeout")
+    limiting_fields = (*FlatTableHarness.limiting_fields, "env", "exec", "linux", "osx")
+    next_step = "Restart it and trust the folder: it skips the repository's hooks until then."
+    off_switch = "disableAllHooks"
+
+    @property
+    def signs(self) -> tuple[str, ...]:
+        return ".github/copilot-instructions.md", ".github/copilot", ".github/hooks", ".github/instructions"
 
     def recognises(self, envelope: Envelope) -> bool:
         # The CLI sends SubagentStart, alone of these events, without its name.
         unnamed = "SubagentStart" if envelope.agentName else None
         event = envelope.hook_event_name or envelope.hookEventName or unnamed
-        return envelope.timestamp is not None and envelope.permission_mode is None and event in self.moments
+        is_anothers = envelope.permission_mode or envelope.conversation_id or envelope.cursor_version
+        return envelope.timestamp is not None and not is_anothers and event in self.moments
 
     def decode(self, payload: bytes) -> Payload:
         return decode(payload, _Payload)
@@ -103,5 +152,65 @@ class Copilot(Dialect):
     def say_block(self, event: Event, reason: str) -> Fields:
         return super().say_block(event, reason) | self.nested(event, decision="block", reason=reason)
 
+    def project(self, root: str) -> InstallPaths:
+        return super().project(root)._replace(settings=f"{root}/.github/{self.settings_file}")
 
-DIALECT = Copilot()
+    def files(self, root: str, places: Places) -> tuple[str, ...]:
+        return *super().files(root, places), *(f"{root}/{name}" for name in _SETTINGS)
+
+    def read_settings(self, reader: Reader, path: str) -> Document:
+        if path.endswith(self.settings_file):
+            return super().read_settings(reader, path)
+        return reader.parsed(path, _switch_in)
+
+    def parse_hooks_file(self, content: bytes) -> Document:
+        if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise ValueError(
+                "Copilot skips a file that starts with a byte order mark; save it as plain UTF-8"
+            )
+        return super().parse_hooks_file(content)
+
+    def hooks_enabled(self, document: Document) -> bool | None:
+        return False if document.get("disableAllHooks") else None
+
+    def command_of(self, handler: Any) -> str | None:
+        if isinstance(handler, dict) and "bash" in handler:
+            handler = handler | {"command": handler["bash"]}
+        command = super().command_of(handler)
+        return command and command.removesuffix(_OR_DENY)
+
+    def failing_closed(self, handler: Document) -> Document:
+        return handler | {"command": handler["command"].removesuffix(_OR_DENY) + _OR_DENY}
+
+    def blocks_on_failure(self, handler: Document) -> bool:
+        return True
+
+    def with_hdr(self, content: bytes, optional: bool) -> bytes:
+        return super().with_hdr(content.removeprefix(codecs.BOM_UTF8), optional)
+
+    def examine(self, program: str, root: str, registration: Registration) -> Iterator[Fault | str]:
+        if registration.sources != (self.project(root).settings,):
+            return  # The user's own hooks need no trust.
+        reader, folder = Reader(DISK), self.user_folder(Places.of())
+        documents = [reader.parsed(f"{folder}/{name}.json", _commented) for name in ("config", "settings")]
+        lists = [document.get("trustedFolders") for document in documents]
+        trusted = [each for found in lists if isinstance(found, list) for each in found if each]
+        yield from (Fault(problem, "Correct the file.") for problem in reader.problems)
+        if not any(is_within(os.path.realpath(root), os.path.realpath(str(each))) for each in trusted):
+            repair = "Start `copilot` here and trust the folder. Or run `hdr install copilot --user`."
+            yield Fault("Copilot CLI skips hdr's hooks: the folder is not trusted.", repair)
+
+
+def _commented(content: bytes) -> Document:
+    return parse_json(content, comments=True)
+
+
+def _switch_in(content: bytes) -> Document:
+    """All that matters here of a settings file. A mistake in one is not a fault in hdr's registration."""
+    try:
+        return {"disableAllHooks": _commented(content).get("disableAllHooks")}
+    except ValueError:
+        return {}
+
+
+HARNESS = Copilot()

@@ -3,7 +3,10 @@
 The defaults are the format that most programs share. A program's own module overrides what differs.
 """
 
+import hashlib
 from collections.abc import Mapping
+
+import msgspec
 
 from hdrd.events import Event, Moment, ToolCall, Verdict
 from hdrd.harnesses import payload as payloads
@@ -36,14 +39,14 @@ class Dialect:
         """By the program's names for its events."""
         self.moments |= {self.event_name(moment.value): moment for moment in Moment}
 
-    # Environment variables.
+    # Environment variables. The client forwards those that name a folder: their names end in _HOME or _DIR.
 
     agent_markers: tuple[str, ...] = ()
     """Set in the agent's shell. Commands for people refuse to run under any of them."""
     session_variable = ""
     """Holds the session's id in every process that the agent starts."""
     project_variable = ""
-    """Tells a hook the folder that the session started in. The client must forward it."""
+    """Tells a hook the folder that the session started in."""
 
     # What it can do.
 
@@ -67,6 +70,8 @@ class Dialect:
     """The program's name for an event, by hdr's name, where the two differ."""
     workdir_field = "workdir"
     """The field of a tool's input that says where the call runs."""
+    names_calls = True
+    """Its payloads have a call's id. If not, the call's input pairs its two events."""
 
     def recognises(self, envelope: Envelope) -> bool:
         """Whether this program sent a payload that came through another harness's settings."""
@@ -94,6 +99,7 @@ class Dialect:
             running_jobs=self.running_jobs(sent) if moment is Moment.STOP else None,
             open_calls_go_on=self.open_calls_go_on,
             process_marker=self.process_marker(sent),
+            stamp=str(sent.timestamp or "")[:100],
         )
 
     def decode(self, payload: bytes) -> Payload:
@@ -115,7 +121,8 @@ class Dialect:
         given = sent.tool_input if isinstance(sent.tool_input, dict) else {"input": sent.tool_input}
         translate = self.tools.get(sent.tool_name)
         action = translate(given) if translate else unlisted(sent.tool_name, given)
-        call = ToolCall(sent.tool_name, sent.tool_use_id or "", action, sent.parent_tool_use_id or "")
+        call_id = sent.tool_use_id or ("" if self.names_calls else _digest(sent))
+        call = ToolCall(sent.tool_name, call_id, action, sent.parent_tool_use_id or "")
         call.failed = self.has_failed(sent)
         return call, text(given, self.workdir_field) if translate else ""
 
@@ -153,7 +160,9 @@ class Dialect:
             parts.append(self.say_ask(event, self._joined(questions)))
         elif objections or questions:
             # A harness that does not understand a question may run the call, so it gets a denial.
-            parts.append(self.say_deny(event, self._joined(objections + questions)))
+            # No after-event follows a denial, so context that it cannot take now goes into the reason.
+            unsaid = [] if event.moment in self.takes_context else context
+            parts.append(self.say_deny(event, self._joined(objections + questions + unsaid)))
             if self.repeats_objections:
                 context = objections + questions + context
         if context and event.moment in self.takes_context:
@@ -189,3 +198,8 @@ class Dialect:
 
     def _joined(self, texts: list[str]) -> str:
         return replies.joined(texts, in_bytes=self.counts_bytes)
+
+
+def _digest(sent: Payload) -> str:
+    call = msgspec.json.encode((sent.agent_id, sent.tool_name, sent.tool_input), order="sorted")
+    return hashlib.sha256(call).hexdigest()[:32]

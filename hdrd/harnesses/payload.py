@@ -23,6 +23,7 @@ class Payload(msgspec.Struct):
     parent_tool_use_id: str | None = None
     agent_id: str | None = None
     source: Any = None
+    timestamp: Any = None
     stop_hook_active: bool | None = None
     tool_response: msgspec.Raw = msgspec.Raw(b"null")
     """Left undecoded, since it can hold whole files."""

@@ -13,7 +13,7 @@ Tools = Mapping[str, Callable[[Input], Action]]
 """By the harness's own names. A tool that is not listed may change anything."""
 _PATH_FIELDS = (
     *("path", "paths", "file", "files", "file_path", "filePath", "filepath", "file_paths", "filePaths"),
-    *("filename", "target_file", "relative_path", "absolute_path", "pathInProject"),
+    *("filename", "target_file", "relative_path", "absolute_path", "pathInProject", "dir_path"),
 )
 _REMOTE_FIELDS = frozenset({"owner", "repo", "repository", "project_id", "bucket"})
 _WORD_BREAK = re.compile(r"[-./:]|(?<=[a-z])(?=[A-Z])")
@@ -46,7 +46,7 @@ def read(given: Input) -> Action:
 
 
 def search(given: Input) -> Action:
-    return Read(_paths(given), _texts(given, "glob", "include", "includePattern") or ("*",))
+    return Read(_paths(given), texts(given, "glob", "include", "includePattern", "include_pattern") or ("*",))
 
 
 def resource(given: Input) -> Action:
@@ -60,15 +60,15 @@ def unlisted(name: str, given: Input) -> Action:
     return Opaque(_paths(given) if is_local and words & _READING and not words & _LISTING else ())
 
 
-def _texts(given: Input, *names: str) -> tuple[str, ...]:
+def texts(given: Input, *names: str) -> tuple[str, ...]:
     values = [given[name] for name in names if name in given]
     items = [item for value in values for item in (value if isinstance(value, list) else [value])]
     return tuple(item for item in items if isinstance(item, str) and item and "\0" not in item)
 
 
 def _paths(given: Input) -> tuple[str, ...]:
-    urls = [url for url in _texts(given, "uri", "url") if url.startswith("file://")]
-    return (*_texts(given, *_PATH_FIELDS), *(unquote("/" + url[7:].partition("/")[2]) for url in urls))
+    urls = [url for url in texts(given, "uri", "url") if url.startswith("file://")]
+    return (*texts(given, *_PATH_FIELDS), *(unquote("/" + url[7:].partition("/")[2]) for url in urls))
 
 
 def write(given: Input) -> Action:
@@ -105,7 +105,7 @@ def _replacement(step: Input) -> Replacement:
     return Replacement(
         text(step, "old_string", "oldString", "oldText", "old_str"),
         text(step, "new_string", "newString", "newText", "new_str"),
-        _is_set(step, "replace_all") or _is_set(step, "replaceAll"),
+        _is_set(step, "replace_all", "replaceAll", "allow_multiple"),
     )
 
 
@@ -130,12 +130,13 @@ def shell(given: Input) -> Action:
     command = given.get("command", given.get("cmd"))
     if isinstance(command, list) and all(isinstance(word, str) for word in command):
         command = shlex.join(command)
-    return Shell(command, _is_set(given, "run_in_background")) if isinstance(command, str) else Opaque()
+    in_background = _is_set(given, "run_in_background", "is_background", "isBackground")
+    return Shell(command, in_background) if isinstance(command, str) else Opaque()
 
 
 def background_shell(given: Input) -> Action:
     return shell({**given, "run_in_background": True})
 
 
-def _is_set(given: Input, name: str) -> bool:
-    return given.get(name) in (True, "true")
+def _is_set(given: Input, *names: str) -> bool:
+    return any(given.get(name) in (True, "true") for name in names)

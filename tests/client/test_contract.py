@@ -44,8 +44,12 @@ def test_starts_the_daemon_and_carries_its_verdicts(hook, repo):
     eventually(lambda: control.probe().events == 4)
 
 
-def test_sends_the_payload_untouched_and_only_the_listed_variables(hook, tmp_path, monkeypatch):
+def test_sends_the_payload_untouched_and_only_the_variables_that_name_folders(hook, tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.endswith(("_HOME", "_DIR")) and "XDG_" not in name]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("CODEX_HOME", "/codex=home")
+    monkeypatch.setenv("ACME_PROJECT_DIR", "/acme")
+    monkeypatch.setenv("TOKEN", "ends in _HOME=/x")
     monkeypatch.setenv("HOME_AWAY", "not sent")
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", "/" + "too long" * 1000)
     monkeypatch.setenv("PWD", "/stale")
@@ -58,7 +62,17 @@ def test_sends_the_payload_untouched_and_only_the_listed_variables(hook, tmp_pat
         "PWD": str(tmp_path.resolve()),
         "HOME": os.environ["HOME"],
         "CODEX_HOME": "/codex=home",
+        "ACME_PROJECT_DIR": "/acme",
+        **{name: os.environ[name] for name in ("XDG_STATE_HOME", "XDG_RUNTIME_DIR")},
     }
+
+
+def test_a_huge_environment_is_cut_and_keeps_the_home(hook, tmp_path):
+    many = {f"TOOL{number}_DIR": "/" + "x" * 4000 for number in range(40)}
+    with stand_in_daemon(answering(b"{}")) as requests:
+        run_hook(b"{}", client=hook.client, cwd=tmp_path, env=many | os.environ)
+    assert 40_000 < len(requests[0].environment) <= 48 << 10
+    assert protocol.decode_environment(requests[0].environment)["HOME"] == os.environ["HOME"]
 
 
 def test_prints_the_largest_reply_whole(hook):

@@ -261,6 +261,7 @@ class Pi(Driver):
 
 class Copilot(Driver):
     name = "copilot"
+    prompts = True
     soon_in_background = MappingProxyType({"initial_wait": 1})
 
     def prepare(self, url):
@@ -270,6 +271,7 @@ class Copilot(Driver):
             "COPILOT_PROVIDER_API_KEY": "dummy",
             "COPILOT_MODEL": "mock",
             "COPILOT_ALLOW_ALL": "true",
+            "XDG_CACHE_HOME": str(PROGRAMS.parent / ".cache"),  # It unpacks itself there, which is slow.
         }
 
     def shell(self, command, **options):
@@ -340,4 +342,4 @@ class Qwen(Gemini):
         return Call("edit", given)
 
 
-DRIVERS = {driver.name: driver for driver in (Claude, Codex, Opencode, Pi)}
+DRIVERS = {driver.name: driver for driver in (Claude, Codex, Opencode, Pi, Copilot, Gemini, Qwen)}

@@ -16,8 +16,7 @@ KIND = re.compile(r"claude_hook")
 EXCUSED = {
     "harnesses/__init__.py",
     "checks/claude_hook.py",
-    "harnesses/copilot.py",  # These two set Claude Code's variable for the project's folder.
-    "harnesses/cursor.py",
+    "harnesses/copilot.py",  # It honours the switch in Claude Code's settings.
     "records/names.py",  # CLAUDE.md is a file name that is never a record.
 }
 

@@ -89,7 +89,7 @@ def test_the_client_forwards_its_variables(harness, repo):
     with stand_in_daemon(lambda link: link.sendall(protocol.encode_reply(b"A", b"{}"))) as requests:
         run_hook(b"{}", harness.name, cwd=repo.root, env=os.environ | variables)
     forwarded = protocol.decode_environment(requests[0].environment)
-    assert variables.items() <= forwarded.items(), "add them to FORWARDED in both clients"
+    assert variables.items() <= forwarded.items(), "the client forwards names that end in _HOME or _DIR"
     if harness.folder_variable:
         assert harness.user(Places.of(forwarded)).settings.startswith(f"/{harness.folder_variable}/")
 

@@ -97,7 +97,7 @@ def test_a_day_in_cursor(repo):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"hook_event_name": "BeforeTool", "timestamp": "1", "tool_name": "write_file"},
+        {"hook_event_name": "BeforeCall", "timestamp": "1", "tool_name": "write_file"},
         {"hook_event_name": "pre_run_command"},
         {"hook_event_name": "beforeShellExecution", "conversation_id": "c"},
         {"hook_event_name": "PreToolUse", "timestamp": "1", "permission_mode": "yolo", "tool_name": "edit"},

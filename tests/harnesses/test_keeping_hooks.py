@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from hdrd.files.view import DISK
-from hdrd.harnesses import HARNESSES
+from hdrd.harnesses import HARNESSES, IN_SCHEMA_2
 from hdrd.places import Places
 from tests.daemon.support import ask, before
 from tests.released import snapshot
@@ -35,12 +35,12 @@ def test_doctor_passes_released_settings_and_offers_the_newer_events(repo, tmp_p
     (tmp_path / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{tmp_path}")
     repo.stock()
-    for name in HARNESSES:
+    for name in IN_SCHEMA_2:
         repo.write(settings_name(name), RELEASED[f"{mode}/{settings_name(name)}"])
 
     def message(name):
         found = {each["id"]: each for each in repo.hdr_json("doctor")["findings"]}
-        assert {found[f"HARNESS-{name.upper()}"]["status"] for name in HARNESSES} == {"PASS"}
+        assert {found[f"HARNESS-{name.upper()}"]["status"] for name in IN_SCHEMA_2} == {"PASS"}
         return found[f"HARNESS-{name.upper()}"]["message"]
 
     for name in ("claude", "codex"):
@@ -54,7 +54,7 @@ def test_doctor_passes_released_settings_and_offers_the_newer_events(repo, tmp_p
         assert old["hooks"].items() < new["hooks"].items()
 
 
-@pytest.mark.parametrize("name", HARNESSES)
+@pytest.mark.parametrize("name", sorted(IN_SCHEMA_2))
 def test_init_keeps_a_released_optional_registration_optional(repo, name):
     repo.write(settings_name(name), RELEASED[f"optional/{settings_name(name)}"])
     repo.hdr("init", "--harness", name)

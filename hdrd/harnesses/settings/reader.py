@@ -1,5 +1,6 @@
 """Reads settings files from a view, and remembers the ones it could not read."""
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -9,6 +10,8 @@ from hdrd.files.view import View, resolve
 
 Document = dict[str, Any]
 Parsed = TypeVar("Parsed")
+COMMENT = r"//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)"
+_STRING_OR_COMMENT = re.compile(rf'"(?:[^"\\]|\\.)*+"?|({COMMENT})')
 
 
 class Reader:
@@ -38,8 +41,14 @@ class Reader:
         return parse(b"")
 
 
-def parse_json(content: bytes) -> Document:
+def without_comments(text: str) -> str:
+    """Each is replaced by spaces, so that everything else keeps its place."""
+    return _STRING_OR_COMMENT.sub(lambda found: re.sub(r"\S", " ", found[1]) if found[1] else found[0], text)
+
+
+def parse_json(content: bytes, *, comments: bool = False) -> Document:
     text = strict_json.decode_text(content)
+    text = without_comments(text) if comments else text
     document = strict_json.loads(text) if text.strip() else {}
     if not isinstance(document, dict):
         raise ValueError("settings must be one JSON object")
