@@ -3,6 +3,7 @@
 Every command imports this package, so its modules import anything slow only where they use it.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 
 from hdrd.errors import HdrError
@@ -21,7 +22,7 @@ from hdrd.harnesses import (
 )
 from hdrd.harnesses.base import Harness
 from hdrd.harnesses.dialect import Dialect
-from hdrd.harnesses.payload import unusual_envelope
+from hdrd.harnesses.payload import Envelope, decode
 from hdrd.harnesses.settings.model import EVENTS, Registration
 from hdrd.places import Places, keep_folder_variables
 
@@ -54,6 +55,9 @@ AGENT_MARKERS = frozenset(
     # Several agents that have no module here set AI_AGENT.
     ("AI_AGENT", *(marker for harness in HARNESSES.values() for marker in harness.agent_markers))
 )
+_GUEST_FIELDS = {field for harness in HARNESSES.values() for field in harness.telltale_fields}
+# Most payloads have none of these, and are spared a second decoding.
+_MAY_BE_A_GUEST = re.compile(f'"(?:{"|".join(sorted(_GUEST_FIELDS))})"'.encode())
 
 
 def read_event(harness: str, payload: bytes, env: Mapping[str, str]) -> tuple[Dialect, Event]:
@@ -61,7 +65,8 @@ def read_event(harness: str, payload: bytes, env: Mapping[str, str]) -> tuple[Di
     dialect: Dialect | None = HARNESSES.get(harness)
     if dialect is None:
         raise HdrError(f"unknown harness {harness!r}; choose one of {', '.join(HARNESSES)}")
-    if dialect is HOOK_DEFAULT and (envelope := unusual_envelope(payload)):
+    if dialect is HOOK_DEFAULT and _MAY_BE_A_GUEST.search(payload):
+        envelope = decode(payload, Envelope)
         dialect = next((guest for guest in HARNESSES.values() if guest.recognises(envelope)), dialect)
     return dialect, dialect.parse(payload, env)
 

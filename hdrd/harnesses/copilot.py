@@ -17,7 +17,7 @@ from hdrd.events import Event, Moment, ToolCall
 from hdrd.files.view import DISK, is_within
 from hdrd.harnesses import hook_tools, tools
 from hdrd.harnesses.base import Fault
-from hdrd.harnesses.payload import Envelope, Payload, decode, part
+from hdrd.harnesses.payload import Envelope, Payload, decode, part, text_in
 from hdrd.harnesses.replies import Fields
 from hdrd.harnesses.settings.flat_table import FlatTableHarness
 from hdrd.harnesses.settings.model import EVENTS, InstallPaths, Registration
@@ -106,6 +106,7 @@ class Copilot(FlatTableHarness):
     asks = True
     blocks = frozenset({Moment.STOP})  # A block after a call would replace the tool's output.
     tools = _TOOLS
+    telltale_fields = ("timestamp",)
     names_calls = False
 
     events = (*EVENTS, "PostToolUseFailure", "SubagentStart")
@@ -121,10 +122,10 @@ class Copilot(FlatTableHarness):
 
     def recognises(self, envelope: Envelope) -> bool:
         # The CLI sends SubagentStart, alone of these events, without its name.
-        unnamed = "SubagentStart" if envelope.agentName else None
-        event = envelope.hook_event_name or envelope.hookEventName or unnamed
-        is_anothers = envelope.permission_mode or envelope.conversation_id or envelope.cursor_version
-        return envelope.timestamp is not None and not is_anothers and event in self.moments
+        unnamed = "SubagentStart" if "agentName" in envelope else ""
+        event = text_in(envelope, "hook_event_name") or text_in(envelope, "hookEventName") or unnamed
+        is_anothers = "permission_mode" in envelope or "conversation_id" in envelope
+        return "timestamp" in envelope and not is_anothers and event in self.moments
 
     def decode(self, payload: bytes) -> Payload:
         return decode(payload, _Payload)

@@ -5,7 +5,7 @@ import msgspec
 from hdrd.effects.model import Action, Shell
 from hdrd.events import Event, Moment, ToolCall
 from hdrd.harnesses import hook_tools, tools
-from hdrd.harnesses.payload import Envelope, Payload, decode, part
+from hdrd.harnesses.payload import Envelope, Payload, decode, part, text_in
 from hdrd.harnesses.replies import Fields
 from hdrd.harnesses.settings.flat_table import FlatTableHarness
 from hdrd.harnesses.settings.model import EVENTS
@@ -70,6 +70,7 @@ class Cursor(FlatTableHarness):
     tools = _TOOLS
     event_names = _EVENT_NAMES
     workdir_field = "working_directory"
+    telltale_fields = ("conversation_id", "cursor_version")
 
     events = _EVENTS
     settings_file = "hooks.json"
@@ -84,7 +85,7 @@ class Cursor(FlatTableHarness):
         return ".cursor", ".cursorrules"
 
     def recognises(self, envelope: Envelope) -> bool:
-        return (envelope.conversation_id, envelope.cursor_version) != (None, None)
+        return any(text_in(envelope, name) for name in self.telltale_fields)
 
     def decode(self, payload: bytes) -> Payload:
         return decode(payload, _Payload)

@@ -70,6 +70,8 @@ class Dialect:
     """The program's name for an event, by hdr's name, where the two differ."""
     workdir_field = "workdir"
     """The field of a tool's input that says where the call runs."""
+    telltale_fields: tuple[str, ...] = ()
+    """If it runs another harness's hooks: `recognises` sees only payloads with such a field."""
     names_calls = True
     """Its payloads have a call's id. If not, the call's input pairs its two events."""
 

@@ -9,7 +9,7 @@ import msgspec
 from hdrd.effects.model import Action, Read, Shell
 from hdrd.events import Event, Moment, ToolCall
 from hdrd.harnesses import tools
-from hdrd.harnesses.payload import Envelope, Payload, part
+from hdrd.harnesses.payload import Envelope, Payload, part, text_in
 from hdrd.harnesses.replies import Fields
 from hdrd.harnesses.settings import commands
 from hdrd.harnesses.settings.hook_table import Entry, HookTableHarness
@@ -68,6 +68,7 @@ class Gemini(HookTableHarness):
     tools = _TOOLS
     event_names = _EVENT_NAMES
     workdir_field = "dir_path"
+    telltale_fields = ("timestamp",)
     names_calls = False
 
     settings_file = "settings.json"
@@ -81,7 +82,7 @@ class Gemini(HookTableHarness):
 
     def recognises(self, envelope: Envelope) -> bool:
         """`gemini hooks migrate` copies another harness's hooks without their arguments."""
-        return envelope.hook_event_name in _EVENT_NAMES.values()
+        return text_in(envelope, "hook_event_name") in _EVENT_NAMES.values()
 
     def read_call(self, sent: Payload, places: Places) -> tuple[ToolCall, str]:
         call, workdir = super().read_call(sent, places)

@@ -29,28 +29,16 @@ class Payload(msgspec.Struct):
     """Left undecoded, since it can hold whole files."""
 
 
-class Envelope(msgspec.Struct):
-    """The fields that tell apart the programs which run the same hook."""
-
-    hook_event_name: str | None = None
-    hookEventName: str | None = None
-    permission_mode: Any = None
-    timestamp: Any = None
-    conversation_id: Any = None
-    cursor_version: Any = None
-    agentName: Any = None
-
-
-_Shape = TypeVar("_Shape", bound=msgspec.Struct)
+Envelope = dict[str, msgspec.Raw]
+"""A payload's fields, undecoded. They tell apart the programs which run the same hook."""
+_Shape = TypeVar("_Shape")
 _Part = TypeVar("_Part")
-_UNUSUAL_FIELDS = re.compile(rb'"(?:timestamp|conversation_id|cursor_version)"')
 # Escaped backslashes and whole pairs are matched too, so that they are stepped over.
 _SURROGATES = re.compile(rb"(?i)\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(?P<lone>ud[89a-f]\w\w))")
 
 
-def unusual_envelope(payload: bytes) -> Envelope | None:
-    """None for most payloads, which are spared a second decoding. Raises HdrError."""
-    return decode(payload, Envelope) if _UNUSUAL_FIELDS.search(payload) else None
+def text_in(envelope: Envelope, name: str) -> str:
+    return (part(envelope[name], str) or "") if name in envelope else ""
 
 
 def part(raw: msgspec.Raw, shape: type[_Part]) -> _Part | None:
