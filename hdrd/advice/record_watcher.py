@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 
@@ -13,6 +14,7 @@ from hdrd.trust.record_cache import stamp_of
 from hdrd.workspace.barrier import open_barrier
 from hdrd.workspace.roots import enclosing
 from hdrd.workspace.stamps import UNTRUSTED
+from hdrd.workspace.tracker import MAX_ALWAYS_SWEPT
 
 MAX_SEARCHED_FOLDERS = 500
 """How many folders without records are watched for a first one. Watches are shared with other programs."""
@@ -32,6 +34,7 @@ class RecordWatcher:
         """Each watched folder, with the entries in it that could matter."""
         self._files: dict[str, int] = {}
         self._homes: list[str] = []
+        self._compared_at = 0.0
 
     def survey(self) -> None:
         """Watch where records could appear. Call it before searching for them."""
@@ -54,6 +57,11 @@ class RecordWatcher:
 
     def saw_change(self) -> bool:
         was_exact = self._barrier.is_exact
+        if not was_exact and len(self._files) + len(self._folders) > MAX_ALWAYS_SWEPT:
+            # Advice may be a moment late, so a large tree is compared only once a second.
+            if time.monotonic() - self._compared_at < 1:
+                return False
+            self._compared_at = time.monotonic()
         changed = self._barrier.drain()
         if changed is None and was_exact:
             return True

@@ -7,7 +7,6 @@ import shlex
 import shutil
 import stat
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 
@@ -31,6 +30,7 @@ from hdrd.text import one_line
 from hdrd.workspace.barrier import open_barrier
 from hdrd.workspace.git import git_line, git_trouble
 from hdrd.workspace.reflog import Reflog
+from hdrd.workspace.watch_mode import watch_mode
 
 _PROBE_RULE = Ruling(title="A trial rule", rationale="hdr doctor made it.", check=tool_check("WebFetch"))
 
@@ -177,7 +177,9 @@ def _ledger_faults(ledger: Ledger) -> list[Fault]:
 
 
 def _examine_watches(root: str) -> list[Finding]:
-    if sys.platform != "linux" or os.environ.get("HDR_WATCH") == "poll":
+    if (mode := watch_mode(root)) == "events":
+        return findings("WATCHES", [], "Files are watched without inotify, and compared at each Stop.")
+    if mode == "poll":
         return findings("WATCHES", [], "Files are compared at each event, without inotify.")
     with contextlib.closing(open_barrier()) as barrier:
         limit = "max_user_watches=1048576" if barrier.is_exact else "max_user_instances=1024"

@@ -20,7 +20,7 @@ from hdrd.guard.people_only import RULE_SOURCES
 from hdrd.guard.pool import Pool, Slot
 from hdrd.guard.recent import Recent
 from hdrd.guard.routing import Router
-from hdrd.guard.settling import read_ahead
+from hdrd.guard.settling import finish_sweep, read_ahead
 from hdrd.guard.turn import AFTER, Turn
 from hdrd.guard.wording import word
 from hdrd.store import visits
@@ -80,6 +80,7 @@ class Guard:
             is_repeat = self._note_call(event, effects)
             respond(verdict)
             for slot, turn, part in zip(slots, turns, parts, strict=True):
+                finish_sweep(turn.tree)
                 if needs_watching(turn.tree):
                     self._jobs.watch(slot)
                 if not is_repeat and (turn.governs or part.decisions):

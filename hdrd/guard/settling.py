@@ -3,13 +3,13 @@
 This module only observes the disk and git. What follows from an observation is in `blame/states.py`.
 """
 
-import os
+import contextlib
 import time
 from collections.abc import Collection
 
 from hdrd.blame import observations as seen
 from hdrd.blame.breach import Breach, texts_of
-from hdrd.blame.calls import Call, Suspects, Suspicion
+from hdrd.blame.calls import Call, Suspicion
 from hdrd.decisions.model import Decision
 from hdrd.errors import HdrError
 from hdrd.guard import messages, ordinary_git
@@ -17,10 +17,11 @@ from hdrd.guard.first_sight import take_first_baseline
 from hdrd.guard.git_replay import GitReplay
 from hdrd.guard.journal import note_edits
 from hdrd.guard.judge import Judge, awaits_resolution
+from hdrd.guard.late_changes import Blamer
 from hdrd.guard.moved_code import note_moves
 from hdrd.guard.persons_changes import PersonsChanges
 from hdrd.guard.rule_changes import follow_rules, reopen_tainted
-from hdrd.guard.rulebook import COMMIT_TREE, STASH
+from hdrd.guard.rulebook import COMMIT_TREE, SQUASH, STASH
 from hdrd.guard.tasks import note_calls
 from hdrd.guard.work_tree import Edit, WorkTree
 from hdrd.workspace.provenance import Provenance
@@ -38,22 +39,35 @@ def read_ahead(tree: WorkTree) -> None:
     tree.tracker.sync()
 
 
+def finish_sweep(tree: WorkTree) -> None:
+    """The part of a thorough look that may follow the reply. The next event judges what it finds."""
+    with contextlib.suppress(HdrError):  # That event meets the same fault, and reports it.
+        tree.tracker.finish_sweep()
+
+
 def settle(
     tree: WorkTree,
     *,
     asking: str | None = None,
     ending: Call | None = None,
     thorough: bool = False,
+    named: Collection[str] = (),
     vouched: Collection[str] = (),
 ) -> list[str]:
     """Accept or hold open every change so far. Returns what the person should be told.
 
-    `asking` is the session whose event this is, and `ending` its call that just finished. `vouched` are
-    paths that a person claims. If this raises, the tree is half settled and must be dropped unsaved.
+    `asking` is the session whose event this is, and `ending` its call that just finished. `named` are the
+    paths of the call that is about to run, and `vouched` those that a person claims.
+    If this raises, the tree is half settled and must be dropped unsaved.
     """
     if tree.ledger.is_new:
         take_first_baseline(tree)
-    provenance = _catch_up(tree, thorough)
+    blamer = Blamer(tree, asking, ending)
+    # A duty that a call meets, or a stash that it applies, concerns files that it does not name.
+    concerns_all = ending is not None and bool(ending.runs or {STASH, SQUASH}.intersection(ending.commands))
+    must_sweep = not tree.tracker.is_watching and (concerns_all or blamer.needs_sweep)
+    focus = None if asking is None else _focus(tree, (*named, *(ending.paths if ending else ())))
+    provenance, saw_all = _catch_up(tree, thorough or must_sweep, focus)
     tree.pending.update(vouched, tree.baseline.awaits_git)
     tree.baseline.awaits_git = set()
     if ending and asking is not None and COMMIT_TREE in ending.commands and provenance.git_folder:
@@ -64,38 +78,52 @@ def settle(
         tree.baseline.has_moved_rules |= tree.tracker.ignores_changed
         has_work = tree.tracker.changed or tree.pending or tree.baseline.has_moved_rules
         if not (has_work or provenance.git_acted or tree.is_first_sight):
+            blamer.finish(time.time(), saw_all=saw_all)
             return notices
-        suspects = Suspects(tree.ledger.sessions, time.time(), asking, ending)
-        notices += _Round(tree, provenance, suspects, vouched).run()
+        notices += _Round(tree, provenance, blamer, vouched).run()
         # What git does from here on is the next event's, which will also see the files that it wrote.
         provenance = Provenance(tree.root, provenance.git_folder, provenance.now, provenance.now, [])
     raise HdrError(f"{tree.root}: the rules keep changing while hdr reads them.\nRun `hdr doctor`.")
 
 
-def _catch_up(tree: WorkTree, thorough: bool) -> Provenance:
-    """Read git's log and the disk so that they agree, although git may be at work."""
+def _focus(tree: WorkTree, named: Collection[str]) -> Collection[str]:
+    """The paths that this event looks at itself, without waiting for the watcher."""
+    if tree.tracker.is_watching:
+        return ()
+    return {*named, *tree.pending, *tree.states.violations, *tree.baseline.awaits_git}
+
+
+def _catch_up(tree: WorkTree, thorough: bool, focus: Collection[str] | None) -> tuple[Provenance, bool]:
+    """Read git's log and the disk so that they agree, although git may be at work.
+
+    Also returns whether every finished write was seen.
+    """
     # Git writes the files before its log, so in this order no move is seen without its files.
     provenance = tree.provenance()
     note_calls(tree, provenance)
-    tree.tracker.sync(thorough)
+    # What git did is played on the files that it wrote, so none of them may come late.
+    is_late = not tree.tracker.is_watching
+    saw_all = tree.tracker.sync(thorough or (is_late and provenance.git_acted), focus)
     for _ in range(_MAX_WAITS if tree.tracker.changed and provenance.git_folder else 0):
         if is_writing := provenance.is_writing:
             time.sleep(_WAIT_SECONDS)
         if tree.reflog.since(provenance.now)[0] == provenance.now and not is_writing:
             break
         provenance = tree.provenance()
-        tree.tracker.sync()
-    return provenance
+        saw_all |= tree.tracker.sync(is_late and provenance.git_acted)
+    return provenance, saw_all
 
 
 class _Round:
     def __init__(
-        self, tree: WorkTree, provenance: Provenance, suspects: Suspects, vouched: Collection[str]
+        self, tree: WorkTree, provenance: Provenance, blamer: Blamer, vouched: Collection[str]
     ) -> None:
         self.tree = tree
         self.states = tree.states
         self.provenance = provenance
-        self.suspects = suspects
+        self.blamer = blamer
+        self.suspects = blamer.suspects(time.time())
+        self.news = tree.tracker.changed
         self.vouched = vouched
         self.warnings: dict[str, list[Breach]] = {}
         self.persons = PersonsChanges(tree, provenance)
@@ -142,7 +170,9 @@ class _Round:
 
     def _attribute(self, differing: set[str]) -> None:
         tree, provenance = self.tree, self.provenance
-        blame = {path: self._suspicion(path) for path in differing}
+        blame = {
+            path: self.blamer.suspicion(path, self.suspects, is_news=path in self.news) for path in differing
+        }
         found = self._judge(blame)
         breaching = {path for path in differing if found[path] or self.warnings[path]}
         brought = provenance.left_by_submodules(breaching - self.states.violations.keys())
@@ -183,15 +213,6 @@ class _Round:
             is_unseen = replay and path not in self.states.violations and replay.versions.of("HEAD", path)[1]
             if is_unseen and suspicion and path not in self.vouched:
                 ordinary_git.hold_commit(tree, path, taint, suspicion)
-
-    def _suspicion(self, path: str) -> Suspicion | None:
-        if not self.suspects:
-            return None
-        try:
-            changed_at = os.lstat(path).st_ctime
-        except OSError:
-            changed_at = 0.0
-        return self.suspects.of(path, changed_at, is_rule=self.tree.is_decision(path))
 
     def _judge(self, blame: dict[str, Suspicion | None]) -> dict[str, list[Breach]]:
         held = self.states.held_back()

@@ -23,6 +23,7 @@ from hdrd.guard.formatters import formatter_advice
 from hdrd.guard.job_watcher import end_finished_jobs
 from hdrd.guard.judge import awaits_resolution
 from hdrd.guard.judgement import Cause, Charge, Judgement, Note, Response
+from hdrd.guard.late_changes import records_changes
 from hdrd.guard.moved_code import hold_copies
 from hdrd.guard.path_states import breaches_in
 from hdrd.guard.pushes import refused_pushes
@@ -59,7 +60,9 @@ class Turn:
             tree.observe(path, seen.SessionSpoke(event.session))
         end_finished_jobs(tree)
         is_boundary = event.moment in (Moment.SESSION_START, Moment.STOP)
-        notices = settle(tree, asking=event.session, ending=self._ending_call(), thorough=is_boundary)
+        thorough = is_boundary or (not tree.tracker.is_watching and records_changes(self.effects))
+        ending, named = self._ending_call(), self.effects.changes
+        notices = settle(tree, asking=event.session, ending=ending, thorough=thorough, named=named)
         tree.unsaid += notices
         if event.moment is not Moment.INTERRUPT:  # Its reply reaches nobody.
             self._note(Response.TELL_PERSON, tree.unsaid)

@@ -15,6 +15,7 @@ import msgspec
 from hdrd.blame.calls import Session
 from hdrd.blame.debts import Debt
 from hdrd.blame.rows import Accepted, Approval, Rewrite, Violation
+from hdrd.blame.spans import Span
 from hdrd.errors import reason
 from hdrd.store import audit, facts
 from hdrd.store.audit import LogEntry
@@ -78,6 +79,8 @@ class Ledger:
         self.drafts: Table[str] = self._table("draft", str)
         """The state of each file that an agent added and nobody has committed."""
         self.sessions: Table[Session] = self._table("session", Session)
+        self.spans: Table[Span] = self._table("span", Span)
+        """Numbered from 0, since the last sweep."""
         self.shown: Table[frozenset[str]] = self._table("shown", frozenset[str])
         """The records that each session has been given."""
         self.approvals: Table[Approval] = self._table("approval", Approval)

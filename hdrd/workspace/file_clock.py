@@ -30,3 +30,12 @@ def file_time() -> tuple[float, float]:
         os.utime(file)
         stamps.append(os.fstat(file).st_ctime)
     return stamps[1], stamps[1] if stamps[1] > stamps[0] else time.time()
+
+
+def changed_at(path: str) -> float:
+    """When the path last changed. For one that is gone, it is when its folder did."""
+    while path:
+        with contextlib.suppress(OSError):
+            return os.lstat(path).st_ctime
+        path = path.rpartition("/")[0]
+    return 0.0

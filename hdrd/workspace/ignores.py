@@ -39,6 +39,11 @@ class Ignores:
             skipped = self._skipped_folders[folder] = ignored or os.path.lexists(f"{folder}/.git")
         return skipped
 
+    def disputed_folders(self, older: "Ignores") -> set[str]:
+        """The folders that `older` was asked about, and on which the two disagree."""
+        asked = older._skipped_folders.items()
+        return {folder for folder, was_skipped in asked if self.skips_folder(folder) != was_skipped}
+
     def skips_file(self, path: str) -> bool:
         matches = self._folder_matches(os.path.dirname(path)) or self._matches(path, "")
         return matches and path not in self._tracked_anyway

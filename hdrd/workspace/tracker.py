@@ -1,21 +1,33 @@
-"""The state of every path in scope, as of the last `sync`."""
+"""The state of every path in scope, as of the last `sync`.
+
+With inotify a sync sees every finished write. Without it, a *sweep* does, by comparing every `stat`. A large
+tree is swept only on demand: between sweeps, a sync compares the decisions, the files that rules name one by
+one and the paths that it is given, and takes the rest from a watcher that may be late.
+"""
 
 import contextlib
+import functools
 import hashlib
+import itertools
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from hdrd.files.scope import Reach
 from hdrd.files.view import DISK, Kind, is_within, open_regular
 from hdrd.workspace.barrier import open_barrier
-from hdrd.workspace.scope_map import Anchor, ScopeMap
+from hdrd.workspace.scope_map import ScopeMap
 from hdrd.workspace.stamps import UNTRUSTED, stamp, trusted_stamp
+from hdrd.workspace.watch_mode import watch_mode
+from hdrd.workspace.watcher import Watcher
 
 # A state is one of these, LINK plus the target, or a file's SHA-256.
 ABSENT, FOLDER, OTHER, UNREADABLE, LARGE, LINK = "", "folder", "other", "unreadable", "large", "link:"
 _KINDS = {ABSENT: None, FOLDER: Kind.FOLDER, OTHER: Kind.OTHER}
 MAX_CONTENT_BYTES = 8 << 20
+MAX_ALWAYS_SWEPT = 200
+"""So few files and folders are swept in less time than a process takes to start."""
 
 
 class Seen(NamedTuple):
@@ -48,10 +60,20 @@ class Tracker:
         self.ignores_changed = False
         self.followed: set[str] = set()
         """Symlinks in the decision log. No watch covers their targets."""
+        self.removed_at: dict[str, float] = {}
+        """When the paths that the watcher found gone were removed. The reader empties it."""
+        self.looked_at = 0.0
+        """When changes were last judged, as files' timestamps have it. The reader sets it."""
         self._on_content = on_content
         self._needs_digest = needs_digest
         self._barrier = open_barrier()
+        self._mode = watch_mode(scopes.root)
         self._inside: dict[str, set[str]] = {}
+        self._folders: dict[str, tuple[int, int]] = {}
+        """The inode and stamp of each folder whose entries matter, from before they were last listed."""
+        self._log_paths: set[str] = set()
+        self._named: tuple[ScopeMap | None, list[str]] = (None, [])
+        self._owes_sweep = False
         self._root_inode: int | None = None
         self._unvisited: list[tuple[str, bool]] = []
         """What a visit that failed had yet to look at, and whether to read it whatever its stamp says."""
@@ -68,6 +90,8 @@ class Tracker:
         """Start from an earlier look, so that an unchanged file is not read again."""
         self.seen[path] = seen
         self._file_under_parents(path)
+        if self.scopes.is_in_log(path):
+            self._log_paths.add(path)
 
     def below(self, folder: str) -> Iterator[str]:
         pending = [folder]
@@ -77,9 +101,11 @@ class Tracker:
                 if path in self.seen:
                     yield path
 
-    def sync(self, thorough: bool = False) -> None:
-        """Catch up with every write that has finished. Raises OSError if the root is gone.
+    def sync(self, thorough: bool = False, focus: Collection[str] | None = None) -> bool:
+        """Catch up, and return whether every finished write was seen. Raises OSError if the root is gone.
 
+        That is so if `thorough`, and always for `focus`. Only a caller that will come again passes a
+        `focus`, even an empty one, because it may start the watcher.
         After a GitError nothing is lost: the next call looks at what this one did not reach.
         """
         root = self.scopes.root
@@ -87,33 +113,59 @@ class Tracker:
         if self._root_inode not in (None, inode):
             self._barrier.close()
             self._barrier = open_barrier()
+        if self._mode == "events" and focus is not None and not isinstance(self._barrier, Watcher):
+            self._start_watcher()
         reported = self._barrier.drain()
         if thorough or reported is None or inode != self._root_inode:
-            self._unvisited.append((root, False))
             self.ignores_changed |= self.scopes.ignores.is_stale()
+        if inode != self._root_inode:
+            self._unvisited.append((root, False))
+        elif thorough and reported is not None and self._barrier.misses_hard_links:
+            self._owes_sweep = True
+        elif thorough or reported is None:
+            self._sweep()
+        elif not self._barrier.is_exact:
+            folders = {path for path in reported if path in self._folders}
+            self._compare([*self._log_paths, *self._named_paths(), *folders])
+            wanted = {*({*reported} - folders), *(focus or ()), *(path for path, _ in self._unvisited)}
+            self._unvisited += [(start, False) for start in self._starts_for(wanted)]
+        saw_all = thorough or reported is None or self._barrier.is_exact or inode != self._root_inode
         if reported:
             self.ignores_changed |= any(path.endswith("/.gitignore") for path in reported)
+            if isinstance(reported, dict):
+                self.removed_at |= reported
         if reported or self._unvisited:
-            self._visit(reported or (), reread=True)
+            self._visit(reported if reported and self._barrier.is_exact else (), reread=True)
         self._root_inode = inode
         if self.followed:
             self._visit(list(self.followed))
         for path in self.scopes.outside:
             if path in self.seen or os.access(path, os.F_OK):
                 self._visit([path])
+        return saw_all
+
+    def finish_sweep(self) -> None:
+        """Look for writes through hard links that inotify cannot see. A thorough sync leaves that to this."""
+        if self._owes_sweep:
+            self._owes_sweep = False
+            self._sweep()
+            self._visit(())
 
     def rescope(self, scopes: ScopeMap) -> set[str]:
         """Track other scopes from now on. Returns the paths that are newly or no longer tracked."""
         old, self.scopes = self.scopes, scopes
-        kept = old.anchors & scopes.anchors if old.ignores is scopes.ignores else set[Anchor]()
+        kept = old.anchors & scopes.anchors
+        # What git ignores decides only which folders are entered.
+        disputed = set() if old.ignores is scopes.ignores else scopes.ignores.disputed_folders(old.ignores)
         left = set()
-        for start in {anchor.path for anchor in old.anchors - kept}:
+        for start in {anchor.path for anchor in old.anchors - kept} | disputed:
             left |= {path for path in (start, *self.below(start)) if not self._covers(path, self.state(path))}
         for path in left:
             self._forget(path)
-        starts = {anchor.path for anchor in scopes.anchors - kept}
+        starts = {anchor.path for anchor in scopes.anchors - kept} | disputed
         for folder in sorted(scopes.steps.keys() - old.steps.keys()):
             self._barrier.watch_folder(folder)
+            self._folders.setdefault(folder, (0, UNTRUSTED))
         earlier, self.changed = self.changed, set()
         self._visit(starts)
         entered = {path for path in self.changed if not old.at(path, self.state(path) == FOLDER)}
@@ -126,6 +178,75 @@ class Tracker:
 
     def close(self) -> None:
         self._barrier.close()
+
+    def _start_watcher(self) -> None:
+        if len(self.seen) + len(self._folders) > MAX_ALWAYS_SWEPT:
+            try:
+                self._barrier = Watcher(self.scopes.root, self._folders)
+            except OSError:
+                self._mode = "poll"
+
+    def _named_paths(self) -> list[str]:
+        """The log's folder, and the paths that a rule names without a glob, such as a harness's settings."""
+        if self._named[0] is not (scopes := self.scopes):
+            named = {anchor.path for anchor in scopes.anchors if anchor.scope.reach is Reach.PATH}
+            self._named = scopes, sorted({scopes.log_folder, *named} - scopes.outside)
+        return self._named[1]
+
+    def _starts_for(self, paths: Iterable[str]) -> set[str]:
+        """Where visits must begin to reach the paths: at the first folder on the way that is new or replaced.
+
+        Otherwise a file could be judged without the symlink that took its folder's place.
+        """
+        root, starts = self.scopes.root, set()
+
+        @functools.cache
+        def is_as_listed(folder: str) -> bool:
+            status = self._stat(folder) if folder in self._folders else None
+            return bool(status and stat.S_ISDIR(status.st_mode) and status.st_ino == self._folders[folder][0])
+
+        for path in paths:
+            if is_within(path, root):
+                way = itertools.accumulate(path[len(root) :].split("/")[1:-1], "{}/{}".format, initial=root)
+                starts.add(next(itertools.filterfalse(is_as_listed, way), path))
+            elif is_within(root, path):
+                starts.add(root)
+        return starts
+
+    def _sweep(self) -> None:
+        """Queue a visit to whatever differs. The loop runs for every file, so `stamp` is spelled out."""
+        differing, lstat = [], os.lstat
+        for path, seen in self.seen.items():
+            try:
+                now = lstat(path)
+            except OSError:
+                differing.append(path)
+                continue
+            if hash((now.st_mtime_ns, now.st_ctime_ns, now.st_size, now.st_ino)) != seen[1]:
+                differing.append(path)
+        self._compare({*differing, *self._folders})
+
+    def _compare(self, paths: Iterable[str]) -> None:
+        """Queue a visit to those of `paths` that changed, and to new entries in those that are folders."""
+        for path in paths:
+            status, known = self._stat(path), self.seen.get(path)
+            inode, listed = self._folders.get(path, (None, UNTRUSTED))
+            if status is None:
+                self._log_paths.discard(path)
+                if known or inode is not None:
+                    self._unvisited.append((path, False))
+            elif stat.S_ISDIR(status.st_mode) and status.st_ino == inode:
+                # A network file system may be late with a folder's time too.
+                if listed != stamp(status) or self._mode == "poll":
+                    self._look(path, status)
+                    new = [
+                        entry
+                        for entry in self._enter(path, status)
+                        if entry not in self.seen and entry not in self._folders
+                    ]
+                    self._unvisited += [(entry, False) for entry in new]
+            elif not known or known.stamp != stamp(status):
+                self._unvisited.append((path, False))
 
     def _covers(self, path: str, state: str) -> bool:
         is_detour = state.startswith(LINK) and path in self.scopes.steps
@@ -151,8 +272,9 @@ class Tracker:
             self._look(path, status)
         entries = set(self._inside.get(path, ()))
         if status and stat.S_ISDIR(status.st_mode) and is_within(path, self.scopes.root):
-            entries |= self._enter(path)
-        elif not status and not entries:
+            return entries | self._enter(path, status)
+        self._folders.pop(path, None)
+        if not status and not entries:
             self._forget(path)
         return entries
 
@@ -167,14 +289,16 @@ class Tracker:
             return None
         return status
 
-    def _enter(self, folder: str) -> set[str]:
-        steps = self.scopes.steps.get(folder)
-        if self.scopes.lists(folder):
-            self._barrier.watch_folder(folder)
-            return {f"{folder}/{name}" for name in DISK.names(folder)}
-        if steps is not None:
-            self._barrier.watch_folder(folder)
-        return steps or set()
+    def _enter(self, folder: str, status: os.stat_result) -> set[str]:
+        steps, is_listed = self.scopes.steps.get(folder), self.scopes.lists(folder)
+        if steps is None and not is_listed:
+            self._folders.pop(folder, None)
+            return set()
+        self._barrier.watch_folder(folder)
+        self._folders[folder] = status.st_ino, trusted_stamp(status)
+        if self.scopes.is_in_log(folder):
+            self._log_paths.add(folder)
+        return {f"{folder}/{name}" for name in DISK.names(folder)} if is_listed else steps or set()
 
     def _look(self, path: str, status: os.stat_result | None) -> None:
         shape = _shape(path, status)

@@ -16,6 +16,7 @@ from hdrd.daemon import control, logs, system
 from hdrd.daemon.address import log_path, socket_path
 from hdrd.daemon.locks import Lock
 from hdrd.daemon.workers import MAX_CONNECTIONS
+from hdrd.workspace.tracker import MAX_ALWAYS_SWEPT
 from tests.daemon.support import (
     Installation,
     after,
@@ -38,12 +39,14 @@ def troubled(tmp_path):
     (tmp_path / "go").touch()
 
 
-@pytest.mark.parametrize("watch", ["default", "poll"])
+@pytest.mark.parametrize("watch", ["default", "events", "poll"])
 def test_no_verdict_is_stale(repo, monkeypatch, watch):
     monkeypatch.setenv("HDR_WATCH", watch)
+    for number in range(MAX_ALWAYS_SWEPT):
+        repo.write(f"migrations/old/{number}.sql", "")
     repo.stock()
     licence = repo.read("LICENSE")
-    for number in range(1000 if watch == "default" else 100):
+    for number in range(100 if watch == "poll" else 1000):
         if number % 2:
             repo.rule(f"HDR-1{number:03}", {"kind": "tool_denied", "tools": [f"Tool{number}"]})
             assert ask(before(repo, f"Tool{number}")) == "denied", number

@@ -3,9 +3,13 @@
 import itertools
 import os
 import subprocess
+from unittest import mock
+
+from msgspec.structs import replace
 
 from hdrd.effects.model import Edit, Opaque, Read, Replacement, Shell, Write
 from hdrd.events import Event, Moment, ToolCall, Verdict
+from hdrd.guard import late_changes
 from hdrd.guard.engine import Guard
 from hdrd.places import Places
 
@@ -18,7 +22,8 @@ RETIRE = (
 
 
 class Workstation:
-    def __init__(self):
+    def __init__(self, mode="inotify"):
+        self.waits_for_watcher = mode in ("events", "lossy")
         self.start()
 
     def start(self):
@@ -27,6 +32,23 @@ class Workstation:
     def restart(self):
         self.guard.close()
         self.guard = Guard()
+
+    def handle(self, event):
+        """A watcher may be late. So that a test holds with one, a second event then finds what it missed.
+
+        The call has ended by then, and its changes must be blamed by when they were made.
+        """
+        verdicts = []
+        self.guard.handle(event, verdicts.append)
+        (verdict,) = verdicts
+        if self.waits_for_watcher and event.call:
+            later = replace(event, moment=Moment.AFTER_TOOL, call=ToolCall("Read", "", Read()))
+            with mock.patch.object(late_changes, "MAX_SPANS", 1):
+                self.guard.handle(later, verdicts.append)
+            for name in Verdict.__struct_fields__:
+                known = getattr(verdict, name)
+                known += [each for each in getattr(verdicts[1], name) if each not in known]
+        return verdict
 
 
 class Agent:
@@ -41,12 +63,9 @@ class Agent:
         return Agent(self.workstation, self.repo, session)
 
     def send(self, moment, call=None, **fields):
-        verdicts = []
         fields.setdefault("process_marker", f"CLAUDE_CODE_SESSION_ID={self.marker}")
         event = Event("claude", moment, self.session, self.cwd, Places.of(), call, **fields)
-        self.workstation.guard.handle(event, verdicts.append)
-        (verdict,) = verdicts
-        return verdict
+        return self.workstation.handle(event)
 
     def start(self, source="startup"):
         return self.send(Moment.SESSION_START, source=source)

@@ -1,12 +1,19 @@
 import pytest
 
 from tests.guard.agent import Agent, Workstation
+from tests.guard.watching import modes_for, watch_with
 
 
-@pytest.fixture(params=["inotify", "poll"])
+def pytest_generate_tests(metafunc):
+    marks = metafunc.definition.iter_markers("parametrize")
+    if "workstation" in metafunc.fixturenames and not any("workstation" in mark.args[0] for mark in marks):
+        metafunc.parametrize("workstation", modes_for(metafunc.definition.name), indirect=True)
+
+
+@pytest.fixture
 def workstation(request, monkeypatch):
-    monkeypatch.setenv("HDR_WATCH", request.param)
-    workstation = Workstation()
+    watch_with(request.param, monkeypatch)
+    workstation = Workstation(request.param)
     yield workstation
     workstation.guard.close()
 

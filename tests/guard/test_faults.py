@@ -1,4 +1,4 @@
-"""Faults of the database, the watcher and the files change no verdict (ADR-0002)."""
+"""Faults of the database, the watcher and the files change no verdict (ADR-0006)."""
 
 import ctypes
 import errno

@@ -1,5 +1,8 @@
 import hashlib
 import os
+import random
+import shutil
+import time
 
 import pytest
 
@@ -21,7 +24,7 @@ def scope_map(repo, *scopes):
     return ScopeMap(repo.root, scopes, DISK, Ignores(repo.root))
 
 
-@pytest.fixture(params=["inotify", "poll"])
+@pytest.fixture(params=["inotify", "poll", "events"])
 def track(request, repo, monkeypatch):
     monkeypatch.setenv("HDR_WATCH", request.param)
     made = []
@@ -38,6 +41,7 @@ def track(request, repo, monkeypatch):
 
 def changes(tracked, thorough=False):
     tracked.sync(thorough)
+    tracked.finish_sweep()
     changed, tracked.changed = tracked.changed, set()
     return {os.path.relpath(path, tracked.scopes.root): tracked.state(path) for path in changed}
 
@@ -133,3 +137,33 @@ def test_ignores_agree_with_git(repo, isolated):
     assert not ignores.is_stale()
     repo.write("sub/.gitignore", "")
     assert ignores.is_stale()
+
+
+def test_a_sweep_finds_what_a_first_look_would(repo, track):
+    chance = random.Random(0)
+    tracked = track(SOURCES, CONFIG, DATA)
+    names = ["src/a.py", "src/x/b.py", "src/x/y/c.py", "src/x/notes", "etc/config.json", "data/d/e", "data/f"]
+    for step in range(150):
+        path = repo / chance.choice(names)
+        if chance.random() < 0.6:
+            repo.write(os.path.relpath(path, repo.root), str(step))
+        elif path.parent.exists():
+            path.unlink(missing_ok=True) if step % 2 else shutil.rmtree(path.parent)
+        if step % 10 == 0:
+            time.sleep(0.06)  # Old enough for the folders' stamps to be trusted.
+        tracked.sync(thorough=True)
+        on_disk = {name: digest(repo.read(name)) for name in names if (repo / name).exists()}
+        on_disk.pop("src/x/notes", None)
+        assert {os.path.relpath(path, repo.root): tracked.state(path) for path in tracked.seen} == on_disk
+
+
+def test_a_new_ignore_line_concerns_only_its_folders(repo, track):
+    for name in ("src/a.py", "src/built/deep/b.py", "src/kept/c.py"):
+        repo.write(name, "x")
+    tracked, built = track(SOURCES), {f"{repo.root}/src/built/deep/b.py"}
+    repo.write(".gitignore", "built/\n")
+    assert tracked.rescope(scope_map(repo, SOURCES)) >= built
+    assert set(tracked.seen) == {f"{repo.root}/src/a.py", f"{repo.root}/src/kept/c.py"}
+    repo.write(".gitignore", "")
+    assert tracked.rescope(scope_map(repo, SOURCES)) >= built
+    assert built < set(tracked.seen)
