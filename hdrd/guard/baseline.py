@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from hdrd.blame.rows import Accepted
 from hdrd.decisions.model import Decision
-from hdrd.files.view import DISK, relative_to
+from hdrd.files.view import DISK, Kind, relative_to
 from hdrd.guard.decision_files import DecisionFiles
 from hdrd.store.ledger import Ledger
 from hdrd.workspace.git import INDEX
@@ -110,6 +110,18 @@ class Baseline:
             self.has_moved_rules = True
         elif any(each and each.state.startswith(LINK) for each in (old, accepted)):
             self.has_moved_rules |= self._tracker.scopes.is_on_the_way(path)
+
+    def changed_links(self) -> frozenset[str]:
+        """The symlinks on the way to a rule's files that were made, changed or removed since the baseline."""
+        scopes = self._tracker.scopes
+        way = {*scopes.steps, *(anchor.path for anchor in scopes.anchors)} - scopes.outside - {scopes.root}
+        return frozenset(
+            path
+            for path in way
+            if not scopes.is_in_log(path)
+            if (state := self.state(path)).startswith(LINK) or DISK.kind(path) is Kind.LINK
+            if DISK.kind(path) is not Kind.LINK or state != LINK + DISK.target(path)
+        )
 
     def _is_decision(self, path: str) -> bool:
         return self._tracker.scopes.is_decision(path)

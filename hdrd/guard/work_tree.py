@@ -105,6 +105,10 @@ class WorkTree:
             return
         if is_loading:
             self.tracker.scopes = self._arrange_rules()
+            # A symlink leads no rule elsewhere before it is judged.
+            while links := self.baseline.changed_links() - self.pending - self.states.violations.keys():
+                self.pending |= links
+                self.tracker.scopes = self._arrange_rules()
         if places not in known:
             self.ledger.amend_header(places=self.places)
             self.baseline.has_moved_rules = True

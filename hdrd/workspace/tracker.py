@@ -249,7 +249,7 @@ class Tracker:
                 self._unvisited.append((path, False))
 
     def _covers(self, path: str, state: str) -> bool:
-        is_detour = state.startswith(LINK) and path in self.scopes.steps
+        is_detour = state.startswith(LINK) and self.scopes.is_on_the_way(path)
         return is_detour or bool(self.scopes.at(path, state == FOLDER))
 
     def _visit(self, paths: Iterable[str], reread: bool = False) -> None:

@@ -1,4 +1,4 @@
-"""With a watcher that is late or silent, no change is missed or given to the wrong party by Stop."""
+"""With a watcher that is late or silent, no change is missed or given to the wrong party by Stop (ADR-0006)."""
 
 import os
 import random
@@ -83,8 +83,11 @@ def test_a_late_change_is_blamed_by_when_it_was_made(agent, repo, harm, restarts
     assert [repo.read(name) for name in GENERATED] == ["good", "good", "the person's", "the person's"]
 
 
-def test_a_file_is_not_judged_without_the_link_that_replaced_its_folder(agent, repo):
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_file_is_not_judged_without_the_link_that_replaced_its_folder(agent, repo, restarts):
     agent.script("cp -r gen copy && echo bad > copy/0/file && rm -r gen && ln -s copy gen")
+    if restarts:
+        agent.workstation.restart()
     with mock.patch.object(Watcher, "drain", return_value={str(repo / "gen/0/file"): 0.0}):
         agent.look()
     assert agent.stop().objections

@@ -27,6 +27,7 @@ def test_an_event_in_the_middle_of_a_switch(agent, repo, has_call, written):
 
 
 @pytest.mark.parametrize("end", [os.unlink, lambda lock: os.utime(lock, (0, 0))])
+@pytest.mark.parametrize("workstation", ["inotify", "poll"], indirect=True)  # It counts the events.
 def test_a_lock_forgives_nothing(agent, repo, end):
     on_branch(repo, "side", {MIGRATION: "theirs"})
     agent.look()
