@@ -1,4 +1,4 @@
-"""With a watcher that is late or silent, no change is missed or given to the wrong party by Stop (ADR-0006)."""
+"""With a late or silent watcher, no change is missed or given to the wrong party by Stop (ADR-0006)."""
 
 import os
 import random

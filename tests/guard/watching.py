@@ -23,7 +23,8 @@ def modes_for(test_name):
 def watch_with(mode, monkeypatch, seed=0):
     """`events` is the real watcher, even for a small tree. `lossy` delays, shuffles and drops its reports."""
     monkeypatch.setenv("HDR_WATCH", "events" if mode in ("lossy", "deaf") else mode)
-    monkeypatch.setattr(tracker, "MAX_ALWAYS_SWEPT", 0)
+    if mode not in ("inotify", "poll"):
+        monkeypatch.setattr(tracker, "MAX_ALWAYS_SWEPT", 0)
     chance, held = random.Random(seed), {}
 
     def drain(self):
