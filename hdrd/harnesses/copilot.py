@@ -110,15 +110,15 @@ class Copilot(FlatTableHarness):
     names_calls = False
 
     events = (*EVENTS, "PostToolUseFailure", "SubagentStart")
+    signs = (
+        *(".github/copilot-instructions.md", ".github/copilot", ".github/instructions"),
+        ".github/workflows/copilot-setup-steps.yml",
+    )
     settings_file = "hooks/hdr.json"
     timeout_fields = ("timeoutSec", "timeout")
     limiting_fields = (*FlatTableHarness.limiting_fields, "env", "exec", "linux", "osx")
     next_step = "Restart it and trust the folder: it skips the repository's hooks until then."
     off_switch = "disableAllHooks"
-
-    @property
-    def signs(self) -> tuple[str, ...]:
-        return ".github/copilot-instructions.md", ".github/copilot", ".github/hooks", ".github/instructions"
 
     def recognises(self, envelope: Envelope) -> bool:
         # The CLI sends SubagentStart, alone of these events, without its name.

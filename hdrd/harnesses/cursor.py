@@ -73,16 +73,13 @@ class Cursor(FlatTableHarness):
     telltale_fields = ("conversation_id", "cursor_version")
 
     events = _EVENTS
+    signs = (".cursorrules",)
     settings_file = "hooks.json"
     next_step = "Trust the workspace, and start a new chat."
 
     def __init__(self) -> None:
         super().__init__()
         self.moments |= {moment.value: moment for moment in Moment}
-
-    @property
-    def signs(self) -> tuple[str, ...]:
-        return ".cursor", ".cursorrules"
 
     def recognises(self, envelope: Envelope) -> bool:
         return any(text_in(envelope, name) for name in self.telltale_fields)

@@ -4,7 +4,7 @@ import re
 
 from hdrd.harnesses.settings.json_edit import edit_json
 from hdrd.harnesses.settings.notice import INSTALL_SCRIPT
-from hdrd.harnesses.settings.reader import Document, parse_json
+from hdrd.harnesses.settings.reader import Document
 
 FILE = ".cursor/environment.json"
 _RUN = f"sh {INSTALL_SCRIPT}"
@@ -25,10 +25,4 @@ def with_install(content: bytes, optional: bool) -> bytes:
         first = f"{_RUN} || {'true' if optional else 'exit'}"
         return document | {"install": f"{first}; {command}" if command else first}
 
-    try:
-        parse_json(content)
-    except ValueError:
-        if INSTALL_SCRIPT.encode() in content:
-            return content  # It has comments, which Cursor allows, and a person added the command.
-        raise
-    return edit_json(content, changed)
+    return edit_json(content, changed, comments=True)

@@ -71,6 +71,7 @@ class Gemini(HookTableHarness):
     telltale_fields = ("timestamp",)
     names_calls = False
 
+    signs = ("GEMINI.md",)
     settings_file = "settings.json"
     allows_comments = True
     timeout_units_per_second = 1000

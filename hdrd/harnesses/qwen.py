@@ -57,6 +57,7 @@ class Qwen(HookTableHarness):
     workdir_field = "directory"
 
     events = (*EVENTS, "PostToolUseFailure", "SubagentStart")
+    signs = ("QWEN.md",)
     settings_file = "settings.json"
     allows_comments = True
     timeout_units_per_second = 1000  # Newer versions read a number under 1000 as seconds; older ones do not.

@@ -66,9 +66,10 @@ def test_the_hooks_rule_names_the_repair_that_works(repo, settings, repair):
 def test_it_sets_up_the_harnesses_that_the_repository_shows_signs_of(repo):
     repo.write("opencode.json", {})
     repo.write(".pi/settings.json", {})
-    repo.write(".github/workflows/ci.yml", "")
+    repo.write("GEMINI.md", "")
+    repo.write(".github/hooks/pre-commit", "")
     repo.hdr("init")
-    assert check_of(repo, "HDR-002")["harnesses"] == ["claude", "codex", "opencode", "pi"]
+    assert sorted(check_of(repo, "HDR-002")["harnesses"]) == ["claude", "codex", "gemini", "opencode", "pi"]
 
 
 def test_it_ends_with_the_packs_that_fit_and_the_skill(repo):

@@ -71,3 +71,15 @@ def test_when_the_install_fails_both_are_told_why(repo, upstream, monkeypatch, f
     assert cause in json.loads(reply)["systemMessage"]
     assert (repo / "ran").exists() == bool(flags)
     assert len(session.turns) == 2
+
+
+@pytest.mark.parametrize("agent", ["copilot", "gemini"], indirect=True)
+def test_the_notice_leaves_a_start_with_hdr_alone_and_speaks_without_it(agent, repo, monkeypatch):
+    source = f"git+https://example.com/hdr.git@{'0' * 40}"
+    repo.hdr("init", "--cloud", "--source", source, "--harness", agent.name)
+    repo.commit()
+    (first,) = agent.run().turns
+    assert RULE in first and "not on the PATH" not in first
+    monkeypatch.setenv("PATH", path_without_hdr())
+    (first,) = agent.run().turns
+    assert f"`uv tool install {source}`" in first

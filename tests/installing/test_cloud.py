@@ -7,8 +7,12 @@ import subprocess
 import pytest
 import yaml
 
-from hdrd.harnesses import copilot_cloud, cursor_cloud
-from tests.installing.support import assert_valid_workflow, path_without_hdr
+from hdrd.files.view import DISK
+from hdrd.harnesses import HARNESSES, copilot_cloud, cursor_cloud
+from hdrd.harnesses.settings.hook_table import HookTableHarness
+from hdrd.harnesses.settings.writing import plan_install
+from hdrd.places import Places
+from tests.installing.support import assert_valid_workflow, path_without_hdr, run_hooks
 from tests.installing.test_source import SETTINGS, SOURCE, told
 
 # Stands in for uv: it notes each call, and installs programs that print their names.
@@ -80,6 +84,41 @@ def test_a_failure_is_told_at_the_next_start_whatever_the_installer_printed(repo
 def test_a_missing_script_is_named(repo, path):
     (repo / ".hdr/install.sh").unlink()
     assert ".hdr/install.sh" in told(repo, SETTINGS[0], PATH=path, CLAUDE_CODE_REMOTE="true")
+
+
+def test_each_cloud_gets_its_hooks_and_its_setup(repo, path):
+    assert_valid_workflow(repo / copilot_cloud.FILE)
+    assert json.loads(repo.read(cursor_cloud.FILE)) == {"install": "sh .hdr/install.sh || exit"}
+    assert "claude, codex, copilot, cursor" in repo.hdr("check").stdout
+    repo.write(cursor_cloud.FILE, '// Ours.\n{"install": "make"}')
+    repo.write(copilot_cloud.FILE, "jobs: {}")
+    assert f"{copilot_cloud.FILE}: it has no job" in repo.hdr("init", "--cloud", code=2).stderr
+    assert "hdr" not in repo.read(cursor_cloud.FILE)
+    repo.hdr("init", "--cloud", "--harness", "cursor")
+    assert repo.read(cursor_cloud.FILE).startswith("// Ours.") and "exit; make" in repo.read(
+        cursor_cloud.FILE
+    )
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, each in HARNESSES.items() if isinstance(each, HookTableHarness)]
+)
+def test_every_table_of_hooks_gains_the_notice_once_and_loses_it_again(name, repo):
+    harness = HARNESSES[name]
+    paths = harness.project(repo.root)
+    own = repo.write(paths.settings, "// Ours.\n{}\n" if harness.allows_comments else "").read_bytes()
+    repo.write(".hdr/source", SOURCE)
+    repo.write(".hdr/install.sh", "")
+    for change in plan_install(harness, paths, optional=False):
+        change.apply()
+    assert plan_install(harness, paths, optional=False) == []
+    found = harness.registration(DISK, repo.root, Places.of())
+    assert sorted(hook.event for hook in found.hooks) == sorted(harness.events) and found.fails_closed
+    written = (repo / paths.settings).read_bytes()
+    assert harness.without_hdr(written) == own
+    plain = repo.write("plain.json", written.removeprefix(b"// Ours."))
+    replies = [done.stdout for done in run_hooks(plain, harness.event_name("SessionStart"), repo.path)]
+    assert replies[0] == "" and SOURCE in str(json.loads(replies[1]))
 
 
 def test_later_installs_keep_the_cloud_start(repo, path):

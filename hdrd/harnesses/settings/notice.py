@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from hdrd.harnesses.base import Harness
 from hdrd.harnesses.settings import commands
+from hdrd.harnesses.settings.hook_table import HookTableHarness
 from hdrd.harnesses.settings.json_edit import edit_json
 from hdrd.harnesses.settings.model import InstallPaths
 from hdrd.harnesses.settings.reader import parse_json
@@ -55,24 +56,22 @@ def pin_for(harness: Harness, paths: InstallPaths) -> Pin | None:
 
 def with_notice(harness: Harness, before: bytes, registered: bytes, pin: Pin | None) -> bytes:
     """`registered`, which `with_hdr` made of `before`, with a start that names the pinned source."""
-    if pin is None:
-        return registered
-    try:
-        old = parse_json(before)
-        parse_json(registered)
-    except ValueError:
-        return registered  # A plugin file, which reads the source itself.
+    if pin is None or not isinstance(harness, HookTableHarness):
+        return registered  # A plugin file reads the source itself.
+    old = parse_json(before, comments=harness.allows_comments)
 
     def changed(value: Any) -> Any:
         if isinstance(value, list):
             return [each for item in value for each in _handlers(harness, item, pin, old) or [changed(item)]]
         return {name: changed(inner) for name, inner in value.items()} if isinstance(value, dict) else value
 
-    after = edit_json(registered, changed)
-    return before if parse_json(after) == old else after
+    after = edit_json(registered, changed, comments=harness.allows_comments)
+    is_same = parse_json(after, comments=harness.allows_comments) == old
+    # `with_hdr` may also have taken out a byte order mark.
+    return before if is_same and before[:1] == after[:1] else after
 
 
-def _handlers(harness: Harness, item: Any, pin: Pin, old: Any) -> list[Any]:
+def _handlers(harness: HookTableHarness, item: Any, pin: Pin, old: Any) -> list[Any]:
     """The two that take the place of `item`, if it is the handler that says how to install hdr."""
     for field, command in item.items() if isinstance(item, dict) else ():
         telling = _TELLING.fullmatch(command) if isinstance(command, str) else None
@@ -82,7 +81,7 @@ def _handlers(harness: Harness, item: Any, pin: Pin, old: Any) -> list[Any]:
             first = item if is_trusted else item | {field: f"{commands.IF_MISSING} exit 0; {run}"}
             second = item | {field: _notice(harness, reply, run, pin)}
             if pin.installs_in_clouds and harness.cloud_test:
-                second["timeout"] *= _TIMES_LONGER_TO_INSTALL
+                second[harness.timeout_fields[0]] *= _TIMES_LONGER_TO_INSTALL
             return [first, second]
     return []
 
