@@ -194,8 +194,9 @@ def _conclude(turn: Turn) -> Verdict:
 def _add(verdict: Verdict, part: Verdict) -> None:
     for name in Verdict.__struct_fields__:
         # Every tree has the personal rules, so two may say the same.
-        said = getattr(verdict, name)
-        said += [each for each in getattr(part, name) if each not in said]
+        if more := getattr(part, name):
+            said = getattr(verdict, name)
+            said += [each for each in more if each not in said]
 
 
 def _log_entry(event: Event, judgement: Judgement, own: Verdict, is_objected_to: bool) -> LogEntry:

@@ -40,7 +40,8 @@ class Foresight:
         """Those that no person has approved. `earlier` is the same call, if it was let through already."""
         tree, event = self._tree, self._event
         effects = self.effects = follow_tasks(tree, self.effects, event)
-        found = predicted_breaches(tree, effects, self._notable_commands)
+        is_harmless = not (effects.changes or effects.opaque)
+        found = [] if is_harmless else predicted_breaches(tree, effects, self._notable_commands)
         if found and is_discarded(tree, effects, (event.cwd, event.project)):
             found = []
         if governs:

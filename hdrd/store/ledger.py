@@ -31,6 +31,7 @@ from hdrd.store.migrations import Step
 from hdrd.store.table import Table
 from hdrd.store.taints import TaintStore
 from hdrd.text import some
+from hdrd.workspace.stamps import UNTRUSTED, trusted_stamp_at
 
 STEPS: list[Step] = [
     [facts.SCHEMA, audit.SCHEMA],
@@ -63,6 +64,7 @@ class Ledger:
         self._locks = Locks(root)
         self._entries: list[LogEntry] = []
         self._is_without_lock = False
+        self._folder_stamp = UNTRUSTED
 
         # A new table is one line here. Its kind is stored, so it never changes.
         self.accepted: Table[Accepted] = self._table(BASELINE, Accepted)
@@ -133,18 +135,22 @@ class Ledger:
 
     def begin(self) -> set[str]:
         """Take the tree's turn among processes and load what others saved. Returns the paths they changed."""
+        may_be_replaced = False
         if not self.database.read_only:
             self._take_turn()
-            self.database.notice_replacement()
+            # Removing or replacing a file changes its folder. `end` looks at the files themselves.
+            stamp, self._folder_stamp = self._folder_stamp, trusted_stamp_at(self.folder)
+            if may_be_replaced := stamp == UNTRUSTED or stamp != self._folder_stamp:
+                self.database.notice_replacement()
         with contextlib.suppress(StoreError):  # The database's troubles have the cause.
             self._facts.catch_up()
             if self.is_new:
                 self._notice_loss()
-        if not self.database.read_only:
+        if may_be_replaced:
             self.kept.notice_replacement(self._wanted_in_order)
-            if self.database.was_replaced:
-                self.save()
-        self.taints.catch_up()
+            self.taints.catch_up()
+        if self.database.was_replaced:
+            self.save()
         changed = {key for kind, key in self._facts.loaded if kind in _JUDGED_AGAIN}
         self._facts.loaded = set()
         return changed
@@ -155,6 +161,10 @@ class Ledger:
 
     def end(self) -> None:
         try:
+            if not self.database.read_only:
+                self.database.notice_replacement()
+                self.kept.notice_replacement(self._wanted_in_order)
+            self.taints.catch_up()
             self.save()
         finally:
             self._locks.end_turn()

@@ -1,8 +1,7 @@
 """A dictionary that remembers which of its keys have yet to be saved."""
 
 import json
-from collections.abc import Iterator, Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -26,42 +25,31 @@ def decode(stored: bytes, shape: Any) -> Any:
         return msgspec.convert(json.loads(stored), shape)
 
 
-class Table(Mapping[str, _V], Generic[_V]):
+class Table(dict[str, _V]):
+    """Change it only through `put`. It is a real dict because every event reads many tables."""
+
     def __init__(self, shape: Any, stand_in: _V | None = None) -> None:
         self._shape = shape
         self.stand_in = stand_in
         """What takes the place of a stored value that cannot be decoded."""
-        self._items: dict[str, _V] = {}
         self.unsaved: set[str] = set()
 
-    def __getitem__(self, key: str) -> _V:
-        return self._items[key]
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._items
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._items)
-
-    def __len__(self) -> int:
-        return len(self._items)
-
     def find(self, key: str) -> _V | None:
-        return self._items.get(key)
+        return self.get(key)
 
     def put(self, key: str, value: _V | None) -> None:
         """Set the key, or remove it with None."""
         if value is not None:
-            self._items[key] = value
-        elif self._items.pop(key, None) is None:
+            self[key] = value
+        elif self.pop(key, None) is None:
             return
         self.unsaved.add(key)
 
     def load(self, key: str, stored: bytes | None) -> None:
         if stored is None:
-            self._items.pop(key, None)
+            self.pop(key, None)
         else:
-            self._items[key] = decode(stored, self._shape)
+            self[key] = decode(stored, self._shape)
 
     def stored(self, key: str) -> bytes | None:
-        return encode(self._items[key]) if key in self._items else None
+        return encode(self[key]) if key in self else None

@@ -14,7 +14,7 @@ from hdrd.workspace.file_clock import MAX_LAG
 from hdrd.workspace.git import commit_id, git, git_line
 from hdrd.workspace.refs import UNBORN, branch_of, head_commit, whole_lines, written_at
 from hdrd.workspace.roots import common_folder_of, git_folder_of, git_top
-from hdrd.workspace.stamps import stamp_at
+from hdrd.workspace.stamps import UNTRUSTED, stamp_at, trusted_stamp_at
 from hdrd.workspace.unlogged import UnloggedSteps
 
 _BRINGING = ("checkout", "pull", "merge", "rebase", "clone")
@@ -90,14 +90,21 @@ class Reflog:
         self.git_folder = ""
         self._common = self._top = self._ref_file = ""
         self._stamps: tuple[object, ...] = ()
+        self._operation = UNTRUSTED, False
+        """Git's folder's stamp, and whether an operation was then unfinished."""
         self._quiet_at = 0
         """When a look last found that git had done nothing."""
 
     def since(self, mark: GitMark) -> tuple[GitMark, list[Move]]:
         """The mark of this moment, and the steps that HEAD took after `mark`."""
-        if not (self.git_folder and os.access(self.git_folder, os.F_OK)) and not self.locate():
-            return mark, []
-        in_operation = any(os.access(f"{self.git_folder}/{name}", os.F_OK) for name in _OPERATIONS)
+        # An operation begins and ends with a file in git's folder, which changes the folder.
+        folder_stamp = trusted_stamp_at(self.git_folder)
+        if folder_stamp == UNTRUSTED or folder_stamp != self._operation[0]:
+            if not (self.git_folder and os.access(self.git_folder, os.F_OK)) and not self.locate():
+                return mark, []
+            names = (f"{self.git_folder}/{name}" for name in _OPERATIONS)
+            self._operation = folder_stamp, any(os.access(name, os.F_OK) for name in names)
+        in_operation = self._operation[1]
         incoming = self._incoming() if in_operation else ("", False)
         has_jj = os.access(f"{self._top}/.jj", os.F_OK)
         jj_operation = jujutsu.latest_operation(self._top) if has_jj else ""
@@ -126,8 +133,10 @@ class Reflog:
         return now, moves + (jj_moves or [])
 
     def _file_stamps(self) -> list[int | None]:
-        files = (*self._logs, self._ref_file)
-        return [stamp_at(file) if os.access(file, os.F_OK) else None for file in files]
+        moves, stashes, head = self._logs
+        # Most repositories have no stash, and asking for that is cheaper than a failing stat.
+        stashed = stamp_at(stashes) if os.access(stashes, os.F_OK) else None
+        return [stamp_at(moves), stashed, stamp_at(head), stamp_at(self._ref_file)]
 
     def _read_at_one_moment(self) -> tuple[list[int | None], bytes, GitMark]:
         """The files' stamps, HEAD's log and the mark. They are read again if git wrote meanwhile."""

@@ -22,3 +22,10 @@ def stamp_at(path: str) -> int | None:
         return stamp(os.stat(path))
     except OSError:
         return None
+
+
+def trusted_stamp_at(path: str) -> int:
+    try:
+        return trusted_stamp(os.stat(path))
+    except OSError:
+        return UNTRUSTED

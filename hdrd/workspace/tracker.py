@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from hdrd.files.scope import Reach
 from hdrd.files.view import DISK, Kind, is_within, open_regular
+from hdrd.workspace.absent import AbsentPaths
 from hdrd.workspace.barrier import open_barrier
 from hdrd.workspace.scope_map import ScopeMap
 from hdrd.workspace.stamps import UNTRUSTED, stamp, trusted_stamp
@@ -75,6 +76,7 @@ class Tracker:
         self._named: tuple[ScopeMap | None, list[str]] = (None, [])
         self._owes_sweep = False
         self._root_inode: int | None = None
+        self._absent = AbsentPaths()
         self._unvisited: list[tuple[str, bool]] = []
         """What a visit that failed had yet to look at, and whether to read it whatever its stamp says."""
 
@@ -139,7 +141,8 @@ class Tracker:
         self._root_inode = inode
         if self.followed:
             self._visit(list(self.followed))
-        for path in self.scopes.outside:
+        outside = self.scopes.outside
+        for path in {*self._absent.maybe_present(outside), *(self.seen.keys() & outside)}:
             if path in self.seen or os.access(path, os.F_OK):
                 self._visit([path])
         return saw_all
