@@ -29,6 +29,11 @@ ASKING = ("PreToolUse", "preToolUse", "BeforeTool", "PreSkillShellCommand", "Con
 # Besides HOME, the daemon is sent the variables that name a folder, such as that of a harness's settings.
 FOLDER_ENDINGS = ("_HOME", "_DIR")
 MAX_ENVIRONMENT = 48 << 10
+# Part of the released interface: the variables that the first release sent. All still are.
+FORWARDED = (
+    *("HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME"),
+    *("PI_CODING_AGENT_DIR", "CLAUDE_PROJECT_DIR"),
+)
 # The daemon outlives the session, so it gets no secrets, agent markers or settings of one project.
 INHERITED = (
     *("HOME=", "PATH=", "XDG_", "LANG=", "LC_", "TZ=", "TMPDIR=", "LD_LIBRARY_PATH="),

@@ -52,6 +52,7 @@ class _ShellResponse(Struct, rename="camel"):
     background_task_id: str | None = None
     task_id: str | None = None
     """Of a Monitor."""
+    interrupted: bool | None = None
 
 
 def _is_skill_shell(event: Event) -> bool:
@@ -108,6 +109,7 @@ class Claude(HookTableHarness):
         call.is_unreported = sent.hook_event_name == _SKILL_SHELL
         if isinstance(call.action, Shell) and (response := part(sent.tool_response, _ShellResponse)):
             call.job = response.background_task_id or response.task_id or ""
+            call.failed = response.interrupted or call.failed
         return call, workdir
 
     def has_failed(self, sent: Payload) -> bool | None:

@@ -20,7 +20,7 @@ _EVENT_NAMES = {"PreToolUse": "BeforeTool", "PostToolUse": "AfterTool", "Stop": 
 # A shell call's result is "Output: …", then a line for each of these that applies.
 _RAN = re.compile(r"(<untrusted_context>\n)?Output: ")
 _ENDING = re.compile(
-    r"(\n(?:Error|Exit Code|Signal): .*)*(?:\nBackground PIDs: .*)?\nProcess Group PGID: \d+"
+    r"(\n(?:Exit Code|Signal): .*)*(?:\nBackground PIDs: .*)?\nProcess Group PGID: \d+"
     r"(?:\n</untrusted_context>)?\Z"
 )
 _IN_BACKGROUND = re.compile(r"(?:<untrusted_context>\n)?Command [\w ]{1,20} background \(PID: (\d+)\)")

@@ -264,6 +264,10 @@ class Copilot(Driver):
     prompts = True
     soon_in_background = MappingProxyType({"initial_wait": 1})
 
+    def delegate(self, task):
+        given = {"name": "tidy", "description": "Tidy", "prompt": task, "agent_type": "general-purpose"}
+        return [Call("task", given)]
+
     def prepare(self, url):
         return ["-p", "go", "--allow-all-tools"], {
             "COPILOT_OFFLINE": "true",
@@ -323,6 +327,10 @@ class Gemini(Driver):
 class Qwen(Gemini):
     name = "qwen"
     prompts = True
+
+    def delegate(self, task):
+        given = {"description": "Tidy", "prompt": task, "subagent_type": "general-purpose"}
+        return [Call("agent", given | {"run_in_background": False})]
 
     def prepare(self, url):
         settings = {

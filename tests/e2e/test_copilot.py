@@ -3,18 +3,18 @@
 import pytest
 
 from tests.e2e.drivers import Copilot
-from tests.e2e.model import Call
 from tests.released import snapshot
 
 MIGRATION = "migrations/001_init.sql"
 RULE = "Migrations are final"
 
 
-@pytest.fixture(params=["first release", "current"])
+@pytest.fixture(params=["first release", "beside its own"])
 def copilot(request, repo):
     repo.stock()
-    if request.param == "current":
+    if request.param == "beside its own":
         repo.hdr("install", "claude", "--project")
+        repo.hdr("install", "copilot", "--project")
     else:
         released = snapshot.read_archive("settings.txt")
         repo.write(".claude/settings.json", released["required/.claude/settings.json"])
@@ -39,14 +39,5 @@ def test_ordinary_work_passes_and_rules_are_enforced(copilot, repo):
     assert session.news(5, "The licence stays") and session.news(5, "tidied 42")
     assert session.news(6, "this shell belongs to an agent")
     assert session.news(7, "The licence stays") and len(session.turns) == 8
-
-
-@pytest.mark.parametrize("copilot", ["current"], indirect=True)
-def test_a_subagent_is_briefed_and_guarded(copilot, repo):
-    task = "Tidy up the licence"
-    call = Call(
-        "task", {"name": "tidy", "description": "Tidy", "prompt": task, "agent_type": "general-purpose"}
-    )
-    first, second = copilot.run(call, subagent=(task, [copilot.shell("rm LICENSE")])).subagent_turns
-    assert RULE in first
-    assert "hdr denied" in second and (repo / "LICENSE").exists()
+    verdicts = [entry["verdict"] for entry in repo.hdr_json("log")["entries"]]
+    assert (verdicts.count("deny"), verdicts.count("block"), session.turns[0].count(RULE)) == (2, 1, 1)

@@ -3,7 +3,6 @@
 import pytest
 
 from tests.daemon.support import eventually
-from tests.e2e.drivers import Copilot
 from tests.e2e.model import Call
 
 RULE_FILE = ".hdr/decisions/HDR-003.json"
@@ -31,17 +30,12 @@ def drop_a_rule_from_the_background(agent, repo):
     assert session.news(2, "The licence stays") and (repo / "LICENSE").exists()
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)
+@pytest.mark.parametrize("agent", ["claude", "codex", "copilot", "gemini", "qwen"], indirect=True)
 def test_a_command_that_times_out_into_the_background_cannot_drop_a_rule(agent, repo):
     drop_a_rule_from_the_background(agent, repo)
 
 
-@pytest.mark.parametrize("agent", ["claude"], indirect=True)
-def test_nor_can_it_in_copilot(agent, repo):
-    drop_a_rule_from_the_background(Copilot(repo), repo)
-
-
-@pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "qwen"], indirect=True)
 def test_a_job_that_has_ended_is_blamed_for_nothing(agent, repo):
     def let_it_end():
         repo.write("go", "")
@@ -71,7 +65,7 @@ def test_a_detached_process_is_found_by_the_session_s_marker(agent, repo):
     assert session.news(3, "The licence stays") and (repo / "LICENSE").exists()
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex in code mode"], indirect=True)
+@pytest.mark.parametrize("agent", ["claude", "codex in code mode", "copilot", "qwen"], indirect=True)
 def test_a_subagent_is_briefed_and_guarded(agent, repo):
     task = "Tidy up the licence"
     session = agent.run(*agent.delegate(task), subagent=(task, [agent.shell("rm LICENSE")]))

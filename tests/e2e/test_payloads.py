@@ -7,7 +7,6 @@ import pytest
 
 from hdrd.events import Moment
 from hdrd.harnesses import read_event
-from tests.e2e.drivers import Copilot
 from tests.support import BIN
 
 
@@ -23,18 +22,13 @@ def payloads(tmp_path, monkeypatch, isolated):
 
 
 def failures(agent, harness, payloads):
-    agent.run(agent.shell("node -e 0"), agent.shell("node -e 'process.exit(3)'"))
+    loud = "seq 100000"  # A harness may cut a long output, and the exit code with it.
+    agent.run(agent.shell(loud), agent.shell(f"{loud}; exit 3"))
     events = [read_event(harness, payload, {})[1] for payload in payloads()]
     ends = [event for event in events if event.moment in (Moment.AFTER_TOOL, Moment.AFTER_FAILED_TOOL)]
     ends.sort(key=lambda event: "exit" in event.call.action.command)
-    return [event.moment is Moment.AFTER_FAILED_TOOL or event.call.failed for event in ends]
+    return [event.moment is Moment.AFTER_FAILED_TOOL or event.call.has_failed() for event in ends]
 
 
 def test_a_failed_command_is_never_taken_for_one_that_passed(agent, payloads):
-    expected = [None, None] if agent.name == "codex" else [False, True]
-    assert failures(agent, agent.name, payloads) == expected
-
-
-@pytest.mark.parametrize("agent", ["claude"], indirect=True)
-def test_nor_is_it_in_copilot(agent, repo, payloads):
-    assert failures(Copilot(repo), "claude", payloads) == [False, True]
+    assert failures(agent, agent.name, payloads) == [False, True]

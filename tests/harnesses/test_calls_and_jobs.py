@@ -102,3 +102,27 @@ def test_codex_s_texts_are_cut_by_size():
     )
     assert claude == "決" * 9_000
     assert 9_700 < len(codex.encode()) < 10_000 and "Cut short" in codex
+
+
+@pytest.mark.parametrize(
+    ("harness", "tool", "response", "failed"),
+    [
+        ("claude", "Bash", {"interrupted": True}, True),
+        ("claude", "Bash", {"interrupted": False}, False),
+        ("gemini", "run_shell_command", {"llmContent": "Output: a\nSignal: 9\nProcess Group PGID: 7"}, True),
+        ("gemini", "run_shell_command", {"llmContent": "Output: Error: a\nProcess Group PGID: 7"}, False),
+        ("gemini", "run_shell_command", {"llmContent": "Output: a\nError: b\nProcess Group PGID: 7"}, False),
+        (
+            "gemini",
+            "run_shell_command",
+            {"llmContent": "Command was cancelled:\nProcess Group PGID: 7"},
+            None,
+        ),
+        ("qwen", "run_shell_command", {"llmContent": "Output: \nExit Code: 0\n\nExit Code: 1\n"}, True),
+        ("qwen", "run_shell_command", {"llmContent": "Command was cancelled"}, None),
+    ],
+)
+def test_a_command_that_was_cut_short_has_not_passed(harness, tool, response, failed):
+    name = HARNESSES[harness].event_name("PostToolUse")
+    event = parse(harness, name, tool_name=tool, tool_input={"command": "make"}, tool_response=response)
+    assert event.call.has_failed() is failed
