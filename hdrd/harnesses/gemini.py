@@ -119,6 +119,10 @@ class Gemini(HookTableHarness):
             if (entry.handler.get("name") or entry.handler["command"]) not in disabled:
                 yield entry
 
+    def launch(self, event: str, optional: bool) -> Document:
+        """Gemini takes "command not found" for a refusal, which after a turn would start another for ever."""
+        return super().launch(event, optional or event in ("PostToolUse", "Stop"))
+
     def failing_closed(self, handler: Document) -> Document:
         return handler | {"command": commands.or_block(handler["command"])}
 

@@ -155,4 +155,5 @@ def test_without_a_verdict_a_call_is_blocked_and_a_stop_is_not(program, repo, tm
 
     done, handler = program.run("Stop", sample.event(repo.root, "Stop"), env=env)
     assert done.returncode != 2 and "failClosed" not in handler
+    assert done.returncode in (0, 1) or program.name != "gemini"  # It takes any other code for a refusal.
     assert not sample.refused_stop(json.loads(done.stdout or "{}"))
