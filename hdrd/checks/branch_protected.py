@@ -1,15 +1,16 @@
 import functools
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 from msgspec import Meta
 
 from hdrd.checks.base import CallCheck, Files, Gate, ToolUse
 from hdrd.checks.fields import NOT_EMPTY, Flag, Name, Valid
-from hdrd.effects.git_refs import Step, git_steps
 from hdrd.effects.model import UNKNOWN_WORD, Shell
-from hdrd.effects.predict import predict
 from hdrd.files.globs import GlobSet, compile_glob
+
+if TYPE_CHECKING:
+    from hdrd.effects.git_refs import Step
 
 _MAX_NAME = 4096
 
@@ -67,6 +68,8 @@ class BranchProtected(CallCheck, frozen=True, tag="branch_protected"):
         return "Work on a branch of your own (`git switch -c NAME`), and ask for that to be merged."
 
     def stops(self, example: str, files: Files) -> bool:
+        from hdrd.effects.predict import predict
+
         if len(example.split()) == 1:
             return GlobSet(self.branches).matches(example)
         effects = predict(Shell(example), files.root, files.view, "")
@@ -74,6 +77,9 @@ class BranchProtected(CallCheck, frozen=True, tag="branch_protected"):
 
     @classmethod
     def gate(cls, checks: Mapping[str, Self]) -> Gate:
+        # The shell reader is slow to import, and every command loads this module.
+        from hdrd.effects.git_refs import git_steps
+
         globs = {rule_id: GlobSet(check.branches) for rule_id, check in checks.items()}
 
         @functools.lru_cache(maxsize=256)
@@ -96,7 +102,7 @@ class BranchProtected(CallCheck, frozen=True, tag="branch_protected"):
         )
 
 
-def _changes(step: Step) -> Iterable[tuple[str, str]]:
+def _changes(step: "Step") -> Iterable[tuple[str, str]]:
     yield from ((branch, "committed to" if step.commits else "moved") for branch in step.moves)
     yield from ((branch, "deleted") for branch in step.deletes)
     yield from (

@@ -8,7 +8,7 @@ from msgspec import UNSET, Meta, UnsetType
 
 from hdrd.checks.base import Branch, CallCheck, Files, Gate, ToolUse
 from hdrd.checks.fields import Pattern
-from hdrd.effects.git_messages import Subject, given_texts, tidied
+from hdrd.effects.git_subjects import Subject, tidied
 from hdrd.effects.model import UNKNOWN_WORD
 from hdrd.files.patterns import compile_pattern
 
@@ -81,6 +81,9 @@ class GitText(CallCheck, frozen=True, tag="git_text"):
 
     @classmethod
     def gate(cls, checks: Mapping[str, Self]) -> Gate:
+        # The shell reader is slow to import, and every command loads this module.
+        from hdrd.effects.git_messages import given_texts
+
         by_subject: dict[str, list[tuple[str, Self]]] = {}
         for rule_id, check in checks.items():
             by_subject.setdefault(check.of, []).append((rule_id, check))

@@ -4,10 +4,7 @@ from typing import Self
 
 from hdrd.checks.base import CallCheck, Files, Gate, ToolUse
 from hdrd.checks.fields import Globs
-from hdrd.effects.content_reads import content_reads
-from hdrd.effects.git_repository import real_path
 from hdrd.effects.model import Shell
-from hdrd.effects.predict import predict
 from hdrd.files.globs import GlobSet, compile_glob
 from hdrd.files.view import Kind, is_within
 
@@ -40,6 +37,8 @@ class ReadDenied(CallCheck, frozen=True, tag="read_denied"):
         return "reading its own file" if GlobSet(self.paths).matches(".hdr/decisions/HDR-001.json") else None
 
     def stops(self, example: str, files: Files) -> bool:
+        from hdrd.effects.predict import predict
+
         if len(example.split()) > 1:
             effects = predict(Shell(example), files.root, files.view, "")
             if any(self.gate({"": self})(ToolUse("", effects, files))):
@@ -53,6 +52,10 @@ class ReadDenied(CallCheck, frozen=True, tag="read_denied"):
 
     @classmethod
     def gate(cls, checks: Mapping[str, Self]) -> Gate:
+        # The shell reader is slow to import, and every command loads this module.
+        from hdrd.effects.content_reads import content_reads
+        from hdrd.effects.git_repository import real_path
+
         globs = {rule_id: GlobSet(check.paths) for rule_id, check in checks.items()}
         by_base: dict[str, set[str]] = {}
         for glob in (glob for each in globs.values() for glob in each.included):

@@ -3,17 +3,17 @@
 import contextlib
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from hdrd.effects.files import SimulatedFiles, name_of
 from hdrd.effects.git_refs import Step, git_steps
 from hdrd.effects.git_repository import real_path
+from hdrd.effects.git_subjects import Subject, tidied
 from hdrd.effects.model import UNKNOWN_WORD, Effects
 from hdrd.effects.programs import Line
 from hdrd.effects.shell.script import run_script
 from hdrd.files.view import Change, Overlay, UnknownContent, View
 
-Subject = Literal["commit_message", "branch_name", "pull_request_title", "pull_request_body"]
 _STANDARD_INPUT = ("-", "/dev/stdin")
 _TRAILER = re.compile(r"\s*([\w-]+)\s*[=:]\s*(.*)", re.DOTALL)
 _PULLS_ENDPOINT = re.compile(r"repos/[^/]+/[^/]+/pulls(?:/[^/]+)?\Z")
@@ -36,12 +36,6 @@ def given_texts(effects: Effects, view: View, root: str) -> list[GivenText]:
         run_script(call.text, files, effects, call.cwd, call.home, roughly=False, thoroughly=True)
         steps = git_steps(effects, view, root) + scripted
     return [text for step in steps for text in _texts(step, files) if text.text != UNKNOWN_WORD]
-
-
-def tidied(message: str) -> str:
-    """Without the blanks and empty lines that git drops from a commit message."""
-    lines = "\n".join(line.rstrip(" \t\r") for line in message.split("\n"))
-    return re.sub(r"\n{3,}", "\n\n", lines).strip("\n")
 
 
 class _Timeline(SimulatedFiles):

@@ -9,7 +9,6 @@ from hdrd.blame.debts import Debt, Run
 from hdrd.checks.duty import DutyCheck, Occasion
 from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.files import name_of
-from hdrd.effects.git_refs import git_steps
 from hdrd.effects.model import UNKNOWN_WORD, Command, Effects
 from hdrd.events import Event
 from hdrd.files.view import DISK, Folder, Touched, is_within
@@ -83,6 +82,8 @@ class CallDuties:
         return tuple(found)
 
     def _commits_and_pushes(self) -> Iterator[_Moment]:
+        from hdrd.effects.git_refs import git_steps  # Slow to import, and `hdr status` needs none of it.
+
         tree = self._tree
         for step in git_steps(self._effects, DISK, tree.root):
             if not self._is_here(step.command, step.folder):

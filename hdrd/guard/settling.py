@@ -22,7 +22,6 @@ from hdrd.guard.moved_code import note_moves
 from hdrd.guard.persons_changes import PersonsChanges
 from hdrd.guard.rule_changes import follow_rules, reopen_tainted
 from hdrd.guard.rulebook import COMMIT_TREE, SQUASH, STASH
-from hdrd.guard.tasks import note_calls
 from hdrd.guard.work_tree import Edit, WorkTree
 from hdrd.workspace.provenance import Provenance
 
@@ -100,7 +99,10 @@ def _catch_up(tree: WorkTree, thorough: bool, focus: Collection[str] | None) -> 
     """
     # Git writes the files before its log, so in this order no move is seen without its files.
     provenance = tree.provenance()
-    note_calls(tree, provenance)
+    if any(session.calls for session in tree.ledger.sessions.values()):
+        from hdrd.guard.tasks import note_calls  # Slow to import, and most commands need none of it.
+
+        note_calls(tree, provenance)
     # What git did is played on the files that it wrote, so none of them may come late.
     is_late = not tree.tracker.is_watching
     saw_all = tree.tracker.sync(thorough or (is_late and provenance.git_acted), focus)
