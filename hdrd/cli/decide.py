@@ -22,7 +22,9 @@ def command(
     status: Annotated[str | None, typer.Option(help="proposed (the default), accepted, rejected...")] = None,
     supersedes: Annotated[
         list[str] | None,
-        typer.Option(metavar="REF[:CLAUSE]", help="A record that this one replaces. Repeatable."),
+        typer.Option(
+            metavar="REF[:CLAUSE]", help="A record that this one replaces, once accepted. Repeatable."
+        ),
     ] = None,
     clause: Annotated[str, typer.Option(help="Supersede only this part.", show_default=False)] = "",
     reason: Annotated[
@@ -130,4 +132,5 @@ def _report(receipt: "Receipt", as_json: bool) -> None:
         )
         return
     replaced = ", ".join(old.label + " in part" * bool(clause) for old, clause in receipt.superseded)
-    say(f"Recorded {record.path} ({record.status}{f'; supersedes {replaced}' if replaced else ''})")
+    effect = f"; supersedes {replaced}{' once accepted' * (record.status == 'proposed')}" if replaced else ""
+    say(f"Recorded {record.path} ({record.status}{effect})")

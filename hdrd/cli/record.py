@@ -12,7 +12,8 @@ from hdrd.cli.shapes.records import RecordJson
 from hdrd.errors import HdrError
 from hdrd.records.collection import load_collection
 from hdrd.records.discovery import existing
-from hdrd.records.names import page_stem
+from hdrd.records.markdown import plain
+from hdrd.records.names import page_stem, parse_name
 from hdrd.records.reader import read_lines
 from hdrd.records.writing import amend, decide, indexing, numbers
 from hdrd.records.writing.promote import find_in_vault, promote
@@ -53,15 +54,18 @@ def list_records(
         return
     if not collection.records and not collection.unread:
         say("No records found. Write one with `hdr decide --title T`, or name their folder with --dir.")
-    width = max((len(record.label) for record in records), default=0)
+    labels = {record.path: parse_name(record.slug).category + record.label for record in collection.records}
+    width = max((len(labels[record.path]) for record in records), default=0)
     for home in dict.fromkeys(map(collection.home, records)):
         say(home if page_stem(home.rpartition("/")[2]) else f"{home or '.'}/")
         for record in (record for record in records if collection.home(record) == home):
-            shown = record.status_raw if record.status == "other" else record.status
+            shown = plain(record.status_raw or "") if record.status == "other" else record.status
             successors = ", ".join(
-                collection.label_of(link) + " in part" * bool(link.clause) for link in record.superseded_by
+                labels.get(link.path, link.ref) + " in part" * bool(link.clause)
+                for link in record.superseded_by
             )
-            columns = f"{record.label:{width}}  {shown or '-':11.11}  {record.date or '-':10}  {record.title}"
+            label = labels[record.path]
+            columns = f"{label:{width}}  {shown or '-':11.11}  {record.date or '-':10}  {record.title}"
             say(f"  {columns}{f'  (superseded by {successors})' if successors else ''}")
 
 
@@ -109,11 +113,13 @@ def set_status(
         with open_session(top, folder) as session:
             record, part = find_predecessor(session.collection, ref, clause)
             if by:
-                amend.supersede(
-                    session, record, session.collection.find(by), part, _optional("--reason", reason)
-                )
+                new = session.collection.find(by)
+                amend.supersede(session, record, new, part, _optional("--reason", reason))
+                if new.status == "proposed":
+                    warn(f"{new.path} is a proposal, so this takes effect when it is accepted.")
             else:
-                amend.set_status(session, record, wanted, _optional("--reason", reason))
+                for old in amend.set_status(session, record, wanted, _optional("--reason", reason)):
+                    warn(f"{record.label} now supersedes {old.path}.")
             session.commit()
         ref = record.path
     _report(top, folder, ref, as_json)

@@ -41,7 +41,14 @@ class Collection:
             name = names.parse_name(record.slug)
             # `ADR-SEC-001` says more than its number does.
             qualified = name.prefix + name.digits if len(re.findall("(?i)[a-z]+", name.prefix)) > 1 else ""
-            for key in {each.lower() for each in (record.slug, name.words, record.title, qualified) if each}:
+            keys = (
+                record.slug,
+                name.words,
+                record.title,
+                qualified,
+                name.category and name.category + name.digits,
+            )
+            for key in {each.lower() for each in keys if each}:
                 self._by_name[key].append(record)
         self._settle_dates()
         self._resolve_supersession()
@@ -131,7 +138,9 @@ class Collection:
 
     def _settle_dates(self) -> None:
         """01/02/2024 is read in the order that the other records' dates prove, if they agree on one."""
-        written = [(record, field.value) for record in self.records if (field := date_field(record))]
+        written = [
+            (record, field.value) for record in self.records if (field := date_field(record)) and field.label
+        ]
         orders = {shows_day_first(text) for _, text in written} - {None}
         if len(orders) == 1:
             for record, text in written:

@@ -17,6 +17,11 @@ _MONTHS = (
     "nov",
     "dec|dez|déc|dic",
 )
+_MONTH_NAMES = (
+    "January February March April May June July August September October November December",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
+)
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
 _NAME = r"(?P<month>[^\W\d_]{3,10})\.?"
 _GAP = r"(?:[-/., ]+(?:(?:of|de) )?)"
@@ -48,6 +53,30 @@ def parse_date(text: str, day_first: bool | None = None) -> str | None:
     if len(possible) == 1:
         return possible.pop()
     return None if day_first is None else readings[day_first]
+
+
+def is_only_date(text: str) -> bool:
+    text = text.translate(_DASHES).strip("*_ 日일")
+    return any(re.fullmatch(form, text) for form in _FORMS) and parse_date(text) is not None
+
+
+def spelled_like(date: str, sample: str) -> str:
+    """`date` as `sample` writes one, if that has dots or spells its month out."""
+    day = datetime.date.fromisoformat(date)
+    if re.fullmatch(r"\d\d\.\d\d\.\d{4}", sample):
+        return f"{day:%d.%m.%Y}"
+    found = next(filter(None, (re.fullmatch(form, sample) for form in _FORMS[3:5])), None)
+    calendars = [names for names in _MONTH_NAMES if found and found["month"] in names.split()]
+    if not found or not calendars:
+        return date
+    month = calendars[-1 if ". " in sample else 0].split()[day.month - 1]
+    parts = {"year": str(day.year), "month": month}
+    parts["day"] = str(day.day).zfill(2 if found["day"].startswith("0") else 1)
+    for name in sorted(parts, key=found.start, reverse=True):
+        rest = sample[found.end(name) :]
+        rest = re.sub("^(?:st|nd|rd|th|er)", "", rest) if name == "day" else rest
+        sample = sample[: found.start(name)] + parts[name] + rest
+    return sample
 
 
 def shows_day_first(text: str) -> bool | None:

@@ -35,7 +35,11 @@ _ANY_FIELD = r"(?im)^[\W_]{0,8}(?:status|date|deciders)[*_ ]*(?:[:|]|\r?$)"
 _DECISION = r"(?im)^(?:[#=]+ *|\*\*)?(?:\d\. *)?decision(?: outcome)?[*: ]*\r?$"
 _CONTEXT = r"(?im)^(?:[#=]+ *|(?=.*\n[-=*#~^]{3}))(?:\d\. *)?(?:[ck]ontext|consequences|considered options)"
 _ADR_TITLE = r"(?im)^(?:[#=] +|(?=.*\n[-=*#~^]{3}))ADR[- ]?\d"
-_LOGGED = r"(?im)^ *(?:[-*|]|\d+\.|\*\*)[^\n\[<]{0,60}(?:\d{4}-\d\d-\d\d|\d\d[-/.]\d\d[-/.]\d{4}|\b(?:adr|d|dec)-?\d+\b)[^\n\[<]*$"
+_LOGGED = (
+    r"(?im)^(?![^\n]*\.(?:md|rst|adoc)\b) *(?:[-*|]|\d+\.|\*\*)[^\n\[<]{0,60}"
+    r"(?:\d{4}-\d\d-\d\d|\d\d[-/.]\d\d[-/.]\d{4}|\b(?:adr|d|dec)-?\d+\b)"
+)
+"""A row or an item with a date or an id, which links to no record."""
 _DOCUMENTS = {".txt", ".org", ".html", ".pdf", ".doc", ".docx", ".odt", ".tex", ".typ", ".textile", ".wiki"}
 _DOCUMENTS |= {".mediawiki", ".qmd", ".rmd", ".asc", ".ad", ".rest", ".mdown", ".mkd"}
 _DATA = {".yaml", ".yml", ".json", ".toml", ".xml", ".ipynb", ""}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from hdrd.records.dates import parse_date
+from hdrd.records.dates import is_only_date, parse_date
 from hdrd.records.formats.base import Rows
 from hdrd.records.front_matter import InvalidYaml, yaml_fields
 from hdrd.records.labels import fold
@@ -23,7 +23,7 @@ _TELLING = {"status", "number", "deciders", "supersedes", "superseded_by", "enfo
 _HEADER_FIELDS = {*_TELLING, "title", "id", "adr"}
 _ANYWHERE = {"enforced_by", "guard_tests", "affected_paths"}
 """Fields that count outside the head of a record too."""
-_SECTION_FIELDS = {"status", "date", "supersedes", "superseded_by", "enforced_by", "guard_tests"}
+_SECTION_FIELDS = {"status", "supersedes", "superseded_by", "enforced_by", "guard_tests", *DATE_FIELDS[:-2]}
 _BULLET = r"[ \t>]{0,8}(?P<bullet>[-*+][ \t]+)?"
 _LABEL = r"(?:[^\w\s*`\[#|<(\"'-]{1,3} ?)?(?P<label>[^\W\d_](?:[\w ()/-]{0,38}?[^\W_]\)?)?)"
 _LABELLED = re.compile(
@@ -36,6 +36,14 @@ _NEXT_ON_LINE = re.compile(
 )
 _TRAILER = re.compile(r"(?:<!--.*-->|<br ?/?>|\\)$")
 _KEY = re.compile(r"\s?([^\W\d][\w -]{0,40}?)\s*[:=][ \t]*")
+_WITHOUT_COLON = [
+    re.compile(rf"{_BULLET}[*_]*{rest}")
+    for rest in (
+        r"(?P<label>)(?P<value>\w.*?)[*_]*",
+        r"(?P<label>[^\W\d_]+ [^\W\d_]+)[*_]*\s+(?:[-–—] )?(?P<value>\d.*?|[A-Z]\w+ \d.*?)[*_.]*",
+        r"(?P<label>[^\W\d_]+)[*_]*\s+(?:[-–—] )?(?P<value>\S.*?)(?:(?<=\d)[*_.]*)?",
+    )
+]
 _MAX_LINE = 4000
 
 
@@ -83,6 +91,7 @@ def page_fields(
     labelled = list(_labelled_fields(page))
     fields += [field for field in labelled if in_head(field.line) or field.name in _ANYWHERE]
     fields += _section_fields(page, sections, {field.line for field in fields if field.name in _TELLING})
+    fields += _fields_without_colon(page, head_end, fields)
     if not any(field.name == "status" for field in fields):
         fields += _closing_fields(labelled, sections) or _badges(page, head_end)
     return sorted(fields, key=lambda field: (field.line, field.column))
@@ -137,6 +146,30 @@ def _labelled_fields(page: Page) -> Iterator[Field]:
             found = _LABELLED.match(text, following.end()) if following else None
 
 
+def _fields_without_colon(page: Page, head_end: int, known: list[Field]) -> list[Field]:
+    """`Date 2024-05-01`, `**Status** Accepted`, and a date that has a line to itself and no label."""
+    lacks = {"status": not any(field.name == "status" for field in known)}
+    lacks["date"] = not any(field.name in DATE_FIELDS for field in known)
+    taken = {line for field in known for line in range(field.line, field.end_line + 1)}
+    fields = []
+    for line, text in page.prose(1, min(head_end, page.skip + 1000)):
+        if line in taken or len(text) > 80:
+            continue
+        for pattern in _WITHOUT_COLON:
+            if not (found := pattern.fullmatch(text.rstrip())):
+                continue
+            label, value = found["label"], found["value"]
+            name = fold(label) or "date"
+            kind = "date" if name in DATE_FIELDS and is_only_date(value) else None
+            kind = "status" if name == "status" and STATUS_WORD.match(value.lstrip("*_")) else kind
+            if kind and lacks[kind] and (label or not found["bullet"]):
+                lacks[kind] = False
+                style = Style.LIST if found["bullet"] else Style.LINES
+                fields.append(Field(name, label, value, style, line, line, *found.span("value")))
+                break
+    return fields
+
+
 def _last_line(page: Page, line: int, value: str) -> int:
     """A value goes on over wrapped lines and a nested list."""
     indent = len(page.lines[line - 1]) - len(page.lines[line - 1].lstrip())
@@ -171,7 +204,10 @@ def _section_fields(page: Page, sections: list[Section], taken: set[int]) -> Ite
                 section.line < line < filled[0][0] for line in taken if section.name != "status"
             ):
                 continue
-            kept = {"status": [_current_status(filled)], "date": filled[:1]}.get(section.name, filled)
+            if section.name in DATE_FIELDS[1:] and not parse_date(filled[0][1]):
+                continue  # `## Decided` may head the decision itself.
+            kept = filled[:1] if section.name in DATE_FIELDS else filled
+            kept = [_current_status(filled)] if section.name == "status" else kept
             (line, text), (end_line, last) = kept[0], kept[-1]
             column = len(text) - len(re.sub(r"^[\s>]*(?:[-*+] )?", "", text))
             value = "\n".join(text for _, text in kept)[column:].strip()

@@ -6,9 +6,13 @@ import re
 _SYNONYMS = {
     "status": "state, current status, adr status, decision status, statut, état, estado, stato, статус, "
     "ステータス, 状態, 状态, 狀態, 상태",
-    "date": "datum, data, fecha, дата, 日付, 日期, 날짜",
+    "created": "created date, created on, creation, date started, started, start date, création, créé le, "
+    "date de création, erstellt, erstellt am, fecha de creación, data de criação, 作成日",
+    "date": "revdate, date of decision, entscheidungsdatum, date de décision, datum, data, "
+    "fecha, дата, 日付, 日期, 날짜",
     "title": "titel, titre, título, titolo",
-    "supersedes": "supercedes, supersede, replaces, obsoletes, ersetzt, remplace, reemplaza a, substitui",
+    "supersedes": "supercedes, supersede, replaces, obsoletes, sostituisce, vervangt, заменяет, "
+    "ersetzt, remplace, reemplaza a, substitui",
     "superseded_by": "superceded by, superseeded by, supersededby, replaced by, obsoleted by, ersetzt durch, "
     "remplacé par, reemplazado por, substituído por",
     "enforced_by": "enforcedby",
@@ -20,10 +24,13 @@ _SYNONYMS = {
     "decision": "decision outcome, decisions, the decision, outcome, chosen option, chosen solution, "
     "decision made, final decision, proposed decision, resolution, entscheidung, décision, decisión, "
     "decisão, decisione, besluit, решение, 決定, 決定事項, 決定内容, 决策, 决定, 결정",
-    "options": "considered options, options considered, alternatives, alternatives considered, "
+    "options": "options envisagées, options considérées, opzioni considerate, alternatieven, betrachtete optionen, "
+    "considered options, options considered, "
+    "alternatives, alternatives considered, "
     "considered alternatives, rejected alternatives, alternativen, optionen, alternativas, opciones, "
     "alternativas consideradas, альтернативы, 選択肢, 代替案, 备选方案, 대안",
-    "consequences": "consequence, implications, konsequenzen, conséquences, consecuencias, consequências, conseguenze, "
+    "consequences": "consequence, implications, konsequenzen, conséquences, consecuencias, "
+    "consequências, conseguenze, "
     "gevolgen, последствия, 結果, 影響, 后果, 影响, 결과",
 }
 _NAMES = {label: name for name, labels in _SYNONYMS.items() for label in labels.split(", ")}

@@ -31,7 +31,7 @@ _PAGES = {
 _TEMPLATE_WORDS = {"template", "adr", "madr", "decision", "record", "architecture", "architectural"}
 _TEMPLATE_WORDS |= {"short", "long", "full", "bare", "minimal", "use", "this", "title", "index", "readme"}
 _BLANK_FORM = re.compile(
-    r"[\W\d_]*(?:m?adr[\W\d_]*)?(?:empty|blank|skeleton|boilerplate|vorlage|mod[eè]le|gabarit|plantilla|modelo)"
+    r"[\W0_]*(?:m?adr[\W0_]*)?(?:empty|blank|skeleton|boilerplate|vorlage|mod[eè]le|gabarit|plantilla|modelo)"
     r"(?:[-_ ](?:m?adr|decision|record))*"
 )
 _NAME = re.compile(

@@ -17,13 +17,19 @@ from hdrd.records.markdown import Heading, Page, plain
 from hdrd.records.model import Field, Mention, Record, Section, Style
 from hdrd.records.names import file_of, parse_name, slug_of
 from hdrd.records.source import Source
-from hdrd.records.statuses import ENDED, before_ending, normalise_status
+from hdrd.records.statuses import ENDED, STATUS_WORD, before_ending, normalise_status
 from hdrd.records.supersession import read_supersession
 
 TITLE_PREFIX = re.compile(
     r"(?i)\[?(?P<word>(?:[a-z]+-)?(?:adr(?:-[a-z]+){1,2}(?=-0)|m?adr|[a-z]?dr|ad|dec|rfc)"
     r"|(?:architectur\w+ )?decision(?: record)?|)"
     r"[-_ :#]{0,3}(?P<digits>[0-9]{1,9})(?P<mark>\]?\s*[:：|—–]\s*|\]?\s*[-.)]\s+|\]\s*|\s+|-(?=\D))(?=\S)"
+)
+_DATE_BESIDE = re.compile(r"^[\[(]?\d{4}-\d\d-\d\d[\])]?[\s:|·—–-]*|[\s·—–-]*[\[(]?\d{4}-\d\d-\d\d[\])]?$")
+_PROJECT_AND_ID = re.compile(
+    r"(?:[^:]{1,50}?(?: [-–—|] |: ))?"
+    r"(?P<id>\[?(?:[A-Z][A-Za-z]*[-_ ])??[A-Z]{1,8}(?:[-_][A-Za-z]+){0,2}(?:[-_]|(?<=DR) |(?=0))"
+    r"(?P<digits>[0-9]{1,9})\]?(?: ?[:|—–] ?| - |\. ))(?=\S)"
 )
 _UNNUMBERED_PREFIX = re.compile(r"(?i)(?:ADR|architectur\w+ decision record(?: \(ADR\))?) ?[:—–-] +(?=\S)")
 
@@ -116,8 +122,27 @@ def _front_matter(lines: list[str]) -> tuple[list[Field], list[Mention]]:
         try:
             return yaml_fields(lines, first, last, Style.FRONT_MATTER), []
         except InvalidYaml as error:
+            if lenient := _key_by_key(lines, first, last):
+                return lenient, []
             problems.append(Mention(f"the front matter is not valid YAML: {error}", error.line))
     return keyed_fields(lines, first, last, Style.FRONT_MATTER), problems
+
+
+def _key_by_key(lines: list[str], first: int, last: int) -> list[Field]:
+    """Site generators take `title: ADR002: Format` as text, though YAML does not. Empty if more is wrong."""
+    fields = []
+    keyed = keyed_fields(lines, first, last, Style.FRONT_MATTER)
+    for field in keyed:
+        try:
+            fields += yaml_fields(lines, field.line, field.end_line, Style.FRONT_MATTER)
+        except InvalidYaml:
+            opening = lines[field.line - 1][field.column : field.column + 1]
+            if field.end_line > field.line or opening in "[{\"'":
+                return []
+            fields.append(field)
+    covered = {line for field in keyed for line in range(field.line, field.end_line + 1)}
+    stray = (lines[line - 1].strip() for line in range(first, last + 1) if line not in covered)
+    return [] if any(text and not text.startswith("#") for text in stray) else fields
 
 
 def _title_heading(page: Page) -> Heading | None:
@@ -183,7 +208,12 @@ def _set_title(record: Record, heading: Heading | None) -> None:
     if stated and re.fullmatch(r"(?i)(?:adr|architectur\w+ decision record|decision record)[\W\d]*", written):
         written = stated
     title = re.sub(r"^(\*\*|__)(.+)\1$", r"\2", " ".join(written.split()))
-    if prefix := TITLE_PREFIX.match(title):
+    if record.is_in_log:
+        title = _DATE_BESIDE.sub("", title) or title
+    own = _PROJECT_AND_ID.match(title)
+    if own and int(own["digits"]) == name.number and not TITLE_PREFIX.match(title):
+        record.title_prefix, title = own["id"], title[own.end() :]
+    elif prefix := TITLE_PREFIX.match(title):
         number = int(prefix["digits"])
         # "3. Title" in file 4 is a slip, but "2024: Plans" and "404: Pages" are titles.
         is_near = abs(number - (name.number or 0)) < 100 or prefix["digits"].startswith("0")
@@ -194,7 +224,7 @@ def _set_title(record: Record, heading: Heading | None) -> None:
             or (number == name.number and (prefix["mark"].strip() or prefix["digits"][0] == "0"))
         ):
             record.title_prefix, title = prefix[0], title[prefix.end() :]
-            if not name.is_serial:
+            if not name.is_serial or (record.is_in_log and name.date):
                 record.number = number
     elif prefix := _UNNUMBERED_PREFIX.match(title):
         title = title[prefix.end() :]
@@ -221,9 +251,7 @@ def _set_status(record: Record, page: Page) -> None:
     own = [link for link in superseded_by if link.line == field.line or link.line in status_lines]
     if any(not link.clause for link in own) and record.status not in ("deprecated", "rejected"):
         record.status = "superseded"
-    elif (
-        own and record.status in ("superseded", "other") and not plain(field.value).lower().startswith("sup")
-    ):
+    elif own and record.status in ("superseded", "other") and not STATUS_WORD.match(plain(field.value)):
         record.status = "accepted"  # "Hook clause superseded by 0018": the rest stands.
 
 
@@ -237,11 +265,16 @@ def _date(record: Record) -> str | None:
     in_status = record.status_raw if not field else None
     if in_status and record.status in ENDED:
         in_status = before_ending(in_status)  # Any other date there is the day it ended.
-    return written or parse_date(parse_name(record.slug).date) or parse_date(plain(in_status or ""))
+    named = parse_date(parse_name(record.slug).date)
+    if field and not field.label and named not in (None, written):
+        return None  # Nothing says which of the two is the decision's.
+    in_heading = parse_date(record.slug) if record.is_in_log else None
+    return written or named or in_heading or parse_date(plain(in_status or ""))
 
 
 def _style(record: Record) -> Style:
-    telling = record.field("status") or date_field(record)
+    dated = date_field(record)
+    telling = record.field("status") or (dated if dated and dated.label else None)
     if telling:
         return telling.style
     return (

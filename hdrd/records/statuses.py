@@ -8,7 +8,8 @@ _SPELLINGS = {
     "proposed": r"propos(?:ed|al)|draft|pending|(?:in|under)[ -](?:review|discussion)|rfc|vorgeschlagen"
     r"|entwurf|proposée?|brouillon|propuest[oa]|propost[oa]|voorgesteld|предложен[оа]?|提案中?|提议|草案|제안됨?",
     "accepted": r"accepted|approved|adopted|active|decided|agreed|implemented|ratified|final|done|completed?"
-    r"|amended|akzeptiert|angenommen|entschieden|beschlossen|acceptée?|approuvée?|aceptad[oa]|aprobad[oa]"
+    r"|amended|akzeptiert|angenommen|entschieden|beschlossen|acceptée?|approuvée?|adoptée?|validée?"
+    r"|aceptad[oa]|aprobad[oa]"
     r"|aceit[oa]|aprovad[oa]|accettat[oa]|geaccepteerd|принят[оа]?"
     r"|承認済?み?|採用|採択|已?接受|已?采纳|已通过|승인됨?|채택됨?|수락됨",
     "superseded": r"super[sc]ee?ded|replaced|obsoleted(?= by)|ersetzt|abgelöst|remplacée?|reemplazad[oa]"
@@ -18,7 +19,8 @@ _SPELLINGS = {
     r"|abgelehnt"
     r"|verworfen|rejetée?|rechazad[oa]|rejeitad[oa]|rifiutat[oa]|afgewezen|отклонен[оа]?"
     r"|却下|不採用|已?拒绝|거부됨",
-    "deprecated": r"deprecated|obsolete|retired|outdated|archived|reverted|veraltet|dépréciée?|obsolète"
+    "deprecated": r"deprecated|obsolete|retired|outdated|archived|reverted|veraltet|verouderd"
+    r"|dépréciée?|obsolète"
     r"|obsolet[oa]|устарел[оа]?|非推奨|廃止|已?废弃|已?弃用|폐기됨?",
     "invalidated": r"invalid(?:ated)?",
 }

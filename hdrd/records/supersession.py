@@ -15,13 +15,16 @@ _VERB = re.compile(
     r"(?i)(?<![^\W_])(?:(?P<passive>(?:super[sc]ee?ded|replaced|obsoleted|narrowed)[*_]*"
     r"(?P<adverbs>(?:[ (]+[\w-]+\)?){0,3}?)[ _-]by"
     r"|super[sc]eded(?=[*_]* *(?:→|->|[—–:,(-] *(?:see |by )?\[?(?:ADR|0)))"
-    r"|ersetzt durch|remplacée? par|(?:reemplaz|sustitu)[ai]d[oa] por|substituíd[oa] p(?:or|el[oa]))"
-    r"|super[sc]edes|replaces|obsoletes)(?![^\W_])"
+    r"|ersetzt[*_]* durch|remplacée?[*_]* par|(?:reemplaz|sustitu)[ai]d[oa] por|substituíd[oa] p(?:or|el[oa])"
+    r"|abgelöst durch|sostituit[oa] da|vervangen door|заменен[оа]? на|(?:置換済み|已取代|대체됨)[*_]* →)"
+    r"|super[sc]edes|replaces|obsoletes|ersetzt(?= \[| ADR)|remplace|reemplaza a|substitui|sostituisce"
+    r"|vervangt|заменяет)(?![^\W_])"
 )
 _STATEMENT = re.compile(
     r"(?i)[\W_]{0,12}(?:(?:note|status|update|warning)[\W_]{1,6})?"
     r"(?:this (?:adr|record|decision|document|proposal) (?:is |was |has been )?)?"
-    r"(?:(?:partially|partly|fully) )?(?:super[sc]ee?de[sd]|replaced by)\b"
+    r"(?:(?:\w+ly|now) )?(?:super[sc]ee?de[sd]|replaced by|ersetzt durch|remplacée? par|sostituit[oa] da"
+    r"|(?:reemplazad|substituíd)[oa] por|vervangen door|заменено на|(?:置換済み|已取代|대체됨)(?= →))\b"
 )
 _CALLOUT = re.compile(r"> ?\[!\w+\]|(?:!!!|:::) ?\w")
 _REF = re.compile(
@@ -42,6 +45,7 @@ _SCOPE = re.compile(
 )
 _FILLER = re.compile(
     r"(?i)\b(?:this|adr|record|decision|document|is|was|has|have|been|are|were|now|later|then|and|but|status"
+    r"|effectively|essentially|formally|officially|eventually|ultimately|practically|implicitly|wholly|since"
     r"|note|update|warning|fully|entirely|completely|subsequently|originally|on|in|as|of|it|the|by)\b|[\W\d_]"
 )
 _NEXT_THING = re.compile(r"[#|<`]|[*_]*[\w ]{1,30}[*_]*:")

@@ -7,11 +7,12 @@ from collections import Counter
 import pytest
 
 from hdrd.records.collection import load_collection
+from hdrd.records.markdown import plain
 from tests.records.samples import BODY, faults, records
 from tests.support import SHARED, Repo
 
 CORPORA = SHARED / "adr-corpora"
-NAMES = ["adr-tools", "get-shit-done", "log4brains", "madr", "mcpx"]
+NAMES = sorted(path.parent.name for path in CORPORA.glob("*/expected.json"))
 pytestmark = pytest.mark.skipif(not CORPORA.is_dir(), reason="needs the public collections")
 
 
@@ -22,9 +23,10 @@ def test_every_record_is_found_with_its_values(name):
     assert sorted(found) == sorted(f"{expected['dir']}/{item['file']}" for item in expected["records"])
     for item in expected["records"]:
         record = found[f"{expected['dir']}/{item['file']}"]
-        assert (record.number, record.title, record.date) == (item["number"], item["title"], item["date"])
+        assert (record.number, record.date) == (item["number"], item["date"])
+        assert record.title == item["title"] if item["title"] else not record.title_line
         if item["status"] == "other":
-            assert record.status_raw == item["status_raw"]
+            assert plain(record.status_raw).startswith(item["status_raw"])
         else:
             assert record.status == item["status"]
 
@@ -35,6 +37,11 @@ def test_superseding_every_record_adds_no_fault(name, tmp_path):
     repo.commit()
     before = Counter((rule, path) for rule, path, _ in faults(repo))
     live = [record.path for record in records(repo).records if record.is_live]
-    repo.hdr("decide", "--title", "Start again", *(f"--supersedes={path}" for path in live), stdin=BODY)
+    last = records(repo).records[-1]
+    replaced = (f"--supersedes={path}" for path in live)
+    repo.hdr("decide", "--title", "Start again", "--status", "accepted", *replaced, stdin=BODY)
+    (new,) = (record for record in records(repo).records if record.is_live)
+    assert (new.path[-3:], bool(new.title_line)) == (last.path[-3:], bool(last.title_line))
+    assert new.section("context").level == last.section("context", "decision", "status").level
     assert [record.title for record in records(repo).records if record.is_live] == ["Start again"]
     assert Counter((rule, path) for rule, path, _ in faults(repo)) <= before

@@ -308,3 +308,52 @@ def test_a_wrapped_sentence_gives_each_predecessor_its_own_clause():
         ("ADR-0002", "wire format"),
         ("ADR-0003", "timeout clause"),
     ]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "## Created\n\n2024-03-01",
+        "Date started: 2024-03-01",
+        "* Created Date: March 1, 2024",
+        "Création : 1 mars 2024",
+        "Date 2024-03-01",
+        "**Date** 1 March 2024",
+        "Created on 2024-03-01",
+        "_1 mars 2024_",
+    ],
+)
+def test_other_labels_of_a_date(head):
+    assert read(f"# Use Go\n\n{head}\n\n## Context\n\n2020-01-01\n").date == "2024-03-01"
+
+
+def test_a_date_without_a_label_does_not_outrank_the_file_name():
+    assert read("# Use Go\n\n1 March 2024\n", "2024-03-02-use-go.md").date is None
+
+
+@pytest.mark.parametrize(
+    "said", ["Effectively superseded by", "In practice superseded by", "Now replaced by"]
+)
+def test_a_replaced_record_is_not_live(said):
+    assert not read(f"# Use Go\n\n## Status\n\nReplaced\n\n{said} [ADR-9](0009-x.md).\n").is_live
+
+
+@pytest.mark.parametrize(
+    ("heading", "title"),
+    [
+        ("Acme - ACME-ADR-0007 - Default licence", "Default licence"),
+        ("K8s Hub | ADR 7: Default licence", "Default licence"),
+        ("ACME-ADR-Operator-0007 - Default licence", "Default licence"),
+        ("OEP-7: Default licence", "Default licence"),
+        ("Java 7: when to leave it", "Java 7: when to leave it"),
+        ("Acme - ADR-0003 - amended", "Acme - ADR-0003 - amended"),
+    ],
+)
+def test_a_title_loses_its_project_and_id(heading, title):
+    assert read(f"# {heading}\n").title == title
+
+
+def test_front_matter_is_read_as_site_generators_read_it():
+    record = read("---\ntitle: ADR007: Catalog format\nstatus: accepted\ntags: [a, b]\n---\n")
+    assert (record.title, record.status, record.problems) == ("Catalog format", "accepted", ())
+    assert record.field("tags").data == ["a", "b"]

@@ -15,6 +15,7 @@ from hdrd.records.formats.base import (
 )
 from hdrd.records.markdown import Block
 from hdrd.records.model import Mention
+from hdrd.records.names import is_page, slug_of
 from hdrd.records.source import Source
 
 _HEADING = re.compile(r"(={1,6}|#{1,6})\s+(\S.*?)(?: \1)?")
@@ -70,14 +71,15 @@ class AsciiDoc(Translated):
             re.search(r"link:[^\s:]+\.adoc\[", each) for each in like.lines
         ):
             return f"link:{target}[{text}]"
-        return f"xref:{'./' * (_is_antora(like.path) and not target.startswith('.'))}{target}[{text}]"
+        is_beside = _is_antora(like.path) and not target.startswith((".", "/"))
+        return f"xref:{'./' * is_beside}{target.lstrip('/')}[{text}]"
 
     def stress(self, text: str, *, is_strong: bool) -> str:
         return f"*{text}*" if is_strong else f"_{text}_"
 
     def heading(self, level: int, text: str, like: Like) -> list[str]:
         marks = [found[1] for line in like.lines if (found := _HEADING.fullmatch(line))]
-        if not marks:
+        if not marks or level == 1:
             return [f"{'=' * level} {text}"]
         # A record that is included in a larger document starts further down.
         below = max(len(marks[1]) - 2 if len(marks) > 1 else len(marks[0]) - 1, 0)
@@ -167,6 +169,8 @@ class _Viewer:
                 self.view.settings.append(line)
                 return ""
             return f"- {name.removeprefix('page-').removeprefix('adr-').replace('_', '-')}: {value}"
+        if (included := re.fullmatch(r"include::([\w./-]+)\[.*\]", text)) and is_page(slug_of(self.path)):
+            return f"- []({included[1]})"  # A front page lists its records this way.
         if anchor := _ANCHOR.fullmatch(text):
             self.view.anchors.append(Mention(anchor[1] or anchor[2], line))
         if (_SILENT.fullmatch(text) and not text.endswith(("[]", "#"))) or re.fullmatch(

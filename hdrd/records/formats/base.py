@@ -140,7 +140,7 @@ class Translated(Format):
                 yield [text.removeprefix(AS_IS).rstrip()], False
             elif heading := headings.get(line):
                 last = heading.end_line
-                yield self.heading(max(heading.level, 2), self.inline(heading.text, like), like), True
+                yield self.heading(heading.level, self.inline(heading.text, like), like), True
             elif line in fences:
                 last, indent = fences[line], len(text) - len(text.lstrip())
                 is_closed = last > line and lines[last - 1].strip().startswith(("```", "~~~"))

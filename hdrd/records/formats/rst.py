@@ -69,7 +69,9 @@ class Rst(Translated):
         is_plain = any(re.search(r"\.rst>`_", line) for line in like.lines)
         if target.startswith("ref://"):
             return f":ref:`{text} <{target.removeprefix('ref://')}>`"
-        if target.endswith(".rst") and "://" not in target and not is_plain:
+        if re.fullmatch(r"[\w./-]*\w", target) and (
+            (target.endswith(".rst") and not is_plain) or "." not in target[2:].rpartition("/")[2]
+        ):
             return f":doc:`{text} <{target.removesuffix('.rst')}>`"
         return f"`{text} <{target}>`__"
 

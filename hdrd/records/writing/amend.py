@@ -5,20 +5,32 @@ from hdrd.records.dates import parse_date, today
 from hdrd.records.model import Record
 from hdrd.records.staleness import other_title
 from hdrd.records.writing.session import Session
-from hdrd.records.writing.supersede import change_status, mark_predecessor, mark_successor
-from hdrd.records.writing.wording import spell_status, statuses_of
+from hdrd.records.writing.supersede import (
+    REASON_FIELD,
+    change_status,
+    link_records,
+    mark_predecessor,
+    require_unreplaced,
+    unmark_predecessor,
+)
+
+_NO_EFFECT = ("proposed", "rejected")
 
 
-def set_status(session: Session, record: Record, status: str, reason: str = "") -> None:
+def set_status(session: Session, record: Record, status: str, reason: str = "") -> list[Record]:
+    """Returns the records that an accepted proposal now supersedes."""
     if record.status == status:
-        return
+        return []
     if status == "superseded":
         raise HdrError(f"{record.path}: a superseded record names its successor.\nGive it with --by REF.")
-    editor = session.edit(record)
-    change_status(
-        editor, spell_status(status, statuses_of([*session.collection.below(record.folder), record]))
-    )
+    collection, editor = session.collection, session.edit(record)
+    peers = [*collection.below(record.folder), record]
     whole = [link for link in record.superseded_by if not link.clause]
+    if whole and all(link.path and collection.by_path[link.path].status in _NO_EFFECT for link in whole):
+        unmark_predecessor(editor, status, peers)
+        whole = []
+    else:
+        change_status(editor, status, peers)
     if editor.record.status != status or (whole and status in ("accepted", "proposed")):
         cause = (
             f"it is superseded by {whole[0].path or whole[0].ref}"
@@ -30,6 +42,19 @@ def set_status(session: Session, record: Record, status: str, reason: str = "") 
         editor.add_notice(f"{status.capitalize()} on {today()}: {reason}")
     elif record.status == "invalidated":  # Otherwise the line that invalidated it would stay on top.
         editor.add_notice(f"{status.capitalize()} on {today()}.")
+    return _take_effect(session, record) if status == "accepted" and record.status in _NO_EFFECT else []
+
+
+def _take_effect(session: Session, new: Record) -> list[Record]:
+    collection, reason = session.collection, new.field(REASON_FIELD)
+    ended = []
+    for link in new.supersedes:
+        old = collection.by_path.get(link.path)
+        if old and old is not new and all(back.path != new.path for back in old.superseded_by):
+            require_unreplaced(collection, old)
+            mark_predecessor(collection, session.edit(old), new, link.clause, reason.value if reason else "")
+            ended.append(old)
+    return ended
 
 
 def supersede(session: Session, old: Record, new: Record, clause: str, reason: str) -> None:
@@ -37,8 +62,9 @@ def supersede(session: Session, old: Record, new: Record, clause: str, reason: s
     collection = session.collection
     if old is new or (not clause and old in collection.chain(new)):
         raise HdrError(f"{new.path} cannot supersede {old.path}: that would be circular.")
-    mark_successor(collection, session.edit(new), old, clause)
-    mark_predecessor(collection, session.edit(old), new, clause, reason)
+    if new.status == "rejected":
+        raise HdrError(f"{new.path} is rejected, so it cannot supersede {old.path}.")
+    link_records(collection, session.edit(new), session.edit(old), clause, reason)
 
 
 def correct(

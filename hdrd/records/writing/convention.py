@@ -10,9 +10,11 @@ from hdrd.errors import HdrError
 from hdrd.records import names
 from hdrd.records.discovery import join
 from hdrd.records.fields import DATE_FIELDS
+from hdrd.records.formats import format_of
+from hdrd.records.formats.base import Format, Like
 from hdrd.records.front_matter import front_matter_span
 from hdrd.records.model import Field, Record, Style
-from hdrd.records.reader import date_field, parse_page, parse_record
+from hdrd.records.reader import date_field, parse_page, parse_record, view_of
 from hdrd.records.source import Source
 from hdrd.records.writing.editor import NUMBER_FIELDS
 
@@ -88,13 +90,28 @@ class Model(NamedTuple):
     def head(self) -> list[str]:
         """The model's title and usual fields, without its prose. The caller fills in the values."""
         record, lines = self.record, self.source.lines
-        page = parse_page(lines)
+        page, view = parse_page(lines, record.path), view_of(lines, record.path)
         kept = [field for field in record.fields if self._is_usual(field)]
         wanted = {line for field in kept for line in range(field.line, field.end_line + 1)}
+        anchors = {anchor.line for anchor in view.anchors}
         for heading, following in zip(page.headings, [*page.headings[1:], None], strict=False):
             below = range(heading.line, following.line if following else len(lines) + 1)
             if heading.line == record.title_line or any(field.line in below for field in kept):
                 wanted.update(range(heading.line, heading.end_line + 1))
+                first, last = view.unit(heading.line)
+                wanted.update(
+                    at for at in range(first, last + 1) if not view.lines[at - 1] and at not in anchors
+                )
+        for block, _ in view.tables:
+            if any(block.line <= field.line <= block.end_line for field in kept):
+                wanted.update(range(block.line, block.end_line + 1))
+        head_end = record.sections[0].line if record.sections else len(lines)
+        wanted.update(line for line in view.settings if line < head_end)
+        wanted.update(
+            each.line
+            for each in view.anchors
+            if each.line < record.title_line and self.is_named_by(each.value)
+        )
         for block in (*page.fences, *page.tables):
             if any(block.line <= field.line <= block.end_line for field in kept):
                 wanted.update((block.line, block.line + 1 if block in page.tables else block.end_line))
@@ -107,7 +124,15 @@ class Model(NamedTuple):
                 head.append("")
             head.append(lines[line - 1])
             previous = line
-        return head if record.title_line or record.field("title") else [*head, *[""] * bool(head), "# Topic"]
+        is_titled = any(peer.title_line for peer in self.peers) or not names.parse_name(record.slug).words
+        if record.title_line or record.field("title") or not is_titled:
+            return head
+        title = format_of(record.path).blocks(["# Topic"], Like(record.path, lines))
+        return [*head, *[""] * bool(head), *title]
+
+    def is_named_by(self, anchor: str) -> bool:
+        """Whether an anchor gives the model's file name or just its number, and so can be adapted."""
+        return self.record.slug in anchor or bool(re.fullmatch(rf"\D{{0,30}}0*{self.record.number}", anchor))
 
     def is_constant(self, field: Field) -> bool:
         """Front matter such as `layout: adr`, which every record repeats for a site generator."""
@@ -117,9 +142,21 @@ class Model(NamedTuple):
     def _is_usual(self, field: Field) -> bool:
         if field.name in NUMBER_FIELDS:
             return bool(re.search(rf"(?<!\d)0*{self.record.number}$", field.value))
-        if field.name in ("title", "status", "code") or field is date_field(self.record):
-            return field.style is not Style.PLAIN and field is self.record.field(field.name)
+        dated = date_field(self.record)
+        if field.name in ("title", "status", "code", dated and dated.name):
+            # A record may give it both in its front matter and in its text.
+            in_text = (
+                each
+                for each in self.record.fields
+                if each.name == field.name and each.style is not Style.FRONT_MATTER
+            )
+            return field.style is not Style.PLAIN and field in (
+                self.record.field(field.name),
+                next(in_text, None),
+            )
         is_everywhere = all(peer.field(field.name) for peer in self.peers)
+        if field.style is Style.FRONT_MATTER and field.name in ("supersedes", "superseded_by"):
+            return is_everywhere and len(self.peers) > 1
         return self.is_constant(field) or (
             self._is_in_block(field) and is_everywhere and field.name not in _ONE_RECORDS_OWN
         )
@@ -149,20 +186,22 @@ def preset_like(record: Record) -> Preset:
     return nearest.get(record.style, Preset.LIST)
 
 
-def preset_model(preset: Preset) -> Model:
-    source = Source(_EXAMPLES[preset].encode())
-    record = parse_record("2000-01-01-topic.md" if preset is Preset.DATED else "0001-topic.md", source.lines)
+def preset_model(preset: Preset, extension: str = ".md") -> Model:
+    name = ("2000-01-01-topic" if preset is Preset.DATED else "0001-topic") + extension
+    lines = format_of(name).blocks(_EXAMPLES[preset].splitlines(), Like(name, []))
+    source = Source("\n".join([*lines, ""]).encode())
+    record = parse_record(name, source.lines)
     return Model(record, source, [record])
 
 
 def neighbour_model(root: str, neighbours: list[Record]) -> Model | None:
     """The latest record of the kind that most recent records are."""
 
-    def kind(record: Record) -> tuple[Style, bool, bool]:
+    def kind(record: Record) -> tuple[Style, bool, bool, Format]:
         name = names.parse_name(record.slug)
-        return record.style, bool(name.digits), bool(name.date)
+        return record.style, bool(name.digits), bool(name.date), format_of(record.path)
 
-    readable = [record for record in neighbours if record.title_line or record.fields]
+    readable = [record for record in neighbours if record.title_line or record.fields or record.sections]
     recent = sorted(readable, key=lambda record: (record.number or 0, record.date or ""))[-_RECENT:]
     if not recent:
         return None

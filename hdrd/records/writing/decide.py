@@ -2,10 +2,9 @@
 
 import os
 import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from hdrd.errors import HdrError
 from hdrd.files.view import is_within
@@ -13,11 +12,11 @@ from hdrd.records.collection import Collection, load_collection, shared_depth
 from hdrd.records.config import load_config
 from hdrd.records.dates import parse_date, today
 from hdrd.records.discovery import USUAL_FOLDERS, Override, record_folders
-from hdrd.records.front_matter import yaml_entry
+from hdrd.records.formats import MARKDOWN, format_of
+from hdrd.records.formats.base import Like
 from hdrd.records.habits import Habits
 from hdrd.records.model import Record, Style
 from hdrd.records.names import parse_name, slug_of
-from hdrd.records.reader import date_field, parse_record
 from hdrd.records.statuses import STATUS_WORD, STATUSES, normalise_status
 from hdrd.records.writing.convention import (
     Model,
@@ -27,30 +26,14 @@ from hdrd.records.writing.convention import (
     preset_model,
     preset_named,
 )
-from hdrd.records.writing.draft import Draft, complete, parse_draft
-from hdrd.records.writing.editor import NUMBER_FIELDS, Editor
+from hdrd.records.writing.draft import Draft, own_name, parse_draft
+from hdrd.records.writing.editor import Editor
+from hdrd.records.writing.filling import Request, fill_body, fill_head
 from hdrd.records.writing.session import Session
-from hdrd.records.writing.supersede import find_predecessor, mark_predecessor, mark_successor
-from hdrd.records.writing.wording import require_line, require_status, spell_status, statuses_of
-from hdrd.workspace.git import git_line
+from hdrd.records.writing.supersede import find_predecessor, link_records, require_unreplaced
+from hdrd.records.writing.wording import require_line, require_status
 
-_SET_BY_HDR = ("title", "status", "date", "supersedes", *NUMBER_FIELDS[:3])
 _OWN_NUMBER = re.compile(r"(?i)^ADR[- ]?(?:\d+|N+|X+) ?[:—–] +")
-
-
-class Request(Struct, kw_only=True):
-    title: str
-    draft: Draft
-    status: str = "proposed"
-    status_remark: str = ""
-    """What follows the status word: ` (pending review)`."""
-    date: str | None = None
-    supersedes: Sequence[str] = ()
-    clause: str = ""
-    reason: str = ""
-    preset: Preset | None = None
-    number: int | None = None
-    fields: dict[str, Any] = field(default_factory=dict)
 
 
 class Composed(NamedTuple):
@@ -77,7 +60,7 @@ def make_request(
     style: str | None,
 ) -> Request:
     """Check a command's input. An option wins over the same field in the body."""
-    draft = parse_draft(body)
+    draft = parse_draft(body, own_name(body))
     in_body = [f"{link.ref}:{link.clause}".rstrip(":") for link in draft.record.supersedes]
     if (clause or reason) and not (supersedes or in_body):
         raise HdrError(
@@ -144,6 +127,13 @@ def compose(session: Session, folder: str | None, request: Request) -> Composed:
     """Add the new record, and the changes to those it supersedes, to a session."""
     collection = session.collection
     predecessors = _predecessors(collection, request)
+    logs = [record.file for record in collection.records if record.is_in_log]
+    logs += [each.path for each in collection.unread if each.path not in collection.folders]
+    if folder is None and logs and not collection.below("") and not load_config(collection.root).records.dir:
+        raise HdrError(
+            f"{logs[0]}: the decisions here are kept in a form that hdr does not write.\n"
+            f"Add this one by hand, or start a folder of records with --dir {USUAL_FOLDERS[0]}."
+        )
     if folder is None:
         folder = collection.home(predecessors[0][0]) if predecessors else default_folder(collection)
     home = next((home for home in collection.folders if home and is_within(folder, home)), folder)
@@ -158,11 +148,11 @@ def compose(session: Session, folder: str | None, request: Request) -> Composed:
     date = request.date or _date(request.draft)
     path = _free_path(collection.root, model, folder, request.title, number, date)
     editor = session.create(path, "".join(line + model.source.newline for line in model.head()).encode())
-    _fill_head(collection.root, editor, model, request, number, date)
-    unfilled = _fill_body(editor, request, habits)
+    editor.like = Like(path, model.source.lines)
+    fill_head(collection.root, editor, model, request, number, date)
+    unfilled = fill_body(editor, model, request, habits)
     for old, clause in predecessors:
-        mark_successor(collection, editor, old, clause)
-        mark_predecessor(collection, session.edit(old), editor.record, clause, request.reason)
+        link_records(collection, editor, session.edit(old), clause, request.reason)
     return Composed(editor, predecessors, unfilled)
 
 
@@ -176,6 +166,13 @@ def _model(
     alike = [record for record in neighbours if category and parse_name(record.slug).category == category]
     if model := neighbour_model(collection.root, alike or neighbours):
         return model
+    if unread := next((each for each in collection.unread if each.path == (folder or ".")), None):
+        raise HdrError(f"{unread}.\nWrite this one by hand, or in Markdown with --style list.")
+    if habits.template and format_of(habits.template.path) is not MARKDOWN:
+        is_listed = habits.template.style is Style.LIST
+        return preset_model(
+            Preset.LIST if is_listed else Preset.NYGARD, os.path.splitext(habits.template.path)[1]
+        )
     if habits.template:
         return preset_model(preset_like(habits.template))
     return preset_model(Preset.NYGARD if os.path.exists(f"{collection.root}/.adr-dir") else Preset.LIST)
@@ -185,12 +182,7 @@ def _predecessors(collection: Collection, request: Request) -> list[tuple[Record
     found: dict[tuple[str, str], tuple[Record, str]] = {}
     for given in request.supersedes:
         old, clause = find_predecessor(collection, given, request.clause)
-        successors = [link.path for link in old.superseded_by if link.path and not link.clause]
-        if successors:
-            latest = [record.path for record in collection.successors(old)] or successors
-            raise HdrError(
-                f"{old.path} is already superseded by {successors[0]}.\nSupersede {latest[0]} instead."
-            )
+        require_unreplaced(collection, old)
         if request.status == "rejected":
             raise HdrError(f"A rejected record cannot supersede {old.path}.\nLeave out --supersedes.")
         found[old.path, clause] = (old, clause)
@@ -215,50 +207,3 @@ def _free_path(root: str, model: Model, folder: str, title: str, number: int | N
         before, slug, after = first.rpartition(slug_of(first))
         path = f"{before}{slug}-{attempt}{after}"
     return path
-
-
-def _fill_head(
-    root: str, editor: Editor, model: Model, request: Request, number: int | None, date: str
-) -> None:
-    dated = date_field(model.record)
-    for each in reversed(editor.record.fields):
-        if each.name == "code":
-            editor.replace(each, git_line(root, "rev-parse", "--verify", "--quiet", "--short", "HEAD"))
-        elif each.name not in ("title", "status", *NUMBER_FIELDS) and not model.is_constant(each):
-            editor.replace(each, date if dated and each.name == dated.name else "")
-    editor.set_title(
-        request.title, model.record.title if model.record.title_line or model.record.field("title") else None
-    )
-    if number is not None and model.record.number is not None:
-        editor.set_number(model.record.number, number, request.title)
-    editor.set("status", spell_status(request.status, statuses_of(model.peers)) + request.status_remark)
-    if not date_field(editor.record):
-        editor.add("date", date)
-
-
-def _fill_body(editor: Editor, request: Request, habits: Habits) -> list[str]:
-    """Add the draft. Returns the headings of the sections that were added for the author to fill in."""
-    given = {
-        each.name: each.value if each.data is None else each.data
-        for each in request.draft.fields
-        if each.name not in _SET_BY_HDR
-    }
-    structured = {}
-    for name, value in (given | request.fields).items():
-        if isinstance(value, str) or editor.record.style is Style.FRONT_MATTER:
-            editor.set(name, value)
-        else:
-            structured[name] = value
-    lead, sections, unfilled = complete(request.draft, habits)
-    status = editor.record.section("status")
-    if status and parse_record("lead.md", lead or [""]).field("status"):
-        # Above a Status section, such an opening would be read as the status.
-        lead, sections = [], ["## Summary", "", *lead, *[""] * bool(sections), *sections]
-    if lead:
-        editor.source.insert_paragraph(editor.source.last_filled(status.line - 1 if status else None), lead)
-    if sections:
-        editor.append(sections)
-    if structured:
-        entries = [line for name, value in structured.items() for line in yaml_entry(name, value)]
-        editor.append(["## Metadata", "", "```yaml", *entries, "```"])
-    return unfilled

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from hdrd.errors import HdrError
 from hdrd.records.dates import parse_date
+from hdrd.records.formats import MARKDOWN, format_of
+from hdrd.records.formats.base import AS_IS
 from hdrd.records.habits import Habits, parts_of
 from hdrd.records.labels import CORE_SECTIONS, fold
 from hdrd.records.markdown import Page
 from hdrd.records.model import Field, Record, Style
-from hdrd.records.reader import parse_page, parse_record
+from hdrd.records.reader import parse_page, parse_record, view_of
 from hdrd.records.source import Source
 from hdrd.records.statuses import normalise_status
 
@@ -39,24 +41,42 @@ class Draft(NamedTuple):
     lead: list[str]
     """The prose before its first section."""
     sections: list[str]
+    text: str
 
     def given(self, name: str) -> str:
         return next((field.value for field in self.fields if field.name == name), "")
 
 
-def parse_draft(text: str) -> Draft:
+def own_name(text: str) -> str:
+    """A file name for a body, whose extension tells the format that the body looks to be in."""
+    if re.search(r"(?m)^#+ \S", text) and not re.search(r"(?m)^=+ \S|^\.\. ", text):
+        return "draft.md"
+    return next(
+        (name for name in ("draft.adoc", "draft.rst") if format_of(name).is_used_in(text)), "draft.md"
+    )
+
+
+def parse_draft(text: str, name: str = "draft.md") -> Draft:
+    """In another format than Markdown, only the headings are taken for Markdown. Other lines stay as is."""
     lines = Source(text.encode()).lines
-    record = parse_record("draft.md", lines)
+    record = parse_record(name, lines)
     if record.problems:
         problem = record.problems[0]
         raise HdrError(f"the body, line {problem.line}: {problem.value}.\nQuote the value, or mend the line.")
-    page = parse_page(lines)
+    page, view = parse_page(lines, name), view_of(lines, name)
     fields = _metadata(record, page)
     dropped = {
         *range(1, page.skip + 1),
         *(line for each in fields for line in range(each.line, each.end_line + 1)),
     }
-    for block in (*page.fences, *page.tables):
+    if format_of(name) is not MARKDOWN:
+        lines = [line and AS_IS + line for line in lines]
+        for heading in page.headings:
+            lines[heading.line - 1] = page.lines[heading.line - 1]
+            first, last = view.unit(heading.line)
+            rules = (at for at in range(first, last + 1) if at != heading.line and not page.lines[at - 1])
+            dropped.update(rules)
+    for block in (*page.fences, *page.tables, *(table for table, _ in view.tables)):
         if any(block.line <= field.line <= block.end_line for field in fields):
             dropped.update(range(block.line, block.end_line + 1))
     for heading in page.headings:
@@ -69,7 +89,7 @@ def parse_draft(text: str) -> Draft:
     start = next((heading.line for heading in page.headings if heading.line not in dropped), len(lines) + 1)
     kept = [(line, text) for line, text in enumerate(lines, 1) if line not in dropped]
     lead = _trimmed([text for line, text in kept if line < start])
-    return Draft(record, fields, lead, _trimmed([text for line, text in kept if line >= start]))
+    return Draft(record, fields, lead, _trimmed([text for line, text in kept if line >= start]), text)
 
 
 def _metadata(record: Record, page: Page) -> list[Field]:
@@ -80,7 +100,12 @@ def _metadata(record: Record, page: Page) -> list[Field]:
         field
         for field in record.fields
         if (field.style in in_blocks and field.line < first_section)
-        or (field.name in _HEAD_FIELDS and field.style is not Style.PLAIN and not _is_prose(field))
+        or (
+            field.name in _HEAD_FIELDS
+            and field.label
+            and field.style is not Style.PLAIN
+            and not _is_prose(field)
+        )
     ]
     covered = {line for field in record.fields for line in range(field.line, field.end_line + 1)}
     for block in (*page.fences, *page.tables):

@@ -2,48 +2,60 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
+from hdrd.records.formats import MARKDOWN, format_of
+from hdrd.records.formats.base import Like, View
 from hdrd.records.front_matter import front_matter_span, scalars, yaml_entry, yaml_text
 from hdrd.records.markdown import cells
 from hdrd.records.model import Field, Record, Style
 from hdrd.records.names import spelled
-from hdrd.records.reader import date_field, parse_page, parse_record
+from hdrd.records.reader import date_field, parse_page, parse_record, view_of
 from hdrd.records.source import Source
 
 NUMBER_FIELDS = ("number", "id", "adr", "adr_id", "adr_number", "nav_order", "sidebar_position", "weight")
 
 
 class Editor:
+    """Takes Markdown, and writes it in the record's format."""
+
     def __init__(self, path: str, source: Source) -> None:
         self.path = path
         self.source = source
+        self.format = format_of(path)
+        self.like = Like(path, list(source.lines))
 
     @property
     def record(self) -> Record:
         """The record as it reads now."""
         return parse_record(self.path, self.source.lines)
 
-    def set(self, name: str, value: Any) -> None:
+    def set(self, name: str, value: Any, label: str = "") -> None:
         """Change a field wherever the record gives it, or add it."""
         present = [field for field in self.record.fields if field.name == name]
         for field in reversed(present):
             self.replace(field, value)
         if not present:
-            self.add(name, value)
+            self.add(name, value, label)
 
     def replace(self, field: Field, value: Any) -> None:
-        lines = self.source.lines
+        lines, field = self.source.lines, self._located(field)
+        unit = self._view.unit(field.line)
         before, after = lines[field.line - 1][: field.column], lines[field.end_line - 1][field.end_column :]
         old = lines[field.line - 1][field.column : field.end_column]
         text = self._spell(field.style, value)
         if field.style is Style.TABLE:
-            text = f" {text} ".ljust(len(old) if old.endswith("  ") else 0)
+            is_tight = self.format is not MARKDOWN and not old.startswith(" ")
+            text = f"{' ' * (not is_tight)}{text} ".ljust(len(old) if old.endswith("  ") else 0)
+            text = text if after else text.rstrip() if self.format is not MARKDOWN else text
         elif field.style is Style.FRONT_MATTER and text == value and old[:1] in ("'", '"'):
             text = f"{old[0]}{text}{old[0]}"
         elif field.style is Style.PLAIN:
             text = f"{field.label.capitalize()}: {text}"
-        if before.endswith((":", ":**")) and text:
+        if before.endswith((":", ":**", ":*")) and text:
             before += " "
         if field.style is Style.FENCED and not old and (status := self.record.field("status")):
             before = before.ljust(status.column)
@@ -52,29 +64,45 @@ class Editor:
         line = f"{before}{text}{after}"
         is_bare = not text or field.style is Style.FRONT_MATTER  # In Markdown, closing spaces break the line.
         self.source.replace(field.line, field.end_line, [line.rstrip() if is_bare else line])
+        if field.style is Style.TABLE:
+            self.format.realign(self.source, unit, field.line, field.end_column, len(text) - len(old))
 
-    def add(self, name: str, value: Any) -> None:
+    def add(self, name: str, value: Any, label: str = "") -> None:
         """Add a field after the others, in the form of the status or the date."""
         record = self.record
         like = record.field("status") or date_field(record)
-        words = name.replace("_", " ").capitalize()
+        words = label or name.replace("_", " ").capitalize()
         if record.style is Style.FRONT_MATTER and (span := front_matter_span(self.source.lines)):
+            name = label or name
             entry = (
                 [f"{name} = {self._spell(record.style, value)}"] if self._is_toml else yaml_entry(name, value)
             )
             self.source.insert(span[1] - 1, entry)
-        elif like is None or like.style in (Style.SECTION, Style.PLAIN):
+        elif like is None or not self._can_follow(like):
             dated = date_field(record)
             is_paragraph = dated and dated.style is Style.LINES
             after = self._end_of_group(record, dated, gap=1) if dated and is_paragraph else self._top()
-            self.source.insert_paragraph(after, [f"{words}: {self._spell(Style.LINES, value)}"])
+            text = f"{words}: {self._spell(Style.LINES, value)}"
+            self.source.insert_paragraph(self._view.unit(after).end_line, [text])
         else:
             self._add_like(record, like, name, words, self._spell(like.style, value))
+
+    def _can_follow(self, like: Field) -> bool:
+        """Whether another field can be made by changing the label on this one's line."""
+        line = self.source.lines[like.line - 1]
+        if like.style in (Style.SECTION, Style.PLAIN) or not like.label:
+            return False
+        if like.style in (Style.LIST, Style.LINES):
+            return like.label in line and bool(re.search("[:：]", line))
+        return self.format is MARKDOWN
 
     def _add_like(self, record: Record, like: Field, name: str, words: str, text: str) -> None:
         line = self.source.lines[like.line - 1]
         label = words.lower() if like.label.islower() else words
         end = self._end_of_group(record, like)
+        if self.format is not MARKDOWN:
+            label = label.replace(" ", "-") if line.startswith(":") else label
+            like = replace(like, column=_value_start(line, like), end_column=len(line))
         if like.style is Style.FENCED:
             self.source.insert(end, [f"{name}: ".ljust(like.column) + text])
         elif sum(field.line == like.line for field in record.fields) > 1:
@@ -93,10 +121,7 @@ class Editor:
     def set_title(self, title: str, old: str | None = None) -> None:
         record = self.record
         old = old or record.title
-        if record.title_line:
-            line = self.source.lines[record.title_line - 1]
-            marks = line[: len(line) - len(line.lstrip("# "))]
-            self.source.lines[record.title_line - 1] = marks + _retitled(line[len(marks) :], old, title)
+        self._edit_heading(record.title_line, lambda text: _retitled(text, old, title))
         if field := record.field("title"):
             self.replace(field, _retitled(field.value, old, title))
 
@@ -111,8 +136,7 @@ class Editor:
             prefix, found, rest = text.rpartition(title)
             return changed(prefix) + found + rest
 
-        if record.title_line:
-            self.source.lines[record.title_line - 1] = in_prefix(self.source.lines[record.title_line - 1])
+        self._edit_heading(record.title_line, in_prefix)
         for field in reversed(record.fields):
             edit = in_prefix if field.name == "title" else changed if field.name in NUMBER_FIELDS else str
             if edit(field.value) != field.value:
@@ -120,10 +144,53 @@ class Editor:
 
     def add_notice(self, text: str) -> None:
         """Put one quoted line at the top, right below the title."""
-        self.source.insert_paragraph(self._top(), [f"> {text}"])
+        self.insert(self._top(), [f"> {text}"])
 
     def append(self, lines: list[str]) -> None:
-        self.source.insert_paragraph(self.source.last_filled(), lines)
+        self.insert(self.source.last_filled(), lines)
+
+    def insert(self, after: int, lines: list[str]) -> None:
+        self.source.insert_paragraph(self._view.unit(after).end_line, self.format.blocks(lines, self.like))
+
+    def filled_above(self, line: int) -> int:
+        """The last line with text above the heading on `line` and its anchor."""
+        view = self._view
+        above = self.source.last_filled(view.unit(line).line - 1)
+        is_anchor = any(anchor.line == above for anchor in view.anchors)
+        return self.source.last_filled(above - 1) if is_anchor else above
+
+    @property
+    def _view(self) -> View:
+        return view_of(self.source.lines, self.path)
+
+    def _edit_heading(self, line: int, edit: Callable[[str], str]) -> None:
+        if not line:
+            return
+        view, own = self._view, self.source.lines[line - 1]
+        shown = view.lines[line - 1].lstrip("# ")
+        if edit(shown) != shown:
+            marks = own[: len(own) - len(own.lstrip("#= "))]
+            self.source.lines[line - 1] = marks + self.format.inline(edit(shown), self.like)
+            self.format.realign(self.source, view.unit(line), line, 0, 0)
+
+    def _located(self, field: Field) -> Field:
+        """The field with the columns that it has in the file, and not in the file's Markdown view."""
+        if self.format is MARKDOWN or field.style in (Style.TABLE, Style.FRONT_MATTER):
+            return field
+        shown, lines = self._view.lines, self.source.lines
+        if field.end_line > field.line and not shown[field.line - 1][field.column :].strip():
+            field = replace(field, line=field.line + 1, label="", column=0)
+        first, last = lines[field.line - 1], lines[field.end_line - 1].rstrip()
+        value = shown[field.line - 1][field.column : field.end_column]
+        if field.line == field.end_line and value.strip() and (at := first.rfind(value.strip())) >= 0:
+            return replace(field, column=at, end_column=at + len(value.strip()))
+        column = _value_start(first, field)
+        others = [
+            each for each in self.record.fields if each.line == field.end_line and each.column > field.column
+        ]
+        following = others and re.compile(rf"[\s|·•*_]*{re.escape(others[0].label)}").search(last, column)
+        end = following.start() if following else len(last.removesuffix(" +"))
+        return replace(field, column=column, end_column=max(end, column * (field.line == field.end_line)))
 
     @property
     def _is_toml(self) -> bool:
@@ -133,11 +200,13 @@ class Editor:
         if style is Style.FRONT_MATTER:
             return json.dumps(value, ensure_ascii=False) if self._is_toml else yaml_text(value)
         text = " ".join(", ".join(scalars(value)).split())
+        text = text if style is Style.FENCED else self.format.inline(text, self.like)
         return re.sub(r"(?<!\\)\|", r"\\|", text) if style is Style.TABLE else text
 
     def _top(self) -> int:
-        page, title_line = parse_page(self.source.lines), self.record.title_line
-        return next((heading.end_line for heading in page.headings if heading.line == title_line), page.skip)
+        page, title_line = parse_page(self.source.lines, self.path), self.record.title_line
+        end = next((heading.end_line for heading in page.headings if heading.line == title_line), page.skip)
+        return self._view.unit(end).end_line
 
     def _end_of_group(self, record: Record, first: Field, gap: int = 0) -> int:
         """The last line of the fields that follow `first` with at most `gap` lines between them."""
@@ -151,7 +220,7 @@ class Editor:
 
     def _add_line(self, after: int, line: str, line_break: str) -> None:
         """Lines that end in a hard break keep it; without one, a field is a paragraph of its own."""
-        is_item = line.lstrip().startswith(("- ", "* ", "+ "))
+        is_item = line.lstrip().startswith(("- ", "* ", "+ ", ":"))
         is_packed = (
             after > 1 and self.source.lines[after - 2].strip() and self.source.lines[after - 2][0] != "#"
         )
@@ -159,6 +228,13 @@ class Editor:
             self.source.insert(after, [line + (line_break if not line_break.strip() else "")])
         else:
             self.source.insert_paragraph(after, [line])
+
+
+def _value_start(line: str, field: Field) -> int:
+    """The column after the field's label, or else after the indent and bullet."""
+    label = re.escape(field.label).replace(r"\-", "[-_]")
+    found = re.search(rf"{label}[*_]*(?:\s?:+[*_]*|(?=\s))\s*", line) if label else None
+    return found.end() if found else len(line) - len(re.sub(r"^\s*(?:[-*+] )?", "", line))
 
 
 def _retitled(text: str, old: str, new: str) -> str:

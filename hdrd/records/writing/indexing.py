@@ -103,7 +103,7 @@ class _Refresh:
             (each for each in self.index.listings if admits(each, record)), key=fitness, default=None
         ):
             text = moved if listing.columns == moved_columns else self.writers[listing.block].new(record)
-            self.added.setdefault(self._line_before(listing, record), []).append(text)
+            self.added.setdefault(self._line_before(listing, record), []).extend(text.split("\n"))
 
     def _line_before(self, listing: Listing, record: Record) -> int:
         """Where a row goes, in a listing that runs oldest first or newest first."""
@@ -113,7 +113,9 @@ class _Refresh:
         descending = _order(rows[0][1]) > _order(rows[-1][1])
         before = [row.line for row, other in rows if (_order(other) > _order(record)) == descending]
         line = before[-1] if before else rows[0][0].line - 1
-        while not listing.columns and "".join(self.index.lines[line : line + 1]).startswith("  "):
+        first = self.index.lines[rows[0][0].line - 1]
+        deeper = first[: len(first) - len(first.lstrip())] + "  "
+        while not listing.columns and "".join(self.index.lines[line : line + 1]).startswith(deeper):
             line += 1  # Past the lines that belong to the item above.
         return line
 

@@ -10,14 +10,13 @@ from hdrd.errors import HdrError
 from hdrd.files.view import read_regular
 from hdrd.records.collection import Collection
 from hdrd.records.history import past_of
-from hdrd.records.names import parse_name, slug_of
+from hdrd.records.names import EXTENSIONS, parse_name, slug_of
 from hdrd.workspace.git import git, git_line
 from hdrd.workspace.roots import git_top
 
 _LOCK_SECONDS = 120
 _GIVEN_OUT = "hdr-record-numbers"
 """In git's folder: the numbers of records that may be deleted before any commit."""
-_DOCUMENTS = (".md", ".markdown", ".mdx", ".adoc", ".rst")
 
 
 @contextlib.contextmanager
@@ -50,7 +49,7 @@ def used_numbers(collection: Collection, home: str) -> set[int]:
     for tree in _work_trees(root):
         for folder, _, files in os.walk(f"{tree}/{home}"):
             paths += [
-                os.path.relpath(f"{folder}/{name}", tree) for name in files if name.endswith(_DOCUMENTS)
+                os.path.relpath(f"{folder}/{name}", tree) for name in files if name.endswith(EXTENSIONS)
             ]
             if not home:
                 break
@@ -61,7 +60,7 @@ def used_numbers(collection: Collection, home: str) -> set[int]:
             raise HdrError(
                 f"{root}: git cannot list the records' history.\nSee what `git log --all` reports."
             )
-        paths += [path for path in (past.added if past else ()) if path.endswith(_DOCUMENTS)]
+        paths += [path for path in (past.added if past else ()) if path.endswith(EXTENSIONS)]
     numbers = {parse_name(_slug(path)).number for path in paths}
     numbers.update(record.number for record in collection.below(home))
     return {number for number in numbers if number is not None} | _given_out(root, home)

@@ -9,15 +9,17 @@ from hdrd.errors import HdrError
 from hdrd.records.collection import Collection, load_collection
 from hdrd.records.config import load_config
 from hdrd.records.discovery import join
+from hdrd.records.formats import MARKDOWN, format_of
 from hdrd.records.model import Record, Supersession
 from hdrd.records.names import parse_name, slug_of
-from hdrd.records.reader import parse_record, read_record
+from hdrd.records.reader import parse_record, read_record, view_of
 from hdrd.records.source import Source
 from hdrd.records.writing.convention import preset_like
-from hdrd.records.writing.decide import Request, compose, default_folder
+from hdrd.records.writing.decide import compose, default_folder
 from hdrd.records.writing.draft import parse_draft
+from hdrd.records.writing.filling import Request
 from hdrd.records.writing.session import Session
-from hdrd.records.writing.supersede import mark_predecessor, mark_successor
+from hdrd.records.writing.supersede import link_records
 from hdrd.records.writing.wording import href
 
 _PAGE_LINK = re.compile(
@@ -39,6 +41,10 @@ def find_in_vault(root: str, ref: str, vault: str | None) -> tuple[Record, Sourc
         raise HdrError(f"{vault}: no such folder.\nGive the folder that holds the vault's records.")
     vault = os.path.realpath(vault)
     record = load_collection(vault, vault).find(ref)
+    if record.is_in_log:
+        raise HdrError(
+            f"{record.file}: an entry of a log cannot be promoted.\nGive its text to `hdr decide`."
+        )
     return record, Source.read(f"{vault}/{record.path}")
 
 
@@ -52,6 +58,7 @@ def promote(collection: Collection, folder: str | None, record: Record, source: 
     neighbours = collection.below(folder)
     text = _out_of_the_vault(collection, folder, record, source)
     fits = all(each.number is None and each.style is record.style for each in neighbours)
+    fits = fits and all(format_of(each.path) is MARKDOWN for each in (record, *neighbours))
     stands_alone = text == source.text and not (record.supersedes or record.superseded_by)
     session = Session(collection)
     if fits and stands_alone and not parse_name(record.slug).digits:
@@ -61,8 +68,7 @@ def promote(collection: Collection, folder: str | None, record: Record, source: 
         request.preset = None if neighbours else preset_like(record)
         editor = compose(session, folder, request).editor
         for successor, clause in _copies(collection, record.superseded_by):
-            mark_successor(collection, session.edit(successor), editor.record, clause)
-            mark_predecessor(collection, editor, successor, clause)
+            link_records(collection, session.edit(successor), editor, clause)
         path = editor.path
     session.commit()
     return path
@@ -100,7 +106,7 @@ def _out_of_the_vault(collection: Collection, folder: str, record: Record, sourc
             return link[0].replace(target, copy.slug, 1) if copy else link["alias"] or target
         return link[0].replace(f"]({target}", f"]({href(copy, folder)}") if copy else link["text"]
 
-    lines = list(source.lines)
+    lines = list(view_of(source.lines, record.path).lines)
     for line in {link.line for link in (*record.links, *record.wikilinks)}:
         lines[line - 1] = _PAGE_LINK.sub(relinked, lines[line - 1])
     # The copy states its own supersession, so what the prose said of the vault's is only a remark.

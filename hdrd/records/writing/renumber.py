@@ -97,7 +97,7 @@ class _Mender:
         self.number = number
         self.slug = slug
         # A name that is only a number could be any number, unless it ends like a file's.
-        ending = r"(?![\w-])" if names.parse_name(record.slug).words else r"(?=\.md|/)"
+        ending = r"(?![\w-])" if names.parse_name(record.slug).words else r"(?=\.(?:md|rst|adoc)|/)"
         self._named = re.compile(rf"(?<![\w./-])(?P<folder>(?:[\w.-]*/)*){re.escape(record.slug)}{ending}")
 
     def lines_with_bare_number(self) -> set[tuple[str, int]]:

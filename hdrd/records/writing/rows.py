@@ -5,9 +5,12 @@ from urllib.parse import unquote
 
 from hdrd.records import names
 from hdrd.records.collection import Collection
+from hdrd.records.formats import MARKDOWN, format_of
+from hdrd.records.formats.base import Like
 from hdrd.records.index import Index, Listing, Row
 from hdrd.records.markdown import cells, plain
 from hdrd.records.model import Record
+from hdrd.records.reader import view_of
 from hdrd.records.staleness import names_record
 from hdrd.records.statuses import normalise_status
 from hdrd.records.writing.wording import href, spell_status
@@ -32,6 +35,8 @@ class RowWriter:
         self._sample = ranked[-1] if ranked else None
 
     def new(self, record: Record) -> str:
+        if format_of(self._index.path) is not MARKDOWN and self._sample:
+            return self._new_entry(record, *self._sample)
         if not self._listing.columns:
             return self._marked(self._new_item(record), record)
         values = []
@@ -63,7 +68,7 @@ class RowWriter:
                 label = label.replace(old.digits, record.label, 1)
             return self._link(label, record) if slug in unquote(link[0]) else link[0]
 
-        return _LINK.sub(relink, text)
+        return _LINK.sub(relink, text) if _LINK.search(text) else text.replace(slug, record.slug)
 
     def _link(self, text: str, record: Record) -> str:
         return f"[{text}]({href(record, self._index.folder)})"
@@ -77,9 +82,21 @@ class RowWriter:
         mark = self._legend.get(record.status or "")
         return opening.replace(f"{present} ", f"{mark} " if mark else "") + bracket + rest
 
+    def _new_entry(self, record: Record, row: Row, sample: Record) -> str:
+        """In another format: a list item, an entry of a toctree, or an `include::` with a line above it."""
+        index = self._index
+        own = index.lines[row.line - 1]
+        if bullet := re.match(r"\s*[-*+#.\d]+ ", own):
+            item = self._new_item(record).lstrip().partition(" ")[2]
+            return bullet[0] + format_of(index.path).inline(item, Like(index.path, index.lines))
+        if "<" in own and sample.title not in own:
+            own = re.sub(r"\S.*<(.*)>", r"\1", own)
+        return "\n" * own.startswith("include::") + self._imitation(own, record)
+
     def _new_item(self, record: Record) -> str:
         """A list item like the sample's, without the remark that may follow its link and title."""
-        line = self._index.lines[self._sample[0].line - 1] if self._sample else "- ["
+        shown = view_of(self._index.lines, self._index.path).lines
+        line = shown[self._sample[0].line - 1] if self._sample else "- ["
         if not self._sample or self._sample[1].title not in line:
             return line.partition("[")[0] + self._link(record.title, record)
         title, link = self._sample[1].title, _LINK.search(line)

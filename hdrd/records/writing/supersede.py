@@ -6,10 +6,14 @@ from hdrd.errors import HdrError
 from hdrd.records.collection import Collection
 from hdrd.records.dates import today
 from hdrd.records.front_matter import scalars
+from hdrd.records.languages import language_of
 from hdrd.records.model import Field, Record, Style, Supersession
 from hdrd.records.statuses import FORMER_STATUS, IN_PART, STATUS_WORD
 from hdrd.records.writing.editor import Editor
 from hdrd.records.writing.wording import href, link_to, require_line, spell_status, statuses_of
+
+_KEYED = (Style.FRONT_MATTER, Style.FENCED)
+REASON_FIELD = "supersession_reason"
 
 
 def find_predecessor(collection: Collection, given: str, clause: str) -> tuple[Record, str]:
@@ -24,16 +28,35 @@ def find_predecessor(collection: Collection, given: str, clause: str) -> tuple[R
     return collection.find(ref), clause
 
 
+def link_records(collection: Collection, new: Editor, old: Editor, clause: str, reason: str = "") -> None:
+    """A proposal only names what it would replace, and keeps the reason until it is accepted."""
+    mark_successor(collection, new, old.record, clause)
+    if new.record.status != "proposed":
+        mark_predecessor(collection, old, new.record, clause, reason)
+    elif reason:
+        new.set(REASON_FIELD, reason)
+
+
+def require_unreplaced(collection: Collection, old: Record) -> None:
+    successors = [link.path for link in old.superseded_by if link.path and not link.clause]
+    if successors:
+        latest = [record.path for record in collection.successors(old)] or successors
+        raise HdrError(
+            f"{old.path} is already superseded by {successors[0]}.\nSupersede {latest[0]} instead."
+        )
+
+
 def mark_successor(collection: Collection, new: Editor, old: Record, clause: str) -> None:
     record = new.record
     if _says(collection, record, record.supersedes, old, clause):
         return
     part = f" (in part: {clause})" if clause else ""
-    status = record.field("status")
+    status, words = record.field("status"), language_of(statuses_of([record]))
     if record.style is Style.SECTION and status and record.section("status"):
-        new.source.insert_paragraph(_end_of_status(new, status), [f"Supersedes {link_to(old, record)}{part}"])
+        new.insert(_end_of_status(new, status), [f"{words['supersedes']} {link_to(old, record)}{part}"])
     else:
-        _add_to_field(new, "supersedes", _mention(collection, old, record) + part)
+        label = "" if record.style in _KEYED else words["supersedes"]
+        _add_to_field(collection, new, "supersedes", _mention(collection, old, record) + part, label)
 
 
 def mark_predecessor(collection: Collection, old: Editor, new: Record, clause: str, reason: str = "") -> None:
@@ -43,39 +66,58 @@ def mark_predecessor(collection: Collection, old: Editor, new: Record, clause: s
     ):
         return
     mention = _mention(collection, new, record)
-    seen = statuses_of([*collection.below(record.folder), record])
+    peers = [*collection.below(record.folder), record]
+    seen, link = statuses_of(peers, record.style), link_to(new, record)
+    words = language_of(seen)
     has_field = record.style is Style.FRONT_MATTER or record.field("superseded_by")
     if has_field:
-        _add_to_field(old, "superseded_by", mention + (f" (in part: {clause})" if clause else ""))
+        _add_to_field(collection, old, "superseded_by", mention + (f" (in part: {clause})" if clause else ""))
     if not clause:
-        word = spell_status("superseded", seen)
-        change_status(old, word, "" if record.style is Style.FRONT_MATTER else f" by {mention}")
+        change_status(old, "superseded", peers, link if record.style is Style.FRONT_MATTER else mention)
     elif record.style is not Style.FRONT_MATTER:
         status = record.status_raw or spell_status("accepted", seen)
         in_part = " in part" if status.lower() == "accepted" else ""
         qualifier = "" if in_part or IN_PART.search(status) else "partly "
         old.set("status", f"{status}{in_part}; {clause} {qualifier}superseded by {mention}")
-    link = link_to(new, record)
     notice = (
         f"Partly superseded by {link} on {today()}: {clause}."
         if clause
-        else f"Superseded by {link} on {today()}."
+        else f"{words['superseded'].capitalize()} {words['by']} {link} {words['on']} {today()}."
     )
     old.add_notice(f"{notice} {reason}".strip())
     if old.record.is_live != (record.is_live and bool(clause)):
         raise HdrError(f"{record.path}: its status is in a form that hdr cannot change.\nEdit it by hand.")
 
 
-def change_status(editor: Editor, word: str, detail: str = "") -> None:
+def change_status(editor: Editor, status: str, peers: list[Record], successor: str = "") -> None:
     """What the status said besides its word, such as a date or a successor, is kept."""
     record = editor.record
     fields = [field for field in record.fields if field.name == "status"]
+
+    def worded(style: Style) -> str:
+        seen = statuses_of(peers, style)
+        is_named = successor and style is not Style.FRONT_MATTER
+        return spell_status(status, seen) + (f" {language_of(seen)['by']} {successor}" if is_named else "")
+
     for field in reversed(fields):
         says_more = any(character.isalnum() for character in STATUS_WORD.sub("", field.value, count=1))
         keep = says_more and (record.status != "other" or len(field.value.split()) > 2)
-        editor.replace(field, word + detail + (FORMER_STATUS + field.value if keep else ""))
+        editor.replace(field, worded(field.style) + (FORMER_STATUS + field.value if keep else ""))
     if not fields:
-        editor.add("status", word + detail)
+        editor.add("status", worded(record.style))
+
+
+def unmark_predecessor(old: Editor, status: str, peers: list[Record]) -> None:
+    """Take back what a record says about successors that never took effect."""
+    record = old.record
+    stated = {link.line for link in record.superseded_by if not link.clause}
+    fields = {field.line: field for field in record.fields if field.name in ("status", "superseded_by")}
+    for line in sorted(stated | set(fields), reverse=True):
+        if field := fields.get(line):
+            word = spell_status(status, statuses_of(peers, field.style))
+            old.replace(field, word if field.name == "status" else "" if field.data is None else [])
+        elif line:
+            old.source.replace(line, line + (not "".join(old.source.lines[line : line + 1])), [])
 
 
 def _says(
@@ -104,7 +146,7 @@ def _mention(collection: Collection, target: Record, origin: Record) -> str:
     return next((name for name in unique if " " not in name), href(target, origin.folder))
 
 
-def _add_to_field(editor: Editor, name: str, mention: str) -> None:
+def _add_to_field(collection: Collection, editor: Editor, name: str, mention: str, label: str = "") -> None:
     record = editor.record
     field = record.field(name)
     links = record.supersedes if name == "supersedes" else record.superseded_by
@@ -113,12 +155,16 @@ def _add_to_field(editor: Editor, name: str, mention: str) -> None:
         list(scalars(field.data if field.data is not None else field.value)) if field and is_filled else []
     )
     if record.style is Style.FRONT_MATTER:
-        as_list = present or name == "supersedes" or (field and field.data is not None)
-        editor.set(name, [*present, mention] if as_list else mention)
+        theirs = [each for peer in (*collection.below(record.folder), record) if (each := peer.field(name))]
+        theirs = [each for each in theirs if each.style is record.style]
+        shapes = [each.data is not None for each in theirs if each.value or each.data is not None]
+        as_list = present or (any(shapes) if shapes else name == "supersedes")
+        editor.set(name, [*present, mention] if as_list else mention, theirs[-1].label if theirs else "")
     else:
-        editor.set(name, ", ".join([*present, mention]))
+        editor.set(name, ", ".join([*present, mention]), label)
 
 
 def _end_of_status(editor: Editor, status: Field) -> int:
     following = (section.line for section in editor.record.sections if section.line > status.line)
-    return editor.source.last_filled(next(following, status.end_line + 1) - 1)
+    line = next(following, None)
+    return editor.filled_above(line) if line else status.end_line

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from urllib.parse import quote
 
 from hdrd.errors import HdrError
+from hdrd.records.languages import ENGLISH, language_of
 from hdrd.records.model import Record, Style
 from hdrd.records.names import parse_name
 from hdrd.records.statuses import STATUS_WORD, STATUSES, normalise_status
@@ -26,18 +27,34 @@ def require_line(option: str, text: str, limit: int = 300) -> str:
     return line
 
 
-def statuses_of(records: Iterable[Record]) -> list[str]:
-    return [record.status_raw for record in records if record.status_raw]
+def statuses_of(records: Iterable[Record], style: Style | None = None) -> list[str]:
+    """How the records word their status: in fields of this style, if they have any."""
+    fields = [
+        field for record in records for field in record.fields if field.name == "status" and field.value
+    ]
+    alike = [field for field in fields if field.style is style]
+    return [" ".join(field.value.split()) for field in alike or fields]
 
 
 def spell_status(status: str, seen: list[str]) -> str:
     """The form that is `seen` most, such as `✅ Accepted`, or else the word in the last one's letter case."""
-    forms = Counter(text for text in seen if re.fullmatch(rf"(?i)[\W_]*{status}[\W_]*", text))
-    if forms:
+    language = language_of(seen)
+
+    def is_form(text: str) -> bool:
+        word = re.sub(r"^[\W_]+|[\W_]+$", "", text)
+        if language is ENGLISH:
+            return word.lower() == status
+        return bool(STATUS_WORD.fullmatch(word)) and normalise_status(word) == status
+
+    if forms := Counter(filter(is_form, seen)):
         return forms.most_common(1)[0][0]
-    words = (word[0] for text in reversed(seen) if (word := re.search(r"[^\W\d_]{2,}", text)))
-    sample = next(words, "")
-    return status.upper() if sample.isupper() else status.capitalize() if sample.istitle() else status
+    samples = (
+        found for text in reversed(seen) if (found := re.search(r"([*_`]*)([^\W\d_]{2,})([*_`]*)", text))
+    )
+    opening, sample, closing = next((found.groups() for found in samples), ("", "", ""))
+    word = language.get(status, status)
+    word = word.upper() if sample.isupper() else word.capitalize() if sample.istitle() else word
+    return f"{opening}{word}{closing}" if opening == closing else word
 
 
 def href(target: Record, folder: str) -> str:
