@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from urllib.parse import unquote
 
 from msgspec.structs import replace
@@ -24,7 +24,12 @@ _NUMBER = re.compile(r"(?i)(?!hdr)(?:[a-z]+[-_ ]?)?#?([0-9]{1,9})")
 
 class Collection:
     def __init__(
-        self, root: str, folders: list[str], records: Iterable[Record], unread: Iterable[Unread] = ()
+        self,
+        root: str,
+        folders: list[str],
+        records: Iterable[Record],
+        unread: Iterable[Unread] = (),
+        index_paths: Container[str] = (),
     ) -> None:
         """`records` are as the reader returns them. They are copied, so a caller can cache them."""
         self.root = root
@@ -52,12 +57,13 @@ class Collection:
                 self._by_name[key].append(record)
         self._settle_dates()
         self._resolve_supersession()
-        self.indexes = list(self._read_indexes())
+        self.indexes = list(self._read_indexes(index_paths))
         self._adopt_indexed_tests()
 
     def with_records(self, changed: Iterable[Record]) -> "Collection":
         """The collection as it will be once these new or edited records are written."""
-        return Collection(self.root, self.folders, [*self._as_read.values(), *changed], self.unread)
+        records = [*self._as_read.values(), *changed]
+        return Collection(self.root, self.folders, records, self.unread, {each.path for each in self.indexes})
 
     def home(self, record: Record) -> str:
         """The one of `folders` that holds the record, or the log that it is an entry of."""
@@ -172,7 +178,8 @@ class Collection:
             link for (other, clause), link in unique.items() if clause != SOME_PART or other not in named
         )
 
-    def _read_indexes(self) -> Iterator[Index]:
+    def _read_indexes(self, known: Container[str]) -> Iterator[Index]:
+        """`known` pages were indexes before a record was added."""
         holding = {
             record.folder for record in self.below("") if record.slug in record.path.rpartition("/")[2]
         }
@@ -191,9 +198,8 @@ class Collection:
                 ]
                 listed = {row.path for listing in index.listings for row in listing.rows}
                 # A few links on a front page are recommended reading, not an index.
-                if any(listing.columns for listing in index.listings) or len(listed) * 2 > len(
-                    self.below(folder)
-                ):
+                is_full = path in known or len(listed) * 2 > len(self.below(folder))
+                if is_full or any(listing.columns for listing in index.listings):
                     yield index
 
     def _adopt_indexed_tests(self) -> None:

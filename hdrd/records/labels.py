@@ -24,8 +24,8 @@ _SYNONYMS = {
     "decision": "decision outcome, decisions, the decision, outcome, chosen option, chosen solution, "
     "decision made, final decision, proposed decision, resolution, entscheidung, décision, decisión, "
     "decisão, decisione, besluit, решение, 決定, 決定事項, 決定内容, 决策, 决定, 결정",
-    "options": "options envisagées, options considérées, opzioni considerate, alternatieven, betrachtete optionen, "
-    "considered options, options considered, "
+    "options": "options envisagées, options considérées, opzioni considerate, alternatieven, "
+    "betrachtete optionen, considered options, options considered, "
     "alternatives, alternatives considered, "
     "considered alternatives, rejected alternatives, alternativen, optionen, alternativas, opciones, "
     "alternativas consideradas, альтернативы, 選択肢, 代替案, 备选方案, 대안",

@@ -21,7 +21,7 @@ from hdrd.records.statuses import ENDED, STATUS_WORD, before_ending, normalise_s
 from hdrd.records.supersession import read_supersession
 
 TITLE_PREFIX = re.compile(
-    r"(?i)\[?(?P<word>(?:[a-z]+-)?(?:adr(?:-[a-z]+){1,2}(?=-0)|m?adr|[a-z]?dr|ad|dec|rfc)"
+    r"(?i)\[?(?P<word>(?:[a-z]+-)?(?:adr(?:-[a-z]+){1,2}(?=-0)|m?adr|[a-z]?dr|ad|dec|rfc|d(?=-?\d+[.:)] ))"
     r"|(?:architectur\w+ )?decision(?: record)?|)"
     r"[-_ :#]{0,3}(?P<digits>[0-9]{1,9})(?P<mark>\]?\s*[:：|—–]\s*|\]?\s*[-.)]\s+|\]\s*|\s+|-(?=\D))(?=\S)"
 )
@@ -137,7 +137,7 @@ def _key_by_key(lines: list[str], first: int, last: int) -> list[Field]:
             fields += yaml_fields(lines, field.line, field.end_line, Style.FRONT_MATTER)
         except InvalidYaml:
             opening = lines[field.line - 1][field.column : field.column + 1]
-            if field.end_line > field.line or opening in "[{\"'":
+            if field.end_line > field.line or opening in "[{\"'&*":
                 return []
             fields.append(field)
     covered = {line for field in keyed for line in range(field.line, field.end_line + 1)}

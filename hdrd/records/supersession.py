@@ -17,7 +17,7 @@ _VERB = re.compile(
     r"|super[sc]eded(?=[*_]* *(?:→|->|[—–:,(-] *(?:see |by )?\[?(?:ADR|0)))"
     r"|ersetzt[*_]* durch|remplacée?[*_]* par|(?:reemplaz|sustitu)[ai]d[oa] por|substituíd[oa] p(?:or|el[oa])"
     r"|abgelöst durch|sostituit[oa] da|vervangen door|заменен[оа]? на|(?:置換済み|已取代|대체됨)[*_]* →)"
-    r"|super[sc]edes|replaces|obsoletes|ersetzt(?= \[| ADR)|remplace|reemplaza a|substitui|sostituisce"
+    r"|super[sc]edes|replaces|obsoletes|ersetzt(?= [\[\0\d]| ADR)|remplace|reemplaza a|substitui|sostituisce"
     r"|vervangt|заменяет)(?![^\W_])"
 )
 _STATEMENT = re.compile(
@@ -66,8 +66,10 @@ def read_supersession(page: Page, fields: list[Field], status_lines: range) -> t
         if named in ("supersedes", "superseded_by"):
             clause = SOME_PART if named != field.name else ""
             found[named == "superseded_by"].extend(_field_links(field, clause))
-        elif field.name == "status":
-            for passive, link in _statements(field.value, field.line):
+        elif field.name in ("status", "superseded", "replaced"):
+            # `Superseded: 2024-05-01 by ADR-9` is a sentence with a colon in it.
+            said = field.value if field.name == "status" else f"{field.name} {field.value}"
+            for passive, link in _statements(said, field.line):
                 found[passive].append(link)
         else:
             continue

@@ -10,7 +10,8 @@ LOG = (
     "# Decisions\n\n## How to add one\n\nAppend it.\n\n"
     "## ADR-001: Use MySQL\n\n**Status:** Superseded by [ADR-002](#adr-002)\n**Date:** 2024-03-01\n\n"
     "### Context\n\nJoins.\n\n"
-    "## ADR-002: Use Postgres\n\n**Status:** Accepted\n**Date:** 2024-04-01\n\n### Decision\n\nVacuum nightly.\n"
+    "## ADR-002: Use Postgres\n\n**Status:** Accepted\n**Date:** 2024-04-01\n\n"
+    "### Decision\n\nVacuum nightly.\n"
 )
 
 
@@ -38,7 +39,11 @@ def test_a_log_is_listed_shown_and_searched_but_not_written(repo):
             True,
         ),
         ("DECISIONS.md", "## 2024-03-01\n\n### D1. Use Go\n\nFast.\n\n### D2. Use Nix\n\nPure.\n", False),
-        ("docs/decision-log.md", "## Use Go\n\n**Decision:** Yes.\n\n## Use Nix\n\n**Why:** Pure.\n", False),
+        (
+            "docs/decision-log.md",
+            "## Use Go\n\n**Decision:** Yes.\n\n## Use Nix\n\n**Decision:** Pure.\n",
+            False,
+        ),
         ("docs/adr/README.md", "# ADRs\n\n## ADR 1: Use Go\n\nFast.\n\n## ADR 2: Use Nix\n\nPure.\n", False),
         ("doc/decisions.adoc", "= Log\n\n== ADR-1: Use Go\n\nFast.\n\n== ADR-2: Use Nix\n\nPure.\n", False),
         (
@@ -51,9 +56,7 @@ def test_a_log_is_listed_shown_and_searched_but_not_written(repo):
 def test_kinds_of_log(repo, name, text, date):
     repo.write(name, text)
     found = records(repo).records
-    assert [(each.title, each.body) for each in found] == [("Use Go", "Fast."), ("Use Nix", "Pure.")] or (
-        [each.title for each in found] == ["Use Go", "Use Nix"] and "**" in text
-    )
+    assert [(each.title, "Pure" in each.body) for each in found] == [("Use Go", False), ("Use Nix", True)]
     assert not date or found[0].date == "2024-03-01"
 
 

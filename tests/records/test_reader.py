@@ -254,7 +254,7 @@ def test_a_category_tells_records_of_one_number_apart():
 BOMB = "n0: &n0 [x, x]\n" + "".join(f"n{n + 1}: &n{n + 1} [{f'*n{n}, ' * 9}]\n" for n in range(12))
 
 
-@pytest.mark.parametrize("yaml", ["title: a: b", BOMB, "a: &a [*a]", "a: " + "[" * 50_000], ids=range(4))
+@pytest.mark.parametrize("yaml", ['title: "a', BOMB, "a: &a [*a]", "a: " + "[" * 50_000], ids=range(4))
 def test_bad_front_matter_is_read_as_far_as_it_can_be(yaml):
     record = read(f"---\nstatus: accepted\n{yaml}\n---\n# Use Go\n")
     assert (record.title, record.status) == ("Use Go", "accepted")
@@ -351,6 +351,11 @@ def test_a_replaced_record_is_not_live(said):
 )
 def test_a_title_loses_its_project_and_id(heading, title):
     assert read(f"# {heading}\n").title == title
+
+
+def test_a_field_that_says_when_and_by_what():
+    record = read("# Use Go\n\nDate: 2024-03-01\nSuperseded: 2024-05-01 by [ADR 9](0009-x.md)\n")
+    assert (record.is_live, [link.ref for link in record.superseded_by]) == (False, ["0009-x.md"])
 
 
 def test_front_matter_is_read_as_site_generators_read_it():
