@@ -87,7 +87,7 @@ def discover(root: str, override: Override = None) -> Found:
     sets = sets or {folder: _records_below(root, folder) for folder in chosen or _linked_folders(root)}
     seen |= {folder: _list(root, folder) for folder in sets if folder not in seen}
     paths = sorted({path for members in sets.values() for path in members})
-    unread = []
+    unread: list[Unread] = []
     for folder, listing in seen.items():
         if not sets.get(folder):
             logged, unsplit = _logs(root, folder, listing, is_home=folder in sets)

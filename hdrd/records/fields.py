@@ -110,8 +110,8 @@ def _table_fields(rows: Rows) -> list[Field]:
 
     down = _telling([field(row[0], row[1]) for row in rows if len(row) > 1])
     header, *body = rows
-    if len(body) == 1 and len(header) > 1 and all(fold(plain(cell.text)) in _TELLING for _, cell in header):
-        return [field(label, value) for label, value in zip(header, body[0], strict=False)]
+    if body and len(header) > 1 and all(fold(plain(cell.text)) in _TELLING for _, cell in header):
+        return [field(label, value) for label, value in zip(header, body[-1], strict=False)]
     is_down = not body or len(down) > 1 + (len(header) > 2)
     # `| Field | Value |` only heads the table; `| Status | Accepted |` in its place is a field.
     down = [each for each in down if (header and each.line > header[-1][0]) or each.name in _HEADER_FIELDS]

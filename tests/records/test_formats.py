@@ -24,11 +24,13 @@ HEADS = {
     "     - 2024-03-01\n\n",
     "grid.rst": f"{TITLE}+--------+------------+\n| Status | Accepted   |\n+--------+------------+\n"
     "| Date   | 2024-03-01 |\n+--------+------------+\n\n",
+    "admonition.rst": f"{TITLE}Date: 2024-03-01\n\n.. admonition:: Status\n\n   Accepted\n\n",
     "simple.rst": f"{TITLE}======== ==========\nStatus   Date\n======== ==========\nAccepted 2024-03-01\n"
     "======== ==========\n\n",
     "section.adoc": "[[adr-1]]\n= 1. Use Go\n:toc:\n\nDate: 2024-03-01\n\n== Status\n\n*Accepted*\n\n",
     "attributes.adoc": "= ADR-1: Use Go\n:status: accepted\n:revdate: 2024-03-01\n:icons: font\n\n",
-    "referenced.adoc": "= Use Go\n:adr-status: Accepted\n:date: 2024-03-01\n\n== Status\n\n{adr-status}\n\n",
+    "referenced.adoc": "= Use Go\n:adr-status: Accepted\n:adr_date: 2024-03-01\n\n"
+    "== Status\n\n{adr-status}\n\n",
     "revision.adoc": "= Use Go\nThe team\nv1.0, 2024-03-01\n\n.Status\nAccepted\n\n",
     "terms.adoc": "= Use Go\n\nStatus:: Accepted\nDate::\n2024-03-01\n\n",
     "lines.adoc": "= Use Go\n\n*Status:* Accepted +\n*Date:* 2024-03-01\n\n",

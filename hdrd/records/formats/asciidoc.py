@@ -168,7 +168,7 @@ class _Viewer:
             if _SETTING.fullmatch(name):
                 self.view.settings.append(line)
                 return ""
-            return f"- {name.removeprefix('page-').removeprefix('adr-').replace('_', '-')}: {value}"
+            return f"- {re.sub('^(?:page-)?(?:adr-)?', '', name.replace('_', '-'))}: {value}"
         if (included := re.fullmatch(r"include::([\w./-]+)\[.*\]", text)) and is_page(slug_of(self.path)):
             return f"- []({included[1]})"  # A front page lists its records this way.
         if anchor := _ANCHOR.fullmatch(text):

@@ -18,7 +18,8 @@ from hdrd.records.formats.base import (
     label_link,
     show_table,
 )
-from hdrd.records.formats.rst_blocks import Found, find_blocks
+from hdrd.records.formats.rst_blocks import MAX_LINES, Found, find_blocks
+from hdrd.records.labels import fold
 from hdrd.records.markdown import Block
 from hdrd.records.model import Mention
 from hdrd.records.source import Source
@@ -124,7 +125,12 @@ def _indented(lines: list[str]) -> list[str]:
 
 @functools.lru_cache(maxsize=4)
 def _view(lines: tuple[str, ...]) -> View:
-    return _Viewer(list(lines), find_blocks(lines)).view
+    blocks = find_blocks(lines)
+    if all(block.kind != "title" for block in blocks) and re.match("#+ \\w", lines[0]):
+        return View(list(lines))  # Markdown under the wrong extension.
+    view = _Viewer(list(lines[:MAX_LINES]), blocks).view
+    view.lines += [""] * (len(lines) - MAX_LINES)
+    return view
 
 
 class _Viewer:
@@ -255,6 +261,13 @@ class _Viewer:
             shown = self.inline(textwrap.dedent("\n".join(text))).split("\n") if text else []
             self._show(block.line, [quote + self.inline(argument)])
             self._show(content.line, [quote + _prose(line) for line in shown])
+            options = enumerate(self.lines[block.line : content.line - 1], block.line + 1)
+            for line, option in options:
+                if re.match(r"(?i)\s*:(?:status|date):", option):  # As sphinx-needs has them.
+                    self._show(line, [_prose(option.lstrip())])
+            if fold(argument) in ("status", "date") and len(shown) > 1 and not shown[0]:
+                self._show(block.line, [""])
+                self._show(content.line, [f"{argument}:", _prose(shown[1])])
             self.view.units.append(Block(block.line, block.end_line))
 
     def _list_table(self, block: Found, content: Found) -> None:

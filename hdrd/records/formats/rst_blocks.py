@@ -53,7 +53,8 @@ class _Noting:
     def definition_list_item(self, termline: Any) -> Any:
         line = self.state_machine.abs_line_number() - 1
         self.document.found.append(Found("term", line, line))
-        return states.Text.definition_list_item(self, termline)  # type: ignore[attr-defined,unused-ignore]
+        state: Any = super()
+        return state.definition_list_item(termline)
 
     def table(self, isolate_function: Any, parser_class: Any) -> tuple[list[Any], bool]:
         line = self.state_machine.abs_line_number()
