@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process"
+import { readFileSync } from "node:fs"
 
 // Sends one event to hdr. The answer has `objection` and `context` for the agent, and `notice` for the person.
 // With `isQuestion`, the person may overrule the objection.
@@ -10,7 +11,7 @@ function ask(event, payload) {
     timeout: 30_000,
     killSignal: "SIGKILL",
   })
-  if (run.error?.code === "ENOENT") return unanswered(event, MISSING_NOTICE)
+  if (run.error?.code === "ENOENT") return unanswered(event, missingNotice())
   try {
     if (run.status !== 0) throw new Error(run.stderr?.trim() || run.error?.message || `exit ${run.signal ?? run.status}`)
     const { hookSpecificOutput: specific = {}, reason, systemMessage } = JSON.parse(run.stdout)
@@ -23,6 +24,20 @@ function ask(event, payload) {
   } catch (error) {
     return unanswered(event, `hdr gave no verdict: ${error.message}\nRun \`hdr doctor\` for the repair.`)
   }
+}
+
+// With the source that the repository pins, if it has one.
+function missingNotice() {
+  for (let folder = process.cwd(); folder; folder = folder.slice(0, Math.max(folder.lastIndexOf("/"), 0))) {
+    try {
+      const lines = readFileSync(`${folder}/.hdr/source`, "utf8").split("\n").map((line) => line.trim())
+      const source = lines.find((line) => new RegExp("^[a-z][-A-Za-z0-9+._:/@%=#~]*$").test(line))
+      if (source) return MISSING_NOTICE.replace("uv tool install PATH_OR_GIT_URL", "`uv tool install " + source + "`")
+    } catch {
+      continue
+    }
+  }
+  return MISSING_NOTICE
 }
 
 // Only a tool call fails closed: refusing every stop would loop the agent.

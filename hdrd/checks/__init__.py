@@ -9,12 +9,14 @@ import operator
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from hdrd.checks.agent_read_only import AgentReadOnly
 from hdrd.checks.append_only import AppendOnly
 from hdrd.checks.base import Check, FileCheck
 from hdrd.checks.hdr_hooks import HdrHooks
 from hdrd.checks.hooks import ALL_EVENTS
 from hdrd.checks.tool_denied import ToolDenied
 from hdrd.harnesses import HARNESSES
+from hdrd.harnesses.settings.notice import INSTALL_SCRIPT, SOURCE_FILE
 
 _NAMES = (
     "agent_read_only",
@@ -56,6 +58,8 @@ LOG_CHECK: FileCheck = AppendOnly(".hdr/evidence")
 """The check of the built-in rule LOG-INTEGRITY."""
 HOOKS_CHECK: FileCheck = HdrHooks(tuple(HARNESSES), ())
 """The check of the built-in rule CONFIG-HOOKS."""
+SOURCE_CHECK: FileCheck = AgentReadOnly((SOURCE_FILE, INSTALL_SCRIPT))
+"""The check of the built-in rule CONFIG-SOURCE."""
 
 
 def history_check(folder: str) -> Check:

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 from hdrd.blame.breach import Breach
-from hdrd.checks import HOOKS_CHECK, LOG_CHECK
+from hdrd.checks import HOOKS_CHECK, LOG_CHECK, SOURCE_CHECK
 from hdrd.checks.base import CallCheck, FileCheck, Files, ToolUse, Traits
 from hdrd.decisions.log import Log
 from hdrd.decisions.model import DECISIONS_FOLDER, Level, Rule
@@ -30,7 +30,14 @@ CONFIG_HOOKS = Rule(
     HOOKS_CHECK,
     "",
 )
-BUILT_IN = (LOG_INTEGRITY, CONFIG_HOOKS, RULE_SOURCES)
+CONFIG_SOURCE = Rule(
+    "CONFIG-SOURCE",
+    "People choose where hdr comes from",
+    "Teammates and cloud agents install what these files say.",
+    SOURCE_CHECK,
+    "",
+)
+BUILT_IN = (LOG_INTEGRITY, CONFIG_HOOKS, CONFIG_SOURCE, RULE_SOURCES)
 # These bring files without a trace in git's logs.
 STASH, SQUASH, COMMIT_TREE = "git stash", "git merge --squash", "git commit-tree"
 

@@ -25,6 +25,8 @@ def _parsed(text: str, language: str) -> Any:
 def _answer(config: str, language: str, text: str) -> dict[str, Any]:
     try:
         root = _parsed(text, language)
+    except ImportError:
+        return {"failure": "ast-grep-py is missing: install hdr with Python 3.14 or earlier, or add it"}
     except BaseException as error:  # A panic in Rust is no Exception.
         return {"failure": str(error)}
     try:

@@ -3,6 +3,8 @@
 import os
 import shutil
 
+import pytest
+
 
 def remove_hdr_from_the_path(monkeypatch):
     folders = [folder for folder in os.get_exec_path() if not shutil.which("hdr-hook", path=folder)]
@@ -24,3 +26,13 @@ def test_an_optional_registration_leaves_calls_unblocked(agent, repo, monkeypatc
     assert session.news(0, "uv tool install")
     assert (repo / "ran").exists()
     assert len(session.turns) == 2
+
+
+@pytest.mark.parametrize("agent", ["codex", "opencode", "pi"], indirect=True)
+def test_the_command_names_the_pinned_source(agent, repo, monkeypatch):
+    source = f"git+https://example.com/hdr.git@{'0' * 40}"
+    repo.hdr("uninstall", agent.name, "--project")
+    repo.hdr("init", "--source", source)
+    remove_hdr_from_the_path(monkeypatch)
+    (first,) = agent.run().turns
+    assert f"`uv tool install {source}`" in first and "PATH_OR_GIT_URL" not in first

@@ -1,10 +1,9 @@
 """Text in any script as comparable terms."""
 
 import re
+import sys
 import unicodedata
 from functools import lru_cache
-
-import Stemmer
 
 from hdrd.records.search import vocabulary
 
@@ -19,7 +18,17 @@ _ASCII_WORD = re.compile(r"\b[cfj](?:\+\+|#)(?!\w)|[a-z0-9]+")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _BRITISH = re.compile(r"(?<=\w{3})is(?=(?:e[ds]?|ing|ations?|ers?)$)")
-_stem = Stemmer.Stemmer("english", 0).stemWord
+
+if sys.version_info < (3, 15):
+    import Stemmer
+
+    _stem = Stemmer.Stemmer("english", 0).stemWord
+else:
+    # The same algorithm in Python: PyStemmer has no wheel here, and its build downloads a library.
+    from snowballstemmer.english_stemmer import EnglishStemmer
+
+    def _stem(word: str) -> str:
+        return str(EnglishStemmer().stemWord(word))  # An instance keeps state, so threads cannot share one.
 
 
 def words(text: str) -> list[str]:
