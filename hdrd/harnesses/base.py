@@ -1,7 +1,7 @@
 """Every way in which harnesses differ, as the members of one class.
 
 `Dialect` has those that concern payloads and replies, and `Harness` adds settings and doctor's findings.
-`HookTableHarness` and `PluginHarness`, in settings/, fill in the two usual ways to register.
+`HookTableHarness`, `FlatTableHarness` and `PluginHarness`, in settings/, fill in the usual ways to register.
 """
 
 from abc import ABC, abstractmethod

@@ -7,7 +7,6 @@ import msgspec
 from hdrd.effects.model import Shell
 from hdrd.events import Moment, ToolCall
 from hdrd.harnesses import tools
-from hdrd.harnesses.dialect import TOOL_MOMENTS
 from hdrd.harnesses.payload import Payload, part
 from hdrd.harnesses.settings import commands
 from hdrd.harnesses.settings.hook_table import HookTableHarness
@@ -51,12 +50,13 @@ class Qwen(HookTableHarness):
     project_variable = "QWEN_PROJECT_DIR"
 
     asks = True
-    takes_context = TOOL_MOMENTS - {Moment.BEFORE_TOOL} | {Moment.SESSION_START, Moment.SUBAGENT_START}
+    # Context for a subagent only fills a template variable, which the built-in ones do not use.
+    takes_context = frozenset({Moment.SESSION_START, Moment.AFTER_TOOL, Moment.AFTER_FAILED_TOOL})
     blocks = frozenset({Moment.STOP})
     tools = _TOOLS
     workdir_field = "directory"
 
-    events = (*EVENTS, "PostToolUseFailure", "SubagentStart")
+    events = (*EVENTS, "PostToolUseFailure")
     signs = ("QWEN.md",)
     settings_file = "settings.json"
     allows_comments = True
