@@ -11,8 +11,8 @@ from hdrd.harnesses import HARNESSES
 
 SOURCE = Path(hdrd.__file__).parent
 NAME = re.compile(rf"(?<![a-z])({'|'.join(HARNESSES)})(?![a-z])")
-# The released rule kind `claude_hook` keeps its name.
-KIND = re.compile(r"claude_hook")
+# The released rule kind `claude_hook` keeps its name, and many programs read CLAUDE.md.
+KIND = re.compile(r"claude_hook|claude\.md")
 EXCUSED = {
     "harnesses/__init__.py",
     "checks/claude_hook.py",
