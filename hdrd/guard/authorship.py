@@ -145,7 +145,7 @@ def _sighting(tree: WorkTree, path: str, written: float, mark: GitMark) -> Sight
         and (each.paths is None or any(is_within(path, named) for named in each.paths))
         for each in periods
     )
-    head = "".join(mark.last_entry.split()[1:2])
+    head = mark.commit if mark.commit.strip("0") else ""
     is_settled = not during_call and not any(each.commits for each in periods)
     return Sighting(written, during_call, head, is_settled)
 
@@ -160,7 +160,7 @@ def _refs(tree: WorkTree) -> tuple[object, ...]:
     remotes = f"{common}/refs/remotes"
     folders = [folder for folder, _, _ in itertools.islice(os.walk(remotes), _MAX_LOOKS)]
     others = f"{common}/packed-refs", f"{common}/reftable/tables.list"
-    return tree.ledger.header.git.last_entry, *map(stamp_at, (*folders, *others))
+    return tree.ledger.header.git, *map(stamp_at, (*folders, *others))
 
 
 @functools.lru_cache(maxsize=256)

@@ -11,6 +11,7 @@ from hdrd.checks.duty import DutyCheck
 from hdrd.files.scope import is_scratch
 from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.provenance import Provenance
+from hdrd.workspace.refs import UNBORN
 
 
 def duties_at(tree: WorkTree, path: str) -> list[str]:
@@ -60,7 +61,7 @@ def _debt_for(tree: WorkTree, provenance: Provenance, rule_id: str, sessions: li
     if debt and (debt.changes or not set(sessions).isdisjoint(debt.sessions)):
         return debt
     moves = provenance.moves
-    return Debt(base=moves[0].old if moves else "".join(provenance.now.last_entry.split()[1:2]))
+    return Debt(base=moves[0].old if moves else provenance.now.commit.removeprefix(UNBORN))
 
 
 def _following_others(tree: WorkTree, provenance: Provenance, debt: Debt, edited: Collection[str]) -> Debt:
