@@ -109,6 +109,7 @@ def set_status(
     wanted = require_status(status) if status else "superseded" if by else None
     if (by and wanted != "superseded") or (clause and not by):
         raise HdrError("--by goes with the status `superseded`, and --clause with --by.")
+    ended = []
     if wanted:
         with open_session(top, folder) as session:
             record, part = find_predecessor(session.collection, ref, clause)
@@ -118,11 +119,12 @@ def set_status(
                 if new.status == "proposed":
                     warn(f"{new.path} is a proposal, so this takes effect when it is accepted.")
             else:
-                for old in amend.set_status(session, record, wanted, _optional("--reason", reason)):
-                    warn(f"{record.label} now supersedes {old.path}.")
+                ended = amend.set_status(session, record, wanted, _optional("--reason", reason))
             session.commit()
         ref = record.path
     _report(top, folder, ref, as_json)
+    for old in ended if not as_json else ():
+        _report(top, folder, old.path, as_json)
 
 
 @app.command()

@@ -33,7 +33,12 @@ def entries(path: str, lines: tuple[str, ...]) -> dict[str, Entry]:
         ends = [view.unit(heading.line).line - 1 for heading in above[1:]] + [len(lines)]
         spans = [pair for pair in zip(above, ends, strict=False) if pair[0].level == level]
         named = [pair for pair in spans if _is_named(pair[0])]
-        chosen = [pair for pair in (named or spans) if _is_entry(page, *pair, is_named=bool(named))]
+        # In `ADR.md`, "1. Copy the template" is a step of a guide.
+        are_steps = "decision" not in path.rpartition("/")[2].lower() and all(
+            re.match(r"[1-9]\d?\W ", heading.text) for heading, _ in named
+        )
+        is_named = bool(named) and not are_steps
+        chosen = [pair for pair in (named or spans) if _is_entry(page, *pair, is_named=is_named)]
         is_log = len(chosen) > 1 or (chosen and level > 1 and named)
         if (
             is_log

@@ -1,10 +1,13 @@
 """reStructuredText and AsciiDoc: read like Markdown, and written in the folder's own way."""
 
+import contextlib
+
 import docutils.core
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hdrd.advice.adviser import Advice
 from hdrd.records.formats import format_of
 from hdrd.records.formats.base import Like
 from hdrd.records.reader import parse_record, view_of
@@ -208,3 +211,27 @@ def test_any_text_is_shown_line_for_line_and_can_be_written(lines, name):
     assert len(view_of(lines, name).lines) == len(lines)
     assert parse_record(name, lines).title
     format_of(name).blocks(lines, Like(name, lines))
+
+
+@pytest.mark.parametrize("kind", ["section.rst", "section.adoc"])
+def test_renumbering_mends_labels_and_a_shared_anchor(repo, kind):
+    name, text = sample(kind)
+    repo.write(f"docs/adr/{name}", text)
+    path, written = write(repo, supersedes=["1"])
+    repo.write(path.replace("use-rust-for-all", "other"), written.replace("Supersedes", "Follows"))
+    repo.hdr("record", "renumber", path, "--to", "7")
+    old = repo.read(f"docs/adr/{name}")
+    assert (old.count("7. Use Rust"), old.count("0007-use-rust"), old.count("2. Use")) == (2, 2, 0)
+    assert "adr-7" in repo.read(path.replace("0002", "0007"))
+
+
+def test_agents_are_advised_from_every_format_and_from_a_log(repo):
+    repo.write("adr/0001-a.rst", f"{TITLE}:Status: Accepted\n:Affected paths: ``src/**``\n\n{RST}")
+    repo.write("adr/0002-b.adoc", f"= B\n\n{ADOC}\n== Affected paths\n\n* `src/*.go`\n")
+    repo.write("DECISIONS.md", "## D-3: Use Nix\n\nAffects: `flake.nix`\n")
+    with contextlib.closing(Advice(repo.root)) as advice:
+        told = dict(advice.governing(["src/a.go", "flake.nix"]))
+        assert sorted(told) == ["DECISIONS.md#d-3-use-nix", "adr/0001-a.rst", "adr/0002-b.adoc"]
+        assert "We use `go`." in told["adr/0001-a.rst"]
+        repo.write("DECISIONS.md", "## D-3: Use Nix\n\nStatus: Rejected\nAffects: `flake.nix`\n")
+        assert advice.governing(["flake.nix"]) == []

@@ -47,7 +47,7 @@ def test_a_log_is_listed_shown_and_searched_but_not_written(repo):
         ("docs/adr/README.md", "# ADRs\n\n## ADR 1: Use Go\n\nFast.\n\n## ADR 2: Use Nix\n\nPure.\n", False),
         ("doc/decisions.adoc", "= Log\n\n== ADR-1: Use Go\n\nFast.\n\n== ADR-2: Use Nix\n\nPure.\n", False),
         (
-            "doc/adr.rst",
+            "doc/decisions.rst",
             "Log\n###\n\n1. Use Go\n=========\n\nFast.\n\n2. Use Nix\n==========\n\nPure.\n",
             False,
         ),
@@ -71,6 +71,14 @@ def test_what_is_not_read_is_named_and_nothing_is_written_beside_it(repo, name, 
     repo.write(name, text)
     for command, code in ((("record", "list"), 0), (("recall", "go"), 0), (("decide", "--title", "Nix"), 2)):
         assert name.rpartition("/")[2] in repo.hdr(*command, code=code).stderr
+
+
+def test_a_guide_is_no_log_and_a_log_leaves_a_chosen_folder_alone(repo):
+    repo.write("docs/ADR.md", "# How\n\n## 1. Copy the form\n\nDo.\n\n## 2. Ask for review\n\nDo.\n")
+    assert records(repo).records == []
+    repo.write("DECISIONS.md", LOG)
+    repo.write(".adr-dir", "notes")
+    assert "notes/0001-use-go.md" in repo.hdr("decide", "--title", "Use Go").stdout
 
 
 def test_attachments_forms_and_front_pages_are_neither_records_nor_unread(repo):

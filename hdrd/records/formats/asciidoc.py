@@ -47,6 +47,8 @@ _INLINE = re.compile(
 
 
 class AsciiDoc(Translated):
+    labelled_link = re.compile(r"(?:xref:|link:|<<)(?P<target>[^\s\[,>]+)[\[,](?P<text>[^\]>]*)")
+
     def view(self, lines: list[str], path: str) -> View:
         return _Viewer(lines, path).view
 

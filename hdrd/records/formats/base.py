@@ -52,6 +52,8 @@ class Like(NamedTuple):
 class Format:
     """Markdown, which needs no translation."""
 
+    labelled_link = re.compile(r"\[(?P<text>(?:[^\[\]\\]|\\.)*)\](?=\((?P<target>[^()]*)\))")
+
     def view(self, lines: list[str], path: str) -> View:
         return View(lines)
 

@@ -40,6 +40,8 @@ _RULES = '=-~^"+'
 
 
 class Rst(Translated):
+    labelled_link = re.compile(r"`(?P<text>[^`<>]*)<(?P<target>[^`<>]*)>`")
+
     def view(self, lines: list[str], path: str) -> View:
         return _view(tuple(lines))
 

@@ -127,13 +127,8 @@ def compose(session: Session, folder: str | None, request: Request) -> Composed:
     """Add the new record, and the changes to those it supersedes, to a session."""
     collection = session.collection
     predecessors = _predecessors(collection, request)
-    logs = [record.file for record in collection.records if record.is_in_log]
-    logs += [each.path for each in collection.unread if each.path not in collection.folders]
-    if folder is None and logs and not collection.below("") and not load_config(collection.root).records.dir:
-        raise HdrError(
-            f"{logs[0]}: the decisions here are kept in a form that hdr does not write.\n"
-            f"Add this one by hand, or start a folder of records with --dir {USUAL_FOLDERS[0]}."
-        )
+    if folder is None and not collection.below(""):
+        _refuse_beside_log(collection)
     if folder is None:
         folder = collection.home(predecessors[0][0]) if predecessors else default_folder(collection)
     home = next((home for home in collection.folders if home and is_within(folder, home)), folder)
@@ -154,6 +149,17 @@ def compose(session: Session, folder: str | None, request: Request) -> Composed:
     for old, clause in predecessors:
         link_records(collection, editor, session.edit(old), clause, request.reason)
     return Composed(editor, predecessors, unfilled)
+
+
+def _refuse_beside_log(collection: Collection) -> None:
+    """A first record would split the decisions in two, unless its folder was set up apart from the log."""
+    logs = [record.file for record in collection.records if record.is_in_log]
+    logs += [each.path for each in collection.unread if each.path not in collection.folders]
+    if logs and set(collection.folders) <= {os.path.dirname(log) for log in logs}:
+        raise HdrError(
+            f"{logs[0]}: the decisions here are kept in a form that hdr does not write.\n"
+            f"Add this one by hand, or start a folder of records with --dir {USUAL_FOLDERS[0]}."
+        )
 
 
 def _model(

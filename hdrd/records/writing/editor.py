@@ -142,6 +142,16 @@ class Editor:
             if edit(field.value) != field.value:
                 self.replace(field, edit(field.value))
 
+    def renumber_anchors(self, old: int, new: int) -> None:
+        """Change the number in an anchor such as `adr-7` above the title."""
+        lines, title_line = self.source.lines, self.record.title_line
+        for anchor in self._view.anchors:
+            found = re.fullmatch(rf"(\D*)(0*{old})", anchor.value)
+            if found and anchor.line < title_line:
+                lines[anchor.line - 1] = lines[anchor.line - 1].replace(
+                    found[0], found[1] + spelled(new, found[2])
+                )
+
     def add_notice(self, text: str) -> None:
         """Put one quoted line at the top, right below the title."""
         self.insert(self._top(), [f"> {text}"])

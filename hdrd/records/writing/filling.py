@@ -1,6 +1,5 @@
 """Filling a new record, which starts as a copy of its model's head, with what was asked for."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ from hdrd.records.front_matter import yaml_entry
 from hdrd.records.habits import Habits
 from hdrd.records.languages import ENGLISH, language_of
 from hdrd.records.model import Style
-from hdrd.records.names import parse_name, slug_of, spelled
+from hdrd.records.names import parse_name, slug_of
 from hdrd.records.reader import date_field, parse_record, view_of
 from hdrd.records.writing.convention import Model, Preset
 from hdrd.records.writing.draft import Draft, complete, parse_draft
@@ -54,18 +53,11 @@ def fill_head(
     editor.set_title(request.title, model.record.title if is_titled else None)
     if number is not None and model.record.number is not None:
         editor.set_number(model.record.number, number, request.title)
-    _rename_anchors(editor, model, number)
+        editor.renumber_anchors(model.record.number, number)
+    lines = editor.source.lines
+    for anchor in view_of(lines, editor.path).anchors:
+        lines[anchor.line - 1] = lines[anchor.line - 1].replace(model.record.slug, slug_of(editor.path))
     _fill_status(editor, model, request, date)
-
-
-def _rename_anchors(editor: Editor, model: Model, number: int | None) -> None:
-    for anchor in view_of(editor.source.lines, editor.path).anchors:
-        name = anchor.value.replace(model.record.slug, slug_of(editor.path))
-        if name == anchor.value:
-            name = re.sub(r"\d+$", lambda found: spelled(number or 0, found[0]), name)
-        editor.source.lines[anchor.line - 1] = editor.source.lines[anchor.line - 1].replace(
-            anchor.value, name
-        )
 
 
 def _fill_status(editor: Editor, model: Model, request: Request, date: str) -> None:

@@ -14,11 +14,16 @@ def fitted(sections: list[str], peers: list[Record], level: int) -> list[str]:
     words = language_of(theirs.values())
     headings = parse_page(sections).headings
     shift = level - min((heading.level for heading in headings), default=level)
+    first = {fold(heading.text): heading for heading in reversed(headings)}
     lines = list(sections)
     for heading in reversed(headings):
         name, text = fold(heading.text), heading.text
-        if words is not ENGLISH and name in CORE_SECTIONS and language_of([text]) is ENGLISH:
-            text = theirs.get(name, words[name])
+        if name in CORE_SECTIONS and heading is first[name] and language_of([text]) is ENGLISH:
+            usual = [section.heading for peer in peers if (section := peer.section(name))]
+            if words is not ENGLISH:
+                text = theirs.get(name, words[name])
+            elif len(usual) > 1 and len(set(usual)) == 1 and not re.match(r"\W*\d", usual[0]):
+                text = usual[0]
         if shift or text != heading.text:
             lines[heading.line - 1 : heading.end_line] = [f"{'#' * min(heading.level + shift, 6)} {text}"]
     return lines

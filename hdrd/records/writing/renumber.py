@@ -14,6 +14,7 @@ from hdrd.errors import HdrError
 from hdrd.files.globs import compile_glob
 from hdrd.records import names
 from hdrd.records.collection import Collection
+from hdrd.records.formats import format_of
 from hdrd.records.history import arrivals, main_commits
 from hdrd.records.model import Record, split_test
 from hdrd.records.source import MAX_RECORD_BYTES
@@ -21,8 +22,6 @@ from hdrd.records.writing import numbers
 from hdrd.records.writing.changes import Changes
 from hdrd.records.writing.editor import Editor
 from hdrd.workspace.git import blob_ids, git_paths
-
-_LINK = re.compile(r"\[(?P<text>(?:[^\[\]\\]|\\.)*)\](?=\((?P<target>[^()]*)\))")
 
 
 class Renumbered(Struct):
@@ -76,7 +75,12 @@ def renumber(collection: Collection, record: Record, wanted: int | None) -> Renu
         else:
             source = changes.edit(path)
             source.lines[:] = map(mender.with_adr_number, source.lines)
-    Editor(record.path, changes.edit(record.path)).set_number(record.number, number, record.title)
+    editor = Editor(record.path, changes.edit(record.path))
+    editor.set_number(record.number, number, record.title)
+    if len(collection.matches(str(record.number), record.folder)) > 1:
+        editor.renumber_anchors(
+            record.number, number
+        )  # Otherwise links to the anchor can only mean this record.
     before, _, after = record.path.rpartition(record.slug)
     tail = "" if after.startswith("/") else after  # A record with a folder of its own takes it along.
     changes.move(before + record.slug + tail, before + slug + tail)
@@ -148,13 +152,14 @@ class _Mender:
                 or self.record.slug in link["text"]
             ):
                 return link[0]
-            return re.sub(
-                rf"^(\[\D{{0,12}})(0*{self.record.number})(?!\d)",
+            text = re.sub(
+                rf"^(\D{{0,12}})(0*{self.record.number})(?!\d)",
                 lambda found: found[1] + names.spelled(self.number, found[2]),
-                link[0],
+                link["text"],
             )
+            return line[link.start() : link.start("text")] + text + line[link.end("text") : link.end()]
 
-        relabelled = _LINK.sub(relabel, line)
+        relabelled = format_of(path).labelled_link.sub(relabel, line)
         return self._named.sub(
             lambda found: found["folder"] + self.slug if means_record(found) else found[0], relabelled
         )

@@ -97,3 +97,9 @@ def test_no_title_and_the_neighbour_s_order_and_levels(repo):
         f"Date: {today()}\n\n### Context\n\nOrders arrive in bursts.\n\n### Status\n\nAccepted\n\n### Dec"
     )
     assert write(repo, supersedes=()).startswith(opening)
+
+
+def test_the_usual_sections_get_the_headings_that_all_neighbours_use(repo):
+    for name in (FIRST, "docs/adr/0002-b.md"):
+        repo.write(name, "# A\n\nStatus: Accepted\n\n## Decision Outcome\n\nB.\n")
+    assert "## Decision Outcome\n\nWe queue them." in write(repo)

@@ -223,7 +223,9 @@ def test_a_list_of_symbols_follows_its_legend(repo):
     items = "1. {} [Use MySQL](0001-use-mysql.md)\n1. ✅ [Cache in Redis](0002-cache-in-redis.md)\n"
     repo.write(INDEX, items.format("✅") + legend)
     decide(repo, "Use Go", "1", status="proposed")
-    assert repo.read(INDEX) == items.format("♻️") + "1. 🤔 [Use Go](0003-use-go.md)\n" + legend
+    assert repo.read(INDEX) == items.format("✅") + "1. 🤔 [Use Go](0003-use-go.md)\n" + legend
+    assert f"{FIRST}: Superseded by" in repo.hdr("record", "status", "3", "accepted").stdout
+    assert repo.read(INDEX) == items.format("♻️") + "1. ✅ [Use Go](0003-use-go.md)\n" + legend
 
 
 def test_a_corrected_title_reaches_the_index_before_any_commit(repo):
