@@ -60,7 +60,7 @@ SAMPLES = {
         is_found_afterwards=False,
         shows_on_a_branch=False,
     ),
-    "command_denied": Sample("", "git push origin --force", "echo git push --force"),
+    "command_denied": Sample("", "git stash -u", "git stash list"),
     "file_sha256": Sample("echo Free > LICENSE", "echo Paid > LICENSE", "echo Free > LICENSE"),
     "git_text": Sample(
         "",
