@@ -11,10 +11,11 @@ from msgspec.structs import replace
 from hdrd.errors import HdrError
 from hdrd.records import names
 from hdrd.records.dates import parse_date, shows_day_first
-from hdrd.records.discovery import Override, Unread, discover
+from hdrd.records.discovery import Override, discover
 from hdrd.records.index import Index, front_pages, parse_index
 from hdrd.records.mentions import named_tests
 from hdrd.records.model import Mention, Record, Supersession
+from hdrd.records.other_forms import Unread
 from hdrd.records.reader import date_field, read_record
 from hdrd.records.supersession import SOME_PART
 from hdrd.text import some

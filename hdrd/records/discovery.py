@@ -10,8 +10,7 @@ from hdrd.errors import HdrError, reason
 from hdrd.files.view import open_regular, read_regular
 from hdrd.records import names
 from hdrd.records.config import CONFIG_FILE, load_config
-from hdrd.records.source import Source
-from hdrd.text import some
+from hdrd.records.other_forms import Unread, in_other_formats, logs_in
 
 Override = str | os.PathLike[str] | None
 MAX_FOLDERS = 4000
@@ -35,25 +34,6 @@ _ANY_FIELD = r"(?im)^[\W_]{0,8}(?:status|date|deciders)[*_ ]*(?:[:|]|\r?$)"
 _DECISION = r"(?im)^(?:[#=]+ *|\*\*)?(?:\d\. *)?decision(?: outcome)?[*: ]*\r?$"
 _CONTEXT = r"(?im)^(?:[#=]+ *|(?=.*\n[-=*#~^]{3}))(?:\d\. *)?(?:[ck]ontext|consequences|considered options)"
 _ADR_TITLE = r"(?im)^(?:[#=] +|(?=.*\n[-=*#~^]{3}))ADR[- ]?\d"
-_LOGGED = (
-    r"(?im)^(?![^\n]*\.(?:md|rst|adoc)\b) *(?:[-*|]|\d+\.|\*\*)[^\n\[<]{0,60}"
-    r"(?:\d{4}-\d\d-\d\d|\d\d[-/.]\d\d[-/.]\d{4}|\b(?:adr|d|dec)-?\d+\b)"
-)
-"""A row or an item with a date or an id, which links to no record."""
-_DOCUMENTS = {".txt", ".org", ".html", ".pdf", ".doc", ".docx", ".odt", ".tex", ".typ", ".textile", ".wiki"}
-_DOCUMENTS |= {".mediawiki", ".qmd", ".rmd", ".asc", ".ad", ".rest", ".mdown", ".mkd"}
-_DATA = {".yaml", ".yml", ".json", ".toml", ".xml", ".ipynb", ""}
-_READ = "Markdown, reStructuredText and AsciiDoc"
-
-
-class Unread(NamedTuple):
-    """A file or folder that looks like records and is not read."""
-
-    path: str
-    cause: str
-
-    def __str__(self) -> str:
-        return f"{self.path}: {self.cause}"
 
 
 class Found(NamedTuple):
@@ -89,10 +69,11 @@ def discover(root: str, override: Override = None) -> Found:
     paths = sorted({path for members in sets.values() for path in members})
     unread: list[Unread] = []
     for folder, listing in seen.items():
-        if not sets.get(folder):
-            logged, unsplit = _logs(root, folder, listing, is_home=folder in sets)
-            paths, unread = paths + logged, unread + unsplit
-        unread += _in_other_formats(folder, listing, is_home=folder in sets)
+        logged, unsplit = logs_in(root, folder, listing.stems, sets.get(folder))
+        paths += logged
+        unread += unsplit
+        is_home = folder in sets or bool(_RECORD_FOLDER.fullmatch(folder.rpartition("/")[2]))
+        unread += in_other_formats(folder, listing.stems, listing.others, is_home=is_home)
     if len(paths) > MAX_RECORDS:
         raise HdrError(f"{root}: {len(paths)} records; the limit is {MAX_RECORDS}.\nChoose some with --dir.")
     return Found(list(sets), paths, tuple(unread))
@@ -232,47 +213,6 @@ def _records_below(root: str, top: str, known: _Listing | None = None) -> list[s
     if serial or not top:
         others = [path for path in others if _resembles_record(_head(root, path))]
     return serial + others
-
-
-def _logs(root: str, folder: str, listing: _Listing, *, is_home: bool) -> tuple[list[str], list[Unread]]:
-    """The entries of the folder's logs, and the logs that have decisions but no heading for each."""
-    paths, unread = list[str](), list[Unread]()
-    for name, stem in sorted(listing.stems.items()):
-        is_front_page = is_home and stem.lower() in names.FRONT_PAGES
-        if not (names.is_log(stem) or is_front_page):
-            continue
-        from hdrd.records.logs import entries  # A repository without records loads no parser.
-
-        path = join(folder, name)
-        try:
-            source = Source.read(f"{root}/{path}")
-        except OSError as error:
-            unread += [Unread(path, f"cannot be read: {reason(error)}")] * (not is_front_page)
-            continue
-        slugs = list(entries(path, tuple(source.lines)))
-        if is_front_page:  # Its numbered headings may be the steps of a guide.
-            slugs = [slug for slug in slugs if re.match(r"adr-?\d|\d{3}", slug)]
-        paths += [f"{path}#{slug}" for slug in slugs]
-        if not slugs and len(re.findall(_LOGGED, source.text)) > 1:
-            unread.append(Unread(path, "lists decisions, but is not read: give each a heading of its own"))
-    return paths, unread
-
-
-def _in_other_formats(folder: str, listing: _Listing, *, is_home: bool) -> list[Unread]:
-    """Documents named like records. One that shares a record's number is that record's attachment."""
-    is_home = is_home or bool(_RECORD_FOLDER.fullmatch(folder.rpartition("/")[2]))
-    taken = {names.parse_name(stem)[1:3] for stem in listing.stems.values() if names.is_serial(stem)}
-    found = []
-    for name in sorted(listing.others):
-        stem, ending = os.path.splitext(name)
-        if ending.lower() in _DOCUMENTS or (is_home and not taken and ending.lower() in _DATA):
-            parsed = names.parse_name(stem)
-            is_named = parsed.is_serial and (is_home or "adr" in parsed.prefix.lower())
-            is_log = names.is_log(stem) and stem not in listing.stems.values() and ending != ".html"
-            if is_log or (is_named and parsed[1:3] not in taken and not names.is_page(stem)):
-                found.append(name)
-    cause = f"{some(found)} {'looks' if len(found) == 1 else 'look'} like records, but only {_READ} are read"
-    return [Unread(folder or ".", cause)] if found else []
 
 
 def _own_page(folder: str, listing: _Listing) -> str | None:

@@ -81,6 +81,14 @@ def test_a_guide_is_no_log_and_a_log_leaves_a_chosen_folder_alone(repo):
     assert "notes/0001-use-go.md" in repo.hdr("decide", "--title", "Use Go").stdout
 
 
+def test_a_log_beside_records_is_read_unless_it_is_their_index(repo):
+    repo.write("docs/adr/0003-use-go.md", "# Use Go\n")
+    repo.write("docs/adr/decisions.md", LOG)
+    assert len(records(repo).records) == 3
+    repo.write("docs/adr/decisions.md", LOG + "\n## ADR-003: [Use Go](0003-use-go.md)\n")
+    assert len(records(repo).records) == 1
+
+
 def test_attachments_forms_and_front_pages_are_neither_records_nor_unread(repo):
     for name in ("0001-use-go.md", "0001-figures.pdf", "EMPTY-ADR.md", "ADR.md"):
         repo.write(f"docs/adr/{name}", "# Use Go\n\n## Status\n\nAccepted\n")
