@@ -45,7 +45,9 @@ class CommandWithKinds(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if "--help" in args:
             given, operands, _ = self.make_parser(ctx).parse_args(list(args))
-            named = (given.get("kind"), given.get("kind_name"), *operands)
+            target = given.get("target")
+            is_kind = isinstance(target, str) and target.replace("-", "_") in KINDS
+            named = (given.get("kind"), given.get("kind_name"), target if is_kind else None, *operands)
             self._kind = next((kind_name(word) for word in named if isinstance(word, str)), None)
         return super().parse_args(ctx, args)
 

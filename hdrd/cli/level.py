@@ -72,6 +72,8 @@ def _entry(
     try:
         authoring.appended(root, log, decision, entry)
     except HdrError as error:
+        if str(error).startswith(decision.id):
+            raise
         raise HdrError(f"{decision.id}: {error}") from None
     return entry
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from hdrd.checks import KINDS
 from hdrd.cli import check_flags as flags
-from hdrd.cli.common import JsonOption, RootOption, hdr_root, project_root
+from hdrd.cli.common import JsonOption, RootOption, UserOption, hdr_root, project_root
 from hdrd.cli.output import print_json, say
 from hdrd.cli.rules import valid_log
 from hdrd.cli.shapes import as_in_file
@@ -24,10 +24,13 @@ from hdrd.cli.shapes.adopting import (
 )
 from hdrd.decisions import authoring
 from hdrd.decisions.authoring import unwritten
+from hdrd.decisions.log import load_log
 from hdrd.decisions.model import Rule
+from hdrd.decisions.sources import PERSONAL, Source, is_own, pack_source, pack_sources, source_name
 from hdrd.errors import HdrError
 from hdrd.hindsight.findings import Findings, RuleFindings, Tally
 from hdrd.hindsight.trial import try_rules
+from hdrd.packs.catalog import SHIPPED, shipped_folder
 from hdrd.text import counted
 
 COMMAND_CLASS = flags.CommandWithKinds
@@ -38,7 +41,7 @@ _MAX_UNREAD = 20
 @flags.takes_check_flags
 def command(
     target: Annotated[
-        str | None, typer.Argument(metavar="[ID|KIND]", help="A rule, or the kind of a new one.")
+        str | None, typer.Argument(metavar="[ID|PACK|KIND]", help="A rule, a pack, or a new rule's kind.")
     ] = None,
     transcript: Annotated[
         list[str] | None,
@@ -54,21 +57,28 @@ def command(
     note: flags.Note = None,
     stops: flags.Stops = None,
     allows: flags.Allows = None,
+    user: UserOption = False,
     root: RootOption = None,
     as_json: JsonOption = False,
     **options: Any,
 ) -> None:
     """Show what rules would have done to past agent sessions and recent commits.
 
-    Give a rule's id, the arguments of `hdr add`, or nothing for all rules. An id with flags tries a revision.
-    Nothing is run and nothing is stored.
+    Give a rule's id, a pack's name, the arguments of `hdr add`, or nothing for all rules. An id with flags
+    tries a revision. Nothing is run and nothing is stored.
     """
     extras = authoring.Extras(level, instead, note, stops, allows)
     has_flags = any(value not in (None, []) for value in (kind, *extras, *options.values()))
     is_id = target is not None and target[-1:].isdigit() and target.replace("-", "_") not in KINDS
-    top = hdr_root(root) if is_id or not (target or has_flags) else project_root(root)
-    earlier = valid_log(top).find(target) if target and is_id else None
-    if has_flags or (target and not is_id):
+    packed = _pack_rules(project_root(root), target) if target and not has_flags else []
+    needs_log = not (packed or user) and (is_id or not (target or has_flags))
+    top = hdr_root(root) if needs_log else project_root(root)
+    earlier = None
+    if target and is_id and not packed:
+        earlier = valid_log(top).find(f"{PERSONAL}/{target}" if user and is_own(target) else target)
+    if packed:
+        rules = packed
+    elif has_flags or (target and not is_id):
         last = earlier.last_ruling if earlier else None
         check = flags.check_from(
             top, kind or (None if is_id else target), options, last.check if last else None
@@ -77,7 +87,7 @@ def command(
         rule = Rule.of(unwritten(top, entry))
         rules = [replace(rule, id=earlier.id if earlier else "", title=title or rule.check.summary())]
     else:
-        rules = [Rule.of(earlier)] if earlier else valid_log(top).rules
+        rules = [Rule.of(earlier)] if earlier else valid_log(top, only_personal=user).rules
     if not rules:
         raise HdrError(
             "no rule is in force.\nGive one as for `hdr add`: `hdr try KIND --help` explains a kind."
@@ -94,6 +104,13 @@ def command(
         print_json(_as_json(findings))
     else:
         say(*_report(findings))
+
+
+def _pack_rules(root: str, name: str) -> list[Rule]:
+    """Those of the repository's pack, or else of the one that comes with hdr. Empty if there is neither."""
+    if pack_source(name) in pack_sources(root):
+        return [rule for rule in valid_log(root).rules if source_name(rule.id) == name]
+    return load_log(root, [Source(name, shipped_folder(name))]).rules if name in SHIPPED else []
 
 
 class _ProgressLine:

@@ -170,8 +170,6 @@ class _Snapshot:
         return self._at(path).kind
 
     def read(self, path: str) -> bytes:
-        if not is_within(path, self._root):
-            raise UnknownContent(path)
         if (found := self._at(path)).kind not in (Kind.FILE, Kind.LINK):
             raise OSError(errno.ENOENT, f"Not in {self._commit}", path)
         return self._blobs.content(found.id)

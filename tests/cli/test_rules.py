@@ -130,7 +130,7 @@ def test_titles_cannot_control_the_terminal(repo):
         assert "\x1b" not in repo.hdr(command, code=None).stdout
 
 
-@pytest.mark.parametrize(("words", "offered"), [("hdr rest", "restore"), ("hdr check --ba", "--base")])
+@pytest.mark.parametrize(("words", "offered"), [("hdr rest", "restore"), ("hdr check --st", "--staged")])
 def test_shell_completion(repo, words, offered):
     env = {"_HDR_COMPLETE": "complete_bash", "COMP_WORDS": words, "COMP_CWORD": str(words.count(" "))}
     assert repo.hdr(env=env).stdout.split() == [offered]

@@ -57,6 +57,36 @@ def test_all_rules_one_rule_and_a_revision(repo):
     assert "can never match" in repo.hdr("try", *RULE[:2], "Bash(git stash:*)", code=2).stderr
 
 
+def test_a_pack_before_and_after_it_is_added(repo):
+    claude_session(repo.root, [claude_call(repo.root, "Bash", {"command": "git push -f"})])
+    assert stopped(repo, "git-safety") == 1
+    repo.stock().hdr("pack", "add", "git-safety", "--name", "team2")
+    rules = repo.hdr_json("try", "team2")["rules"]
+    assert {each["id"].partition("/")[0] for each in rules} == {"team2"} and rules[0]["calls"]["count"] == 1
+
+
+def test_the_arguments_for_a_personal_rule(repo):
+    claude_session(repo.root, [stash(repo.root)])
+    assert stopped(repo, *RULE, "--user") == 1
+    repo.stock().hdr("add", *RULE, "--user", "--title", "Mine", "--why", "Mine.")
+    assert stopped(repo, "--user") == stopped(repo, "1", "--user") == 1
+
+
+def test_the_help_explains_the_named_kind(repo):
+    said = repo.hdr("try", "tool_denied", "--help").stdout
+    assert "--tool" in said and "--path" not in said
+    assert "Kinds:" in repo.hdr("try", "HDR-001", "--help").stdout
+
+
+def test_commits_to_a_harness_s_settings_are_judged(repo):
+    repo.hdr("init")
+    repo.commit()
+    repo.write(".claude/settings.json", "{}")
+    repo.commit()
+    (found,) = repo.hdr_json("try", "HDR-002")["rules"]
+    assert found["commits"]["count"] == 1 and "git does not have" not in json.dumps(found)
+
+
 def test_nothing_is_run_or_stored(repo, isolated):
     repo.stock()
     claude_session(repo.root, [claude_call(repo.root, "Bash", {"command": "touch ran $(touch also)"})])
