@@ -2,7 +2,7 @@ import pytest
 from msgspec import to_builtins
 
 from hdrd.checks import hooks_check
-from tests.guard.conftest import agent, workstation  # noqa: F401
+from tests.guard.conftest import agent, pytest_generate_tests, workstation  # noqa: F401
 from tests.support import Repo
 
 
