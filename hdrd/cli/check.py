@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -10,18 +11,21 @@ import typer
 from hdrd.cli.ci import github
 from hdrd.cli.ci.remarks import explanation
 from hdrd.cli.ci.sarif import sarif
-from hdrd.cli.common import JsonOption, RootOption, hdr_root
+from hdrd.cli.common import JsonOption, RootOption, hdr_root, project_root
 from hdrd.cli.output import print_json, say, warn
 from hdrd.cli.rules import empty_log_error
 from hdrd.cli.shapes import Json
 from hdrd.cli.shapes.guard import FindingJson, RuleChangeJson
 from hdrd.decisions.log import strays
+from hdrd.decisions.model import DECISIONS_FOLDER
 from hdrd.errors import HdrError, reason
 from hdrd.guard.access import opened
 from hdrd.guard.findings import exit_code
 from hdrd.guard.review import Review, review
 from hdrd.guard.runs import Finding, save_run
 from hdrd.text import counted, one_line
+from hdrd.workspace.git import commit_id, git_line
+from hdrd.workspace.sparse import missing_rules
 
 BaseOption = Annotated[
     str | None,
@@ -49,7 +53,7 @@ def checking(*, save: bool) -> Callable[..., None]:
         root: RootOption = None,
         as_json: JsonOption = False,
     ) -> None:
-        top = hdr_root(root)
+        top = _root(root, base)
         if staged and base is not None:
             raise HdrError(
                 "--staged and --base do not go together.\nUse --staged before a commit, and --base in CI."
@@ -73,6 +77,14 @@ def checking(*, save: bool) -> Callable[..., None]:
 
 
 command = checking(save=True)
+
+
+def _root(option: Path | None, base: str | None) -> str:
+    """A branch that removed `.hdr` is still compared with a base that has it."""
+    top = project_root(option)
+    is_gone = base and not (Path(top, ".hdr").is_dir() or missing_rules(top))
+    tip = commit_id(top, base) if base and is_gone else None
+    return top if tip and git_line(top, "ls-tree", tip, "--", DECISIONS_FOLDER) else hdr_root(option)
 
 
 def _saved(root: str, findings: list[Finding]) -> str | None:

@@ -261,3 +261,12 @@ def test_the_action_s_script(repo, tmp_path, given, code, said):
     assert done.returncode == code and said in done.stdout + done.stderr
     if "SARIF_FILE" in given:
         assert json.loads(repo.read("a b"))["runs"][0]["results"][0]["ruleId"] == "HDR-002"
+
+
+def test_a_branch_that_removes_the_whole_log_is_listed_and_judged(repo):
+    shutil.rmtree(repo / ".hdr")
+    repo.write("src/new.py", "import requests\n")
+    repo.commit()
+    said = repo.hdr(*BASE, "--base-rules", code=1).stdout
+    assert "removed  HDR-006" in said and "FAIL   HDR-006  as main has it" in said
+    assert not (repo / ".hdr").exists()
