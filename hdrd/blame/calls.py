@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from hdrd.blame.debts import Run
+from hdrd.blame.debts import DutyRun
 
 CALL_SECONDS = 30 * 60
 """How long a call counts as running when the harness never reports its end."""
@@ -43,7 +43,7 @@ class Call(Struct, frozen=True, array_like=True):
     """As a job: when the harness last said that it runs."""
     foreseen: tuple[tuple[str, str], ...] = ()
     """The rule and path of each breach that was allowed beforehand: warned of, or asked about."""
-    runs: tuple[Run, ...] = ()
+    runs: tuple[DutyRun, ...] = ()
     pushed: tuple[str, ...] = ()
     """The branches that it pushes, where a rule sets a duty."""
     is_unreported: bool = False

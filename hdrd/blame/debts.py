@@ -17,7 +17,7 @@ StateOf = Callable[[str], str]
 """From a path to its state on disk."""
 
 
-class Run(Struct, frozen=True, array_like=True):
+class DutyRun(Struct, frozen=True, array_like=True):
     """How a call that is about to start would do a rule's duty."""
 
     rule: str
@@ -87,7 +87,7 @@ class Debt(Struct, frozen=True):
     def refused(self, session: str) -> "Debt":
         return replace(self, stopped=(*self.stopped, session), was_refused=True)
 
-    def after(self, run: Run, started: float, ended: float, state_of: StateOf) -> "Debt":
+    def after(self, run: DutyRun, started: float, ended: float, state_of: StateOf) -> "Debt":
         """What is still owed when a call that ran between those times has done the duty.
 
         Changes noticed at its end are its own, and count only if they may have followed the run. Those

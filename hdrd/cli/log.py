@@ -12,7 +12,7 @@ from hdrd.cli.shapes.guard import LogEntryJson
 from hdrd.decisions.log import is_meant
 from hdrd.errors import HdrError
 from hdrd.store import audit
-from hdrd.store.audit import LogEntry, Outcome
+from hdrd.store.audit import LogEntry, LoggedAs
 from hdrd.store.ledger import open_state
 from hdrd.text import one_line, some
 
@@ -24,7 +24,7 @@ _WHEN = "A date, a time such as 2026-05-01T14:00, or an age such as 30m, 2h, 7d.
 def command(
     decision: Annotated[str | None, typer.Option(metavar="ID")] = None,
     session: Annotated[str | None, typer.Option(help="A session's id, or its beginning.")] = None,
-    verdict: Annotated[str | None, typer.Option(help=f"One of: {', '.join(get_args(Outcome))}.")] = None,
+    verdict: Annotated[str | None, typer.Option(help=f"One of: {', '.join(get_args(LoggedAs))}.")] = None,
     since: Annotated[str | None, typer.Option(help=_WHEN)] = None,
     until: Annotated[str | None, typer.Option(help=_WHEN)] = None,
     limit: Annotated[int, typer.Option("--limit", "-n", min=0, help="The newest N; 0 for all.")] = 100,
@@ -34,8 +34,8 @@ def command(
     root: RootOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    if verdict and verdict.lower() not in get_args(Outcome):
-        raise HdrError(f"--verdict {verdict}: not one of {', '.join(get_args(Outcome))}.")
+    if verdict and verdict.lower() not in get_args(LoggedAs):
+        raise HdrError(f"--verdict {verdict}: not one of {', '.join(get_args(LoggedAs))}.")
     start, end = _moment("--since", since, 0.0), _moment("--until", until, float("inf"))
     top = project_root(root)
 

@@ -16,7 +16,7 @@ from hdrd.guard.duties import owed_now
 from hdrd.guard.findings import findings_of
 from hdrd.guard.work_tree import WorkTree
 from hdrd.harnesses import HARNESSES
-from hdrd.store.audit import LogEntry, Outcome
+from hdrd.store.audit import LogEntry, LoggedAs
 from hdrd.trust.overview import Assessment, assess_all
 from hdrd.workspace.sparse import missing_rules
 
@@ -80,7 +80,7 @@ def hooked(harnesses: dict[str, dict[str, Any]]) -> list[str]:
     return [name for name, facts in harnesses.items() if facts["registered"] and not facts["disabled_by"]]
 
 
-def _recent(entries: list[LogEntry], *verdicts: Outcome) -> list[LogEntryJson]:
+def _recent(entries: list[LogEntry], *verdicts: LoggedAs) -> list[LogEntryJson]:
     return list(map(LogEntryJson.of, [entry for entry in entries if entry.verdict in verdicts][-_RECENT:]))
 
 

@@ -21,7 +21,7 @@ from hdrd.effects.model import (
     Read,
     Request,
 )
-from hdrd.effects.shell.commands.git_state import WorkTree
+from hdrd.effects.shell.commands.git_state import GitCheckout
 from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.regexes import Unsupported
 from hdrd.effects.shell.script import run_script
@@ -244,7 +244,7 @@ def _of_git(command: Command, files: SimulatedFiles) -> list[str]:
     found = _paths(words, cwd, files, (Kind.FILE, Kind.FOLDER))
     for path in [each[1] for word in words if (each := _GIT_OBJECT.fullmatch(word))] if cwd else ():
         with contextlib.suppress(OSError, Unsupported):
-            top = cwd if path.startswith(("./", "../")) else WorkTree(files, cwd or "/").root
+            top = cwd if path.startswith(("./", "../")) else GitCheckout(files, cwd or "/").root
             found += [real for real in real_paths([path], top, files) if files.kind(real) is not Kind.FOLDER]
     return found
 

@@ -13,8 +13,8 @@ from hdrd.files.view import (
     Kind,
     Link,
     Overlay,
+    Overwritten,
     Removed,
-    Rewritten,
     Touched,
     UnknownContent,
     View,
@@ -119,7 +119,7 @@ class SimulatedFiles(Overlay):
     def put(self, path: str, change: Change) -> None:
         if len(self.changes) > MAX_CHANGES:
             raise OutOfBounds
-        if not isinstance(change, Written | Rewritten) or self.kind(path) is Kind.LINK:
+        if not isinstance(change, Written | Overwritten) or self.kind(path) is Kind.LINK:
             self._forget_below(path, change)
         self.changes[path] = change
         self.changed_at[path] = self.clock
@@ -152,7 +152,7 @@ class SimulatedFiles(Overlay):
 
     def content(self, path: str) -> Data:
         change = self.change_at(path)
-        if isinstance(change, Rewritten):
+        if isinstance(change, Overwritten):
             return self._unknown.get(path, UNKNOWN)
         name = name_of(path)
         self.charge(sum(len(text) // 8 + 64 for text in self.handed_over))
@@ -188,7 +188,7 @@ class SimulatedFiles(Overlay):
             change = Touched()
         else:
             self._unknown[path] = data
-            change = Rewritten()
+            change = Overwritten()
         self.put(path, change)
         if twin := self.hard_links.get(path):
             self.put(twin, change)

@@ -112,7 +112,7 @@ class Written(Struct, frozen=True):
     content: bytes
 
 
-class Rewritten(Struct, frozen=True):
+class Overwritten(Struct, frozen=True):
     """A file whose new bytes are unknown, but as good as sure to differ from the old ones."""
 
 
@@ -120,8 +120,14 @@ class Touched(Struct, frozen=True):
     """A path that may or may not change, with everything below it. Never a reason to deny."""
 
 
-Change = Removed | Folder | Link | Written | Rewritten | Touched
-_KIND_AFTER = {Removed: None, Folder: Kind.FOLDER, Link: Kind.LINK, Written: Kind.FILE, Rewritten: Kind.FILE}
+Change = Removed | Folder | Link | Written | Overwritten | Touched
+_KIND_AFTER = {
+    Removed: None,
+    Folder: Kind.FOLDER,
+    Link: Kind.LINK,
+    Written: Kind.FILE,
+    Overwritten: Kind.FILE,
+}
 
 
 class Overlay:
@@ -162,7 +168,7 @@ class Overlay:
                 return self.base.read(path)
             case Written(content):
                 return content
-            case Rewritten() | Touched():
+            case Overwritten() | Touched():
                 raise UnknownContent(path)
             case Removed():
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)

@@ -14,7 +14,7 @@ from hdrd.guard.settling import settle
 from hdrd.guard.shared_blame import SharedBlame
 from hdrd.guard.work_tree import WorkTree
 from hdrd.places import Places
-from hdrd.store.audit import LogEntry, Outcome
+from hdrd.store.audit import LogEntry, LoggedAs
 from hdrd.store.database import SetAside, StoreError
 from hdrd.store.folders import is_known, known_roots
 from hdrd.store.ledger import Busy
@@ -125,7 +125,7 @@ def _may_check(root: str, paths: Iterable[str]) -> bool:
     return True
 
 
-def log_command(tree: WorkTree, outcome: Outcome, paths: list[str]) -> None:
+def log_command(tree: WorkTree, outcome: LoggedAs, paths: list[str]) -> None:
     chosen = set(paths)
     decisions = sorted({breach.rule for breach in tree.states.open_breaches() if breach.path in chosen})
     if paths:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hdrd.blame.breach import Breach
-from hdrd.blame.debts import Debt, Run
+from hdrd.blame.debts import Debt, DutyRun
 from hdrd.checks.duty import DutyCheck, Occasion
 from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.files import name_of
@@ -70,7 +70,7 @@ class CallDuties:
                 if owed and is_due and (text := self._unmet(owed, rule_id, check, moment)):
                     yield Breach(rule_id, "", text)
 
-    def runs(self) -> tuple[Run, ...]:
+    def runs(self) -> tuple[DutyRun, ...]:
         found = []
         for rule_id, commands in self._doing.items():
             must_pass = self._duties.checks[rule_id].settled_by.must_pass
@@ -78,7 +78,7 @@ class CallDuties:
             if last := max(sure, key=lambda each: each.ended, default=None):
                 after = None if self._may_edit_after(last) else self._changed(rule_id, after=last)
                 counts = last.always_runs and not must_pass
-                found.append(Run(rule_id, "always" if counts else "on success", after))
+                found.append(DutyRun(rule_id, "always" if counts else "on success", after))
         return tuple(found)
 
     def _commits_and_pushes(self) -> Iterator[_Moment]:

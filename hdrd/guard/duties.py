@@ -11,7 +11,7 @@ from hdrd.events import Event
 from hdrd.guard.call_duties import duties_of
 from hdrd.guard.journal import credit
 from hdrd.guard.owed import HERE, Owed
-from hdrd.guard.work_tree import Edit, WorkTree
+from hdrd.guard.work_tree import SuspectedChange, WorkTree
 
 
 def after_call(tree: WorkTree, call: Call, ended: float, *, failed: bool | None) -> list[Breach]:
@@ -63,7 +63,7 @@ def at_stop(tree: WorkTree, event: Event, *, may_refuse: bool) -> tuple[list[Bre
             old.append(Breach(rule_id, "", text))
     # The reply to a Stop that passes does not reach the agent, so it is warned at its next event.
     if warnings := [breach for breach in new if tree.book.level_of(breach) == "warn"]:
-        tree.edits.append(Edit("", Suspicion("call", (event.session,), frozenset()), warnings))
+        tree.edits.append(SuspectedChange("", Suspicion("call", (event.session,), frozenset()), warnings))
     return new, old
 
 

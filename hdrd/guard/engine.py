@@ -24,7 +24,7 @@ from hdrd.guard.settling import finish_sweep, read_ahead
 from hdrd.guard.turn import AFTER, Turn
 from hdrd.guard.wording import word
 from hdrd.store import visits
-from hdrd.store.audit import LogEntry, Outcome
+from hdrd.store.audit import LogEntry, LoggedAs
 from hdrd.workspace.git_process import GitError
 from hdrd.workspace.sparse import missing_rules
 
@@ -34,7 +34,7 @@ _FOR_PEOPLE = PatternSet(
         *(f"hdr {name}" for name in ("pack add", "pack update", "pack remove", "add --user")),
     ]
 )
-_OBJECTING: dict[Moment, Outcome] = {
+_OBJECTING: dict[Moment, LoggedAs] = {
     Moment.BEFORE_TOOL: "deny",
     Moment.STOP: "block",
     Moment.CONFIG_CHANGE: "block",
@@ -201,7 +201,7 @@ def _add(verdict: Verdict, part: Verdict) -> None:
 
 def _log_entry(event: Event, judgement: Judgement, own: Verdict, is_objected_to: bool) -> LogEntry:
     warned = [charge.breach.rule for charge in judgement.charges if charge.level == "warn"]
-    outcome: Outcome = "notice" if own.notices else "pass"
+    outcome: LoggedAs = "notice" if own.notices else "pass"
     if own.decisions:
         outcome = "ask" if own.questions else "warn" if set(own.decisions) <= set(warned) else "report"
     if is_objected_to:

@@ -30,7 +30,7 @@ class Charge(NamedTuple):
     level: Level
 
 
-class Note(NamedTuple):
+class Remark(NamedTuple):
     """Something to say that is not one rule's breach."""
 
     response: Response
@@ -42,7 +42,7 @@ class Note(NamedTuple):
 
 class Judgement(Struct):
     charges: list[Charge] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    notes: list[Remark] = field(default_factory=list)
 
     def refuses(self, event: Event) -> bool:
         responses = [response_to(charge.level, charge.cause, event) for charge in self.charges]

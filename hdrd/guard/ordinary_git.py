@@ -9,7 +9,7 @@ from hdrd.blame.observations import Breaking
 from hdrd.guard.innocent_versions import InnocentVersions
 from hdrd.guard.judge import breaches_between
 from hdrd.guard.rulebook import traits
-from hdrd.guard.work_tree import Edit, WorkTree
+from hdrd.guard.work_tree import SuspectedChange, WorkTree
 from hdrd.store.taints import Taint
 from hdrd.workspace.provenance import Provenance
 from hdrd.workspace.sparse import was_ever_sparse
@@ -96,7 +96,7 @@ def judge_commits_aside(tree: WorkTree, history: Provenance, since: float, suspi
                 versions.add_taint(path, Taint(move.new, good, texts_of(breaches)))
                 where = f" in commit {move.new[:7]}, on a branch that is not checked out"
                 found = [breach._replace(text=breach.text + where) for breach in breaches]
-                tree.edits.append(Edit(path, suspicion, found))
+                tree.edits.append(SuspectedChange(path, suspicion, found))
 
 
 def still_committed(tree: WorkTree, history: Provenance, unchanged: Collection[str]) -> set[str]:

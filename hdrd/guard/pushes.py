@@ -14,7 +14,7 @@ from hdrd.effects.model import UNKNOWN_WORD, Effects
 from hdrd.files.view import DISK
 from hdrd.guard import messages
 from hdrd.guard.branch_tips import BranchTips, Held, Tip
-from hdrd.guard.judgement import Note, Response
+from hdrd.guard.judgement import Remark, Response
 from hdrd.guard.moved_code import hold_copies
 from hdrd.guard.work_tree import WorkTree
 from hdrd.text import one_line
@@ -33,7 +33,7 @@ _ASK = (
 
 def refused_pushes(
     tree: WorkTree, effects: Effects, records_behind: Callable[[str], Sequence[str]] = lambda _: ()
-) -> list[Note]:
+) -> list[Remark]:
     """One refusal for each decision that the call's pushes would publish a breach of."""
     if not any(name_of(command[0]) == "git" and "push" in command for command in effects.commands):
         return []
@@ -42,7 +42,7 @@ def refused_pushes(
         found = dict(_pushed_violations(tree, effects))
         return list(_refusals(tree, found, records_behind))[: messages.MAX_RULES_NAMED]
     except GitError as error:
-        return [Note(Response.REFUSE, messages.denied_without_git(str(error)))]
+        return [Remark(Response.REFUSE, messages.denied_without_git(str(error)))]
 
 
 def _pushed_violations(tree: WorkTree, effects: Effects) -> Iterator[tuple[str, tuple[str, Held]]]:
@@ -103,7 +103,7 @@ def _is_published(tree: WorkTree, path: str, held: Held, remote: str, branch: st
 
 def _refusals(
     tree: WorkTree, found: dict[str, tuple[str, Held]], records_behind: Callable[[str], Sequence[str]]
-) -> Iterator[Note]:
+) -> Iterator[Remark]:
     for in_doubt in (False, True):
         alike = {path: held for path, (_, held) in found.items() if held.in_doubt == in_doubt}
         grouped = by_rule(each for path, held in alike.items() for each in breaches_at(path, held.breaches))
@@ -119,7 +119,7 @@ def _refusals(
                     _ASK if in_doubt else _REPAIR,
                 )
                 names = tuple(tree.name(breach.path) for breach in breaches)
-                yield Note(Response.REFUSE, "\n".join(lines), (rule_id,), names)
+                yield Remark(Response.REFUSE, "\n".join(lines), (rule_id,), names)
 
 
 def _rule_in(tree: WorkTree, commit: str, rule_id: str) -> Rule | None:

@@ -50,7 +50,7 @@ class Finding(Struct):
         return msgspec.structs.replace(self, status="PASS", message=message, repair="")
 
 
-class Run(Struct):
+class SavedRun(Struct):
     run_id: str
     time: str
     head: str | None
@@ -82,9 +82,9 @@ def _runs_path(root: str, in_state: bool = False) -> str:
     return f"{root}/.hdr/runs" if has_hdr(root) and not in_state else f"{tree_folder(root)}/runs"
 
 
-def save_run(root: str, findings: list[Finding]) -> Run:
+def save_run(root: str, findings: list[Finding]) -> SavedRun:
     now = datetime.datetime.now(datetime.UTC)
-    run = Run(f"{now:%Y%m%dT%H%M%S.%f}Z", now.isoformat(timespec="seconds"), commit_id(root), findings)
+    run = SavedRun(f"{now:%Y%m%dT%H%M%S.%f}Z", now.isoformat(timespec="seconds"), commit_id(root), findings)
     folder = runs_folder(root)
     atomic.write(f"{folder}/{run.run_id}.json", encode(run))
     for old in run_ids(root)[:-MAX_RUNS]:
@@ -99,7 +99,7 @@ def run_ids(root: str) -> list[str]:
     )
 
 
-def load_run(root: str, run_id: str) -> Run:
+def load_run(root: str, run_id: str) -> SavedRun:
     known, folder = run_ids(root), _runs_path(root)
     shown = relative_to(folder, root)
     matches = known[-1:] if run_id == "latest" else [found for found in known if found.startswith(run_id)]
@@ -109,7 +109,7 @@ def load_run(root: str, run_id: str) -> Run:
         )
         raise HdrError(f"{shown}: {'several runs begin with' if matches else 'no run'} {run_id}.\n{hint}")
     try:
-        run: Run = decode(DISK.read(f"{folder}/{matches[0]}.json"), Run)
+        run: SavedRun = decode(DISK.read(f"{folder}/{matches[0]}.json"), SavedRun)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise HdrError(f"{shown}/{matches[0]}.json: not a saved run: {error}") from None
     return run

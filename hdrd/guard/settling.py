@@ -22,7 +22,7 @@ from hdrd.guard.moved_code import note_moves
 from hdrd.guard.persons_changes import PersonsChanges
 from hdrd.guard.rule_changes import follow_rules, reopen_tainted
 from hdrd.guard.rulebook import COMMIT_TREE, SQUASH, STASH
-from hdrd.guard.work_tree import Edit, WorkTree
+from hdrd.guard.work_tree import SuspectedChange, WorkTree
 from hdrd.workspace.provenance import Provenance
 
 # A round can change the rules, which can bring up more paths to judge. Ordinary days need up to four.
@@ -241,7 +241,7 @@ class _Round:
     ) -> None:
         held = self.states.violations.get(path)
         if suspicion and not (held and held.state == self.tree.tracker.state(path)):
-            self.tree.edits.append(Edit(path, suspicion, self.warnings[path]))
+            self.tree.edits.append(SuspectedChange(path, suspicion, self.warnings[path]))
         if not breaches:
             return self._accept(path, suspicion)
         rewrites = texts_of(self.persons.rewrites_among(path, breaches))

@@ -22,7 +22,7 @@ from hdrd.guard.foresight import MAX_CALL_PATHS, Foresight
 from hdrd.guard.formatters import formatter_advice
 from hdrd.guard.job_watcher import end_finished_jobs
 from hdrd.guard.judge import awaits_resolution
-from hdrd.guard.judgement import Cause, Charge, Judgement, Note, Response
+from hdrd.guard.judgement import Cause, Charge, Judgement, Remark, Response
 from hdrd.guard.late_changes import records_changes
 from hdrd.guard.moved_code import hold_copies
 from hdrd.guard.path_states import breaches_in
@@ -126,15 +126,15 @@ class Turn:
         self.judgement.notes += refused_pushes(self.tree, self._foresight.effects, self.advice.records_behind)
         self._tell(self._untold())
 
-    def _lockdown(self) -> Note | None:
+    def _lockdown(self) -> Remark | None:
         """While hdr cannot judge changes, only reading and the ways out may run."""
         problems = self.tree.problems()
         if not (problems or self._git_trouble) or lockdown.is_way_out(self.tree, self._foresight.effects):
             return None
         if not problems:
-            return Note(Response.REFUSE, messages.denied_without_git(self._git_trouble))
+            return Remark(Response.REFUSE, messages.denied_without_git(self._git_trouble))
         sources = tuple(problem.source for problem in problems)
-        return Note(Response.REFUSE, messages.lockdown(problems), (LOG_INTEGRITY.id,), sources)
+        return Remark(Response.REFUSE, messages.lockdown(problems), (LOG_INTEGRITY.id,), sources)
 
     def _after_call(self) -> None:
         event, call = self.event, self._ending_call()
@@ -199,7 +199,7 @@ class Turn:
         if unhooking:
             rules = tuple(dict.fromkeys(breach.rule for breach in unhooking))
             self.judgement.notes.append(
-                Note(Response.REFUSE, messages.left_open(tree.book, unhooking), rules)
+                Remark(Response.REFUSE, messages.left_open(tree.book, unhooking), rules)
             )
         elif any(self._holds_hooks(path) and awaits_resolution(tree, path) for path in tree.states.conflicts):
             self._note(Response.REFUSE, [messages.SETTINGS_IN_CONFLICT])
@@ -241,7 +241,7 @@ class Turn:
         )
 
     def _note(self, response: Response, texts: Iterable[str]) -> None:
-        self.judgement.notes += (Note(response, text) for text in texts)
+        self.judgement.notes += (Remark(response, text) for text in texts)
 
     def _advise(self, paths: list[str]) -> None:
         names = [self.tree.name(path) for path in paths[:MAX_CALL_PATHS] if is_within(path, self.tree.root)]

@@ -44,7 +44,7 @@ from hdrd.workspace.tracker import FOLDER, Seen, Tracker
 _MAX_PLACES = 4
 
 
-class Edit(NamedTuple):
+class SuspectedChange(NamedTuple):
     """A change that an agent made, or may have."""
 
     path: str
@@ -68,7 +68,7 @@ class WorkTree:
         self.book = Rulebook(assemble(()), self.files())
         self.pending: set[str] = set()
         """Paths to judge again although the disk has not changed."""
-        self.edits: list[Edit] = []
+        self.edits: list[SuspectedChange] = []
         """Those that settling found. The turn takes them."""
         self.unsaid: list[str] = []
         """What the person is to be told with the next reply."""

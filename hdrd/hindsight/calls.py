@@ -13,7 +13,7 @@ from hdrd.checks.base import FileCheck, Files, ToolUse
 from hdrd.effects.files import encode
 from hdrd.effects.model import Effects, Read, Shell
 from hdrd.effects.predict import predict, predict_roughly
-from hdrd.files.view import Kind, Overlay, Removed, Rewritten, Touched, Written, relative_to
+from hdrd.files.view import Kind, Overlay, Overwritten, Removed, Touched, Written, relative_to
 from hdrd.harnesses.transcripts import PastCall
 from hdrd.hindsight.findings import Verdicts
 from hdrd.hindsight.fragments import Fragment, edited_by
@@ -84,7 +84,7 @@ class Session:
         for path, change in replay.effects.changes.items():
             if isinstance(change, Removed):
                 seen.pop(path, None)
-            elif isinstance(change, Written | Rewritten):
+            elif isinstance(change, Written | Overwritten):
                 seen.setdefault(path, path in replay.made)
         while len(seen) > _MAX_SEEN:
             del seen[next(iter(seen))]

@@ -8,7 +8,9 @@ from msgspec import Struct
 from hdrd.store.database import Database, Statement
 from hdrd.store.table import UNDECODABLE, decode, encode
 
-Outcome = Literal["pass", "deny", "report", "block", "notice", "restore", "confirm", "ask", "warn", "approve"]
+LoggedAs = Literal[
+    "pass", "deny", "report", "block", "notice", "restore", "confirm", "ask", "warn", "approve"
+]
 SCHEMA = (
     "CREATE TABLE IF NOT EXISTS log"
     " (id INTEGER PRIMARY KEY, time REAL NOT NULL, verdict TEXT NOT NULL, entry BLOB NOT NULL)"
@@ -21,7 +23,7 @@ _RETENTION = (("=", 7, 20_000), ("!=", 400, 100_000))
 
 class LogEntry(Struct, frozen=True):
     time: float
-    verdict: Outcome
+    verdict: LoggedAs
     event: str
     harness: str = ""
     session: str = ""

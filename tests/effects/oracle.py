@@ -15,8 +15,8 @@ from hdrd.files.view import (
     Kind,
     Link,
     Overlay,
+    Overwritten,
     Removed,
-    Rewritten,
     Touched,
     UnknownContent,
     Written,
@@ -76,7 +76,7 @@ def breaks_a_rule(view, root, before):
             return test(view.read(resolve(view, path)))
         except UnknownContent:
             return not (
-                path.startswith(frozen) and isinstance(view.change_at(resolve(view, path)), Rewritten)
+                path.startswith(frozen) and isinstance(view.change_at(resolve(view, path)), Overwritten)
             )
         except (OSError, ValueError, LookupError, TypeError):
             return False
@@ -138,6 +138,6 @@ def _agrees(change, before, after, opaque):
             return True
         case Removed():
             return after is None or (opaque and before is None)
-        case Rewritten():
+        case Overwritten():
             return isinstance(after, Written)
     return change == after

@@ -4,7 +4,7 @@ import pytest
 
 from hdrd.effects.model import Edit, NotebookEdit, Opaque, Read, Replacement, Write
 from hdrd.effects.predict import predict
-from hdrd.files.view import DISK, Folder, Rewritten, Written
+from hdrd.files.view import DISK, Folder, Overwritten, Written
 
 
 def changes(repo, action):
@@ -56,9 +56,9 @@ def test_edit(repo, before, replacements, after):
 
 def test_an_edit_that_does_not_fit_still_rewrites_an_existing_file(repo):
     repo.write("f", "text")
-    assert changes(repo, Edit("f", (Replacement("absent", "x"),))) == {"f": Rewritten()}
+    assert changes(repo, Edit("f", (Replacement("absent", "x"),))) == {"f": Overwritten()}
     assert changes(repo, Edit("missing", (Replacement("absent", "x"),))) == {}
-    assert changes(repo, NotebookEdit("f", "x")) == {"f": Rewritten()}
+    assert changes(repo, NotebookEdit("f", "x")) == {"f": Overwritten()}
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 
 from hdrd.effects.model import Patch, Shell
 from hdrd.effects.predict import predict
-from hdrd.files.view import DISK, Folder, Removed, Rewritten, Written
+from hdrd.files.view import DISK, Folder, Overwritten, Removed, Written
 
 UPDATES = [
     ("a\nb\nc\n", "@@\n a\n-b\n+B\n c", "a\nB\nc\n"),
@@ -81,7 +81,7 @@ def test_add_move_and_delete(repo):
 @pytest.mark.parametrize("chunks", ["@@\n-absent\n+x", "@@ absent\n-a\n+x", "not a diff"])
 def test_an_update_that_does_not_fit_still_rewrites_its_file(repo, chunks):
     repo.write("f", "a\n")
-    assert changes(repo, Patch(envelope(f"*** Update File: f\n{chunks}"))) == {"f": Rewritten()}
+    assert changes(repo, Patch(envelope(f"*** Update File: f\n{chunks}"))) == {"f": Overwritten()}
 
 
 def test_text_that_names_no_file_is_opaque(repo):

@@ -6,7 +6,7 @@ import pytest
 
 from hdrd.effects.model import Shell
 from hdrd.effects.predict import predict
-from hdrd.files.view import DISK, Removed, Rewritten, Touched, Written
+from hdrd.files.view import DISK, Overwritten, Removed, Touched, Written
 
 READ_ONLY = [
     "ls -la && cat README.md | head -5",
@@ -82,13 +82,13 @@ def test_reads_and_folders(effects_of, project):
     ("command", "expected"),
     [
         ("rm -r migrations", {"migrations": Removed()}),
-        ("tool > LICENSE", {"LICENSE": Rewritten()}),
+        ("tool > LICENSE", {"LICENSE": Overwritten()}),
         ("format LICENSE > t && mv t LICENSE", {"LICENSE": Touched()}),
         ('[ "$CI" ] && rm LICENSE', {"LICENSE": Touched()}),
         ("tool || rm LICENSE", {"LICENSE": Touched()}),
         ("sudo -u root tee LICENSE <<< x", {"LICENSE": Written(b"x\n")}),
         ("sort -r todo.txt | sponge todo.txt", {"todo.txt": Written(b"pear\nint\napple\n")}),
-        ("curl -fsSLo LICENSE https://example.com/x", {"LICENSE": Rewritten()}),
+        ("curl -fsSLo LICENSE https://example.com/x", {"LICENSE": Overwritten()}),
         ("npx rimraf migrations", {"migrations": Removed()}),
         ("rsync -an --delete out/ migrations", {}),
         ("rsync -a migrations host:backup", {}),

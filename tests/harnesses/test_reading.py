@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from hdrd.files.view import DISK, Overlay, Removed, Rewritten, UnknownContent
+from hdrd.files.view import DISK, Overlay, Overwritten, Removed, UnknownContent
 from hdrd.harnesses import EVENTS, HARNESSES
 from hdrd.places import Places
 
@@ -180,4 +180,4 @@ def test_it_reads_the_view_through_symlinks(repo):
     assert read(repo).events >= set(EVENTS)
     assert read(repo, view=Overlay(DISK, {real: Removed()})).events == set()
     with pytest.raises(UnknownContent):
-        read(repo, view=Overlay(DISK, {real: Rewritten()}))
+        read(repo, view=Overlay(DISK, {real: Overwritten()}))

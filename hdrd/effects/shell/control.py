@@ -8,14 +8,14 @@ from hdrd.effects.shell.flow import Branch, Jump
 from hdrd.effects.shell.process import Process, known
 from hdrd.effects.shell.proof import Fork
 from hdrd.effects.shell.regexes import Unsupported, wildcard
-from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status
+from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, ExitStatus
 from hdrd.effects.shell.syntax import Case, Chain, For, Garbled, If, Negated, Node, Sequence, While, Word
 
 MAX_ITERATIONS = 1_000
 _MAX_UNCERTAIN_PASSES = 3
 
 
-def tested(shell: Process, node: Node) -> Status:
+def tested(shell: Process, node: Node) -> ExitStatus:
     outer, shell.testing = shell.testing, True
     try:
         return shell.run(node)
@@ -23,7 +23,7 @@ def tested(shell: Process, node: Node) -> Status:
         shell.testing = outer
 
 
-def _branch(shell: Process, condition: Status, then: Branch, otherwise: Branch) -> Status:
+def _branch(shell: Process, condition: ExitStatus, then: Branch, otherwise: Branch) -> ExitStatus:
     if condition is UNKNOWABLE:
         return shell.one_of(then, otherwise)
     taken, skipped = (then, otherwise) if condition > 0 else (otherwise, then)
@@ -34,7 +34,7 @@ def _branch(shell: Process, condition: Status, then: Branch, otherwise: Branch) 
     return taken()
 
 
-def run_sequence(shell: Process, node: Sequence) -> Status:
+def run_sequence(shell: Process, node: Sequence) -> ExitStatus:
     status = OK
     steps = iter(node.steps)
     try:
@@ -47,11 +47,11 @@ def run_sequence(shell: Process, node: Sequence) -> Status:
     return status
 
 
-def run_chain(shell: Process, node: Chain) -> Status:
+def run_chain(shell: Process, node: Chain) -> ExitStatus:
     return _continue_chain(shell, tested(shell, node.first), node.rest)
 
 
-def _continue_chain(shell: Process, status: Status, rest: list[tuple[str, Node]]) -> Status:
+def _continue_chain(shell: Process, status: ExitStatus, rest: list[tuple[str, Node]]) -> ExitStatus:
     for at, (operator, step) in enumerate(rest, 1):
         run = partial(shell.run, step) if at == len(rest) else partial(tested, shell, step)
         run = partial(shell.proof.only_after, operator == "&&", run)
@@ -74,23 +74,23 @@ def _continue_chain(shell: Process, status: Status, rest: list[tuple[str, Node]]
     return status
 
 
-def _resume_chain(shell: Process, status: Status, rest: list[tuple[str, Node]]) -> Status:
+def _resume_chain(shell: Process, status: ExitStatus, rest: list[tuple[str, Node]]) -> ExitStatus:
     shell.proof.assume(status is OK)
     return _continue_chain(shell, status, rest)
 
 
-def _skip_chain(shell: Process, status: Status, rest: list[tuple[str, Node]]) -> Status:
+def _skip_chain(shell: Process, status: ExitStatus, rest: list[tuple[str, Node]]) -> ExitStatus:
     resumes = next((at for at, (operator, _) in enumerate(rest) if operator != rest[0][0]), len(rest))
     return _resume_chain(shell, status, rest[resumes:])
 
 
-def run_negated(shell: Process, node: Negated) -> Status:
+def run_negated(shell: Process, node: Negated) -> ExitStatus:
     status = tested(shell, node.body)
     shell.proof.facts = shell.proof.if_failed, shell.proof.if_ok
     return status.negated()
 
 
-def run_if(shell: Process, node: If) -> Status:
+def run_if(shell: Process, node: If) -> ExitStatus:
     condition = tested(shell, node.condition)
     with Fork(shell.proof) as fork:
         then = partial(fork.run, partial(shell.run, node.then), True)
@@ -98,7 +98,7 @@ def run_if(shell: Process, node: If) -> Status:
         return _branch(shell, condition, then, otherwise)
 
 
-def run_case(shell: Process, node: Case) -> Status:
+def run_case(shell: Process, node: Case) -> ExitStatus:
     subject = expand_text(shell, node.subject)
     possible: list[Branch] = []
     settled = False
@@ -114,7 +114,7 @@ def run_case(shell: Process, node: Case) -> Status:
     return possible[0]() if len(possible) == 1 else shell.one_of(*possible)
 
 
-def _matches(shell: Process, subject: str, word: Word) -> Status:
+def _matches(shell: Process, subject: str, word: Word) -> ExitStatus:
     pattern = expand_pattern(shell, word)
     if pattern != "*" and not known(subject, pattern):
         return UNKNOWABLE
@@ -124,12 +124,12 @@ def _matches(shell: Process, subject: str, word: Word) -> Status:
         return UNKNOWABLE
 
 
-def run_for(shell: Process, node: For) -> Status:
-    def iteration(value: str) -> Status:
+def run_for(shell: Process, node: For) -> ExitStatus:
+    def iteration(value: str) -> ExitStatus:
         shell.scope.variables[node.name] = value
         return shell.landing(("continue",), partial(shell.run, node.body))
 
-    def loop() -> Status:
+    def loop() -> ExitStatus:
         status = OK
         for value in values[:MAX_ITERATIONS]:
             status = iteration(value) if value != UNKNOWN_WORD else _repeat(shell, any_iteration)
@@ -142,19 +142,19 @@ def run_for(shell: Process, node: For) -> Status:
     return shell.landing(("break",), loop)
 
 
-def run_while(shell: Process, node: While) -> Status:
-    def body() -> Status:
+def run_while(shell: Process, node: While) -> ExitStatus:
+    def body() -> ExitStatus:
         status = shell.landing(("continue",), partial(shell.run, node.body))
         if node.step:
             tested(shell, node.step)
         return status
 
-    def another_round() -> Status:
+    def another_round() -> ExitStatus:
         status = body()
         tested(shell, node.condition)
         return status
 
-    def loop() -> Status:
+    def loop() -> ExitStatus:
         for count in range(MAX_ITERATIONS):
             before, escapes = shell.progress(), len(shell.escapes)
             condition = tested(shell, node.condition)
@@ -175,7 +175,7 @@ def run_while(shell: Process, node: While) -> Status:
         shell.proof.facts = certain, certain
 
 
-def _repeat(shell: Process, body: Branch) -> Status:
+def _repeat(shell: Process, body: Branch) -> ExitStatus:
     """Any number of times: until another pass makes nothing more unknown."""
     for _ in range(_MAX_UNCERTAIN_PASSES):
         before = shell.scope.copy()
@@ -185,7 +185,7 @@ def _repeat(shell: Process, body: Branch) -> Status:
     return shell.lose_track()
 
 
-def run_garbled(shell: Process, node: Garbled) -> Status:
+def run_garbled(shell: Process, node: Garbled) -> ExitStatus:
     shell.lose_track()
     shell.proof.ends(UNKNOWABLE)
     for command in node.commands:

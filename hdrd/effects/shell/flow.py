@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from hdrd.effects.files import OutOfBounds, SimulatedFiles
 from hdrd.effects.model import UNKNOWN_WORD, Effects
 from hdrd.effects.shell.proof import Fork, Proof
-from hdrd.effects.shell.status import OK, Status, either
+from hdrd.effects.shell.status import OK, ExitStatus, either
 from hdrd.effects.shell.syntax import Node
 from hdrd.files.view import Change, Touched
 
 MAX_STEPS = 10_000
 Value = str | list[str] | None
 """None is a variable known to be unset. One that is not listed comes from the environment: unknown."""
-Branch = Callable[[], Status]
+Branch = Callable[[], ExitStatus]
 
 
 class ShellState(Struct):
@@ -39,7 +39,7 @@ class ShellState(Struct):
 class Jump(Exception):
     """`exit`, `return`, `break` or `continue`."""
 
-    def __init__(self, kind: str, status: Status = OK, levels: int = 1) -> None:
+    def __init__(self, kind: str, status: ExitStatus = OK, levels: int = 1) -> None:
         self.kind = kind
         self.status = status
         self.levels = levels
@@ -48,7 +48,7 @@ class Jump(Exception):
 class _World(Struct):
     scope: ShellState
     changes: dict[str, Change]
-    status: Status
+    status: ExitStatus
 
 
 class Flow:
@@ -73,7 +73,7 @@ class Flow:
         if self.steps_left < 0:
             raise OutOfBounds
 
-    def one_of(self, *branches: Branch) -> Status:
+    def one_of(self, *branches: Branch) -> ExitStatus:
         """Exactly one branch runs, but which is unknown: what they disagree on becomes Touched."""
         start = self._world(OK)
         worlds = []
@@ -95,7 +95,7 @@ class Flow:
         self.escapes += jumps
         return self._join(worlds)
 
-    def maybe(self, branch: Branch) -> Status:
+    def maybe(self, branch: Branch) -> ExitStatus:
         return self.one_of(branch, lambda: OK)
 
     def aside(self, branch: Branch, *, proves: bool = False) -> list[str]:
@@ -130,7 +130,7 @@ class Flow:
         """Equal before and after a loop's round if the next one would do the same again."""
         return self.scope.copy(), len(self.files.changes), self.lines_read
 
-    def landing(self, kinds: tuple[str, ...], body: Branch) -> Status:
+    def landing(self, kinds: tuple[str, ...], body: Branch) -> ExitStatus:
         """Run `body` as the place where jumps of these kinds end."""
         mark, jumps = len(self.escapes), len(self.proof.jumps)
         passing = None
@@ -165,7 +165,7 @@ class Flow:
         jump.levels -= "break" in kinds
         return False
 
-    def _world(self, status: Status) -> _World:
+    def _world(self, status: ExitStatus) -> _World:
         self.step((len(self.files.changes) + len(self.scope.variables)) // 50)
         return _World(self.scope.copy(), self.files.changes.copy(), status)
 
@@ -173,7 +173,7 @@ class Flow:
         self.scope = world.scope.copy()
         self.files.reset(world.changes.copy())
 
-    def _join(self, worlds: list[_World]) -> Status:
+    def _join(self, worlds: list[_World]) -> ExitStatus:
         scope, changes = worlds[0].scope.copy(), worlds[0].changes.copy()
         for other in worlds[1:]:
             for path in changes.keys() | other.changes.keys():

@@ -17,7 +17,7 @@ from hdrd.effects.shell.parser import parse
 from hdrd.effects.shell.process import Process, UnknownPath
 from hdrd.effects.shell.redirection import run_redirected
 from hdrd.effects.shell.regexes import Unsupported
-from hdrd.effects.shell.status import FAILED, OK, UNKNOWABLE, Status, status_of
+from hdrd.effects.shell.status import FAILED, OK, UNKNOWABLE, ExitStatus, status_of
 from hdrd.effects.shell.streams import Capture, Source, Stream
 
 MAX_DEPTH = 60
@@ -47,7 +47,7 @@ class Interpreter(Process):
         self._shadowed: list[dict[str, Value]] = []
         """For each running function, what its local variables hide."""
 
-    def run_text(self, script: str) -> Status:
+    def run_text(self, script: str) -> ExitStatus:
         self.scripts.append(script)
         self.files.charge(len(script) * 2)
         tree, found = parse(script)
@@ -64,7 +64,7 @@ class Interpreter(Process):
         self._examined = len(self.written)
         return self._predicts
 
-    def run(self, node: syntax.Node) -> Status:
+    def run(self, node: syntax.Node) -> ExitStatus:
         self.step()
         if self._depth > MAX_DEPTH:
             raise OutOfBounds
@@ -87,7 +87,7 @@ class Interpreter(Process):
     def follows(self, program: str) -> bool:
         return self.is_thorough or program.rpartition("/")[2] in FOLLOWED
 
-    def run_program(self, words: list[str]) -> Status:
+    def run_program(self, words: list[str]) -> ExitStatus:
         if not words:
             return OK
         self.step(1 + len(words) // 50)
@@ -147,7 +147,7 @@ class Interpreter(Process):
             if isinstance(value, str) and name != "PWD" and (name, value) != ("HOME", self._home)
         }
 
-    def _end(self, command: Command, status: Status) -> None:
+    def _end(self, command: Command, status: ExitStatus) -> None:
         commands, proof = self.effects.commands, self.proof
         command.ended = self.files.clock = self.files.clock + 1
         if command.ended == command.started + 1:
@@ -169,7 +169,7 @@ class Interpreter(Process):
                 other.ended, other.is_wrapper = command.ended, command.is_wrapper
                 other.is_opaque, other.files = command.is_opaque, command.files
 
-    def _simple(self, node: syntax.Simple) -> Status:
+    def _simple(self, node: syntax.Simple) -> ExitStatus:
         if not self._in_pipeline:
             self.pipeline_reads = len(self.effects.reads)
         words = expand(self, node.words)
@@ -178,7 +178,7 @@ class Interpreter(Process):
         body = partial(self._command, node, words)
         return run_redirected(self, node.redirects, body, keep=words == ["exec"])
 
-    def _command(self, node: syntax.Simple, words: list[str]) -> Status:
+    def _command(self, node: syntax.Simple, words: list[str]) -> ExitStatus:
         if not words:
             self.last_status = OK
             self._assign(node.assignments)
@@ -217,7 +217,7 @@ class Interpreter(Process):
                     value = old + value if isinstance(old, str) else UNKNOWN_WORD
             self.scope.variables[name] = value
 
-    def _declare(self, assignments: list[syntax.Assignment], words: list[str]) -> Status:
+    def _declare(self, assignments: list[syntax.Assignment], words: list[str]) -> ExitStatus:
         command = self.start(words)
         flags = "".join(word for word in words if word.startswith("-"))
         others = [word.partition("=") for word in words[1:] if not word.startswith("-")]
@@ -237,7 +237,7 @@ class Interpreter(Process):
         self._end(command, OK)
         return OK
 
-    def _call(self, words: list[str]) -> Status:
+    def _call(self, words: list[str]) -> ExitStatus:
         if (function := self.scope.functions.get(words[0])) is None:
             return self.run_program(words)
         outer, self.scope.arguments = self.scope.arguments, words[1:]
@@ -248,11 +248,11 @@ class Interpreter(Process):
             self.scope.variables.update(self._shadowed.pop())
             self.scope.arguments = outer
 
-    def _define(self, node: syntax.Function) -> Status:
+    def _define(self, node: syntax.Function) -> ExitStatus:
         self.scope.functions = self.scope.functions | {node.name: node.body}
         return OK
 
-    def _pipeline(self, node: syntax.Pipeline) -> Status:
+    def _pipeline(self, node: syntax.Pipeline) -> ExitStatus:
         stages = node.stages
         # Working out what a stage prints means reading files, so it is done only for a stage that acts on it.
         if self.observed or self.is_thorough or self.status_matters:
@@ -283,36 +283,36 @@ class Interpreter(Process):
         self.proof.piped(ends, pipefail="pipefail" in self.scope.options)
         return min(statuses) if "pipefail" in self.scope.options else statuses[-1]
 
-    def _subshell(self, node: syntax.Subshell) -> Status:
+    def _subshell(self, node: syntax.Subshell) -> ExitStatus:
         return self.subshell(partial(self.run, node.body))
 
-    def _background(self, node: syntax.Background) -> Status:
+    def _background(self, node: syntax.Background) -> ExitStatus:
         facts = self.proof.facts
         self.subshell(partial(self.run, node.body))
         self.proof.facts = facts
         self.scope.jobs += 1
         return OK
 
-    def _redirected(self, node: syntax.Redirected) -> Status:
+    def _redirected(self, node: syntax.Redirected) -> ExitStatus:
         return run_redirected(self, node.redirects, partial(self.run, node.body))
 
-    def _calculation(self, node: syntax.Calculation) -> Status:
+    def _calculation(self, node: syntax.Calculation) -> ExitStatus:
         value = calculate(expand_text(self, node.expression), self.scope.variables)
         status = status_of(None if value is None else value != 0)
         self.proof.ends(status)
         return status
 
-    def _condition(self, node: syntax.Condition) -> Status:
+    def _condition(self, node: syntax.Condition) -> ExitStatus:
         status = run_condition(self, node)
         self.proof.ends(status)
         return status
 
 
-def _abort() -> Status:
+def _abort() -> ExitStatus:
     raise Jump("exit", FAILED)
 
 
-_RUNNERS: dict[type, Callable[[Interpreter, Any], Status]] = {
+_RUNNERS: dict[type, Callable[[Interpreter, Any], ExitStatus]] = {
     syntax.Simple: Interpreter._simple,
     syntax.Pipeline: Interpreter._pipeline,
     syntax.Subshell: Interpreter._subshell,

@@ -17,7 +17,7 @@ from hdrd.effects.shell.escapes import unescaped
 from hdrd.effects.shell.flat_scan import CHARACTERS_PER_TOKEN, FlatCommand, scan
 from hdrd.effects.shell.flow import MAX_STEPS, ShellState
 from hdrd.effects.shell.interpreter import Interpreter
-from hdrd.effects.shell.status import LIKELY, Status
+from hdrd.effects.shell.status import LIKELY, ExitStatus
 from hdrd.effects.shell.streams import Source
 from hdrd.files.view import Kind
 
@@ -61,13 +61,13 @@ class _Lister(Interpreter):
         """The texts that the call writes to files, by file name."""
         self._files_run: set[str] = set()
 
-    def run_text(self, script: str) -> Status:
+    def run_text(self, script: str) -> ExitStatus:
         if (entry := (script, self._variables())) not in self._seen:
             self._seen.add(entry)
             self._scripts.append(entry)
         return LIKELY
 
-    def run_program(self, words: list[str]) -> Status:
+    def run_program(self, words: list[str]) -> ExitStatus:
         self._spend(len(words) // 8 + sum(map(len, words)) // CHARACTERS_PER_TOKEN)
         program = tuple(words), self._input, self._variables()
         if words and program not in self._seen:

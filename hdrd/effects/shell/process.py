@@ -20,7 +20,7 @@ from hdrd.effects.files import (
 from hdrd.effects.model import UNKNOWN_WORD, Effects
 from hdrd.effects.model import Command as Listed
 from hdrd.effects.shell.flow import Branch, Flow, ShellState
-from hdrd.effects.shell.status import FAILED, LIKELY, OK, Status
+from hdrd.effects.shell.status import FAILED, LIKELY, OK, ExitStatus
 from hdrd.effects.shell.streams import Capture, OutputFile, Source, Stream
 from hdrd.effects.shell.syntax import Node
 from hdrd.files.view import Kind, Removed, Written
@@ -67,13 +67,13 @@ class Process(Flow, abc.ABC):
         """Every action given to `trap ... EXIT`, also if it was replaced or set in a branch not taken."""
 
     @abc.abstractmethod
-    def run(self, node: Node) -> Status: ...
+    def run(self, node: Node) -> ExitStatus: ...
 
     @abc.abstractmethod
-    def run_text(self, script: str) -> Status: ...
+    def run_text(self, script: str) -> ExitStatus: ...
 
     @abc.abstractmethod
-    def run_program(self, words: list[str]) -> Status: ...
+    def run_program(self, words: list[str]) -> ExitStatus: ...
 
     @abc.abstractmethod
     def follows(self, program: str) -> bool:
@@ -90,7 +90,7 @@ class Process(Flow, abc.ABC):
         command.previous = self.effects.commands[-1] if self.effects.commands else None
         self.effects.commands.append(command)
 
-    def subshell(self, body: Branch) -> Status:
+    def subshell(self, body: Branch) -> ExitStatus:
         outer, streams = self.scope, self.streams
         self.scope = outer.copy()
         self.scope.jobs, self.scope.exit_trap = 0, ""
@@ -114,7 +114,7 @@ class Process(Flow, abc.ABC):
             self.substituted |= data.like
         return data
 
-    def redirected(self, streams: dict[int, Stream], body: Branch) -> Status:
+    def redirected(self, streams: dict[int, Stream], body: Branch) -> ExitStatus:
         outer = self.streams
         self.streams = outer | streams
         try:
@@ -157,8 +157,8 @@ class Process(Flow, abc.ABC):
             self.effects.folders.append(path)
         self.scope.cwd = self.scope.variables["PWD"] = path
 
-    def within(self, folder: str, body: Branch) -> Status:
-        def moved() -> Status:
+    def within(self, folder: str, body: Branch) -> ExitStatus:
+        def moved() -> ExitStatus:
             try:
                 self.enter(folder)
             except OSError:
@@ -168,7 +168,7 @@ class Process(Flow, abc.ABC):
 
         return self.subshell(moved)
 
-    def each(self, words: Iterable[str], action: Callable[[str], object]) -> Status:
+    def each(self, words: Iterable[str], action: Callable[[str], object]) -> ExitStatus:
         """Act on each operand, carrying on past failures as most programs do."""
         status = OK
         for word in words:
@@ -180,7 +180,7 @@ class Process(Flow, abc.ABC):
                 status = min(status, self.lose_track())
         return status
 
-    def lose_track(self, words: Iterable[str] = ()) -> Status:
+    def lose_track(self, words: Iterable[str] = ()) -> ExitStatus:
         """Something runs that may change any file, above all those that `words` name."""
         files = self.files
         if files.changes and not self.running.is_opaque:
@@ -297,5 +297,5 @@ class Process(Flow, abc.ABC):
                 self.files.touch(stream.path)
 
 
-Command = Callable[[Process, list[str]], Status]
+Command = Callable[[Process, list[str]], ExitStatus]
 """Gets the words of one command, its name first."""

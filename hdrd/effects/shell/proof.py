@@ -8,7 +8,7 @@ both is kept. Facts are the bits of an integer, two for each command (see `Comma
 from collections.abc import Callable
 
 from hdrd.effects.model import IMPOSSIBLE
-from hdrd.effects.shell.status import FAILED, OK, Status
+from hdrd.effects.shell.status import FAILED, OK, ExitStatus
 
 Facts = tuple[int, int]
 """What holds if the last status is 0, and what holds if it is not."""
@@ -29,7 +29,7 @@ class Proof:
     def facts(self, facts: Facts) -> None:
         self.if_ok, self.if_failed = facts
 
-    def ends(self, status: Status) -> None:
+    def ends(self, status: ExitStatus) -> None:
         """A new status replaces the last one."""
         certain = self.if_ok & self.if_failed
         self.if_ok = IMPOSSIBLE if status is FAILED else certain
@@ -39,7 +39,7 @@ class Proof:
         self.if_ok &= other[0]
         self.if_failed &= other[1]
 
-    def only_after(self, success: bool, body: Callable[[], Status]) -> Status:
+    def only_after(self, success: bool, body: Callable[[], ExitStatus]) -> ExitStatus:
         """Run `body` as the step after `&&` (on success) or `||`."""
         skipped = (IMPOSSIBLE, self.if_failed) if success else (self.if_ok, IMPOSSIBLE)
         self.assume(success)
@@ -95,7 +95,7 @@ class Fork:
         for facts in self._ends:
             self._proof.join(facts)
 
-    def run(self, body: Callable[[], Status], success: bool | None = None) -> Status:
+    def run(self, body: Callable[[], ExitStatus], success: bool | None = None) -> ExitStatus:
         """`success` is the last status under which this branch is taken, if that decides it."""
         self._proof.facts = self._start
         if success is not None:

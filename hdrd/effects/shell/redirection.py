@@ -6,13 +6,15 @@ from hdrd.effects.files import failure
 from hdrd.effects.shell.expansion import expand, expand_text
 from hdrd.effects.shell.flow import Branch
 from hdrd.effects.shell.process import Process, UnknownPath
-from hdrd.effects.shell.status import FAILED, Status
+from hdrd.effects.shell.status import FAILED, ExitStatus
 from hdrd.effects.shell.streams import Source, Stream
 from hdrd.effects.shell.syntax import Redirect
 from hdrd.files.view import Kind
 
 
-def run_redirected(shell: Process, redirects: list[Redirect], body: Branch, *, keep: bool = False) -> Status:
+def run_redirected(
+    shell: Process, redirects: list[Redirect], body: Branch, *, keep: bool = False
+) -> ExitStatus:
     """`keep` leaves the streams open afterwards, as `exec` does."""
     outer = shell.streams
     shell.streams = outer.copy()

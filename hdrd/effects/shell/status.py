@@ -4,7 +4,7 @@ import enum
 from collections.abc import Iterable
 
 
-class Status(enum.IntEnum):
+class ExitStatus(enum.IntEnum):
     """Ordered, so that `min` is the status of "all of these succeed"."""
 
     FAILED = -2
@@ -15,18 +15,18 @@ class Status(enum.IntEnum):
     """An ordinary program, taken to succeed."""
     OK = 2
 
-    def negated(self) -> "Status":
-        return Status(-self)
+    def negated(self) -> "ExitStatus":
+        return ExitStatus(-self)
 
 
-FAILED, UNLIKELY, UNKNOWABLE, LIKELY, OK = Status
+FAILED, UNLIKELY, UNKNOWABLE, LIKELY, OK = ExitStatus
 
 
-def status_of(truth: bool | None) -> Status:
+def status_of(truth: bool | None) -> ExitStatus:
     return UNKNOWABLE if truth is None else OK if truth else FAILED
 
 
-def either(statuses: Iterable[Status]) -> Status:
+def either(statuses: Iterable[ExitStatus]) -> ExitStatus:
     """What is known when any one of these may be the status."""
     ordered = sorted(statuses)
     return ordered[0] if ordered[0] > 0 else ordered[-1] if ordered[-1] < 0 else UNKNOWABLE

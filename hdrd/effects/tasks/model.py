@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from msgspec import Struct, field
 
 from hdrd.effects.files import child_of, parent_of
-from hdrd.files.view import Kind, Overlay, Rewritten, Touched, UnknownContent, resolve
+from hdrd.files.view import Kind, Overlay, Overwritten, Touched, UnknownContent, resolve
 
 MAX_FILE_BYTES = 1 << 20
 UNKNOWN_TEXT = "${HDR_UNKNOWN}"
@@ -90,7 +90,7 @@ class Sources:
 
     def _read(self, path: str) -> str:
         with contextlib.suppress(OSError, UnknownContent, ValueError):
-            if isinstance(self.view.change_at(path), Touched | Rewritten):
+            if isinstance(self.view.change_at(path), Touched | Overwritten):
                 self.doubted.add(path)
                 return text_of(self.view.base.read(path))
             return text_of(self.view.read(path))

@@ -23,7 +23,7 @@ from hdrd.effects.shell.commands import (
     writers,
 )
 from hdrd.effects.shell.process import Command, Process, known
-from hdrd.effects.shell.status import LIKELY, Status
+from hdrd.effects.shell.status import LIKELY, ExitStatus
 from hdrd.effects.shell.syntax import Node, Simple, literal
 
 _CHANGING = (
@@ -64,7 +64,7 @@ def runs_others(words: list[str]) -> bool:
     return command_for(words) in _WRAPPING
 
 
-def _describe_itself(shell: Process, words: list[str]) -> Status:
+def _describe_itself(shell: Process, words: list[str]) -> ExitStatus:
     shell.emit_derived([])
     return LIKELY
 

@@ -5,7 +5,7 @@ from hdrd.effects.shell.commands.entries import remove
 from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.commands.runners import run_unknown
 from hdrd.effects.shell.process import Command, Process
-from hdrd.effects.shell.status import LIKELY, Status
+from hdrd.effects.shell.status import LIKELY, ExitStatus
 from hdrd.files.view import Kind
 
 _COMPRESSOR = Options(
@@ -22,7 +22,7 @@ _UNZIP = Options("d= x=")
 
 
 def _compressor(suffix: str, *, expands: bool = False, keeps: bool = False) -> Command:
-    def run(shell: Process, words: list[str]) -> Status:
+    def run(shell: Process, words: list[str]) -> ExitStatus:
         arguments = _COMPRESSOR.read(words)
         files = shell.files
         if arguments.any_of("c t l") or not arguments.operands:
@@ -52,12 +52,12 @@ def _compressor(suffix: str, *, expands: bool = False, keeps: bool = False) -> C
     return run
 
 
-def _unpack(shell: Process, words: list[str]) -> Status:
+def _unpack(shell: Process, words: list[str]) -> ExitStatus:
     shell.files.doubt_changes()
     return run_unknown(shell, words)
 
 
-def _tar(shell: Process, words: list[str]) -> Status:
+def _tar(shell: Process, words: list[str]) -> ExitStatus:
     if words[1:] and not words[1].startswith("-"):
         # In `tar cfz a.tgz`, the letters' values follow in order.
         values = iter(words[2:])
@@ -79,7 +79,7 @@ def _tar(shell: Process, words: list[str]) -> Status:
     return LIKELY
 
 
-def _zip(shell: Process, words: list[str]) -> Status:
+def _zip(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _ZIP.read(words)
     archive, *members = arguments.operands or ["-"]
     if archive == "-" or ("m" in arguments and arguments.any_of("x i @")):
@@ -90,7 +90,7 @@ def _zip(shell: Process, words: list[str]) -> Status:
     return LIKELY
 
 
-def _unzip(shell: Process, words: list[str]) -> Status:
+def _unzip(shell: Process, words: list[str]) -> ExitStatus:
     if not _UNZIP.read(words).any_of("l p t v Z"):
         return _unpack(shell, words)
     shell.emit_derived(words)

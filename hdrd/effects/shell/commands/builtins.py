@@ -9,7 +9,7 @@ from hdrd.effects.shell.arithmetic import calculate
 from hdrd.effects.shell.commands.options import SWITCHES, Options
 from hdrd.effects.shell.flow import Jump
 from hdrd.effects.shell.process import Command, Process, known
-from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status, status_of
+from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, ExitStatus, status_of
 from hdrd.effects.shell.streams import Source
 
 _OPTION_LETTERS = {"e": "errexit", "f": "noglob", "C": "noclobber", "n": "noexec"}
@@ -34,7 +34,7 @@ def _change_folder(shell: Process, folder: str, *, physical: bool = False) -> No
     shell.scope.variables["OLDPWD"] = previous
 
 
-def _cd(shell: Process, words: list[str]) -> Status:
+def _cd(shell: Process, words: list[str]) -> ExitStatus:
     arguments = SWITCHES.read(words)
     folder, *extra = arguments.operands or [_variable(shell, "HOME")]
     if extra:
@@ -45,7 +45,7 @@ def _cd(shell: Process, words: list[str]) -> Status:
     return OK if known(shell.scope.cwd) else LIKELY
 
 
-def _pushd(shell: Process, words: list[str]) -> Status:
+def _pushd(shell: Process, words: list[str]) -> ExitStatus:
     previous = shell.scope.cwd
     _change_folder(shell, words[1] if len(words) == 2 and words[1][:1] not in "+-" else UNKNOWN_WORD)
     shell.scope.folder_stack += (previous,)
@@ -53,7 +53,7 @@ def _pushd(shell: Process, words: list[str]) -> Status:
     return OK
 
 
-def _popd(shell: Process, words: list[str]) -> Status:
+def _popd(shell: Process, words: list[str]) -> ExitStatus:
     if not (stack := shell.scope.folder_stack):
         return FAILED
     _change_folder(shell, stack[-1] if len(words) == 1 else UNKNOWN_WORD)
@@ -79,7 +79,7 @@ def set_options(shell: Process, words: list[str]) -> list[str]:
     return words[at:]
 
 
-def _set(shell: Process, words: list[str]) -> Status:
+def _set(shell: Process, words: list[str]) -> ExitStatus:
     if rest := set_options(shell, words[1:]):
         shell.scope.arguments = rest[rest[0] in ("-", "--") :]
     if len(words) == 1:
@@ -87,7 +87,7 @@ def _set(shell: Process, words: list[str]) -> Status:
     return OK
 
 
-def _shopt(shell: Process, words: list[str]) -> Status:
+def _shopt(shell: Process, words: list[str]) -> ExitStatus:
     arguments = SWITCHES.read(words)
     if "s" in arguments:
         shell.scope.options = shell.scope.options.union(arguments.operands)
@@ -96,7 +96,7 @@ def _shopt(shell: Process, words: list[str]) -> Status:
     return OK if arguments.any_of("s u") else UNKNOWABLE
 
 
-def _unset(shell: Process, words: list[str]) -> Status:
+def _unset(shell: Process, words: list[str]) -> ExitStatus:
     arguments = SWITCHES.read(words)
     for operand in arguments.operands:
         name, element, _ = operand.partition("[")
@@ -111,7 +111,7 @@ def _count(words: list[str]) -> int:
     return int(words[1][:9]) if words[1:] and words[1].isdecimal() else 1
 
 
-def _shift(shell: Process, words: list[str]) -> Status:
+def _shift(shell: Process, words: list[str]) -> ExitStatus:
     arguments, count = shell.scope.arguments, _count(words)
     if UNKNOWN_WORD in arguments[:count]:
         shell.scope.arguments = [UNKNOWN_WORD]
@@ -121,16 +121,16 @@ def _shift(shell: Process, words: list[str]) -> Status:
     return status_of(count <= len(arguments))
 
 
-def _leave(shell: Process, words: list[str]) -> Status:
+def _leave(shell: Process, words: list[str]) -> ExitStatus:
     status = status_of(words[1] == "0" if known(words[1]) else None) if words[1:] else shell.last_status
     raise Jump(words[0].rpartition("/")[2], status)
 
 
-def _leave_loop(shell: Process, words: list[str]) -> Status:
+def _leave_loop(shell: Process, words: list[str]) -> ExitStatus:
     raise Jump(words[0], OK, _count(words))
 
 
-def _next_line(shell: Process, descriptor: str, delimiter: bytes) -> tuple[str, Status]:
+def _next_line(shell: Process, descriptor: str, delimiter: bytes) -> tuple[str, ExitStatus]:
     source = shell.streams.get(int(descriptor[:4]) if descriptor.isdecimal() else -1)
     if not isinstance(source, Source) or not isinstance(source.data, bytes):
         return UNKNOWN_WORD, UNKNOWABLE
@@ -144,7 +144,7 @@ def _next_line(shell: Process, descriptor: str, delimiter: bytes) -> tuple[str, 
     return decode(source.data[start : None if end < 0 else end].replace(b"\0", b"")), status_of(end >= 0)
 
 
-def _read(shell: Process, words: list[str]) -> Status:
+def _read(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _READ.read(words)
     delimiter = arguments.get("d", "\n")[:1].encode(errors="replace") or b"\0"
     line, status = _next_line(shell, arguments.get("u", "0"), delimiter)
@@ -166,7 +166,7 @@ def _read(shell: Process, words: list[str]) -> Status:
     return status
 
 
-def _mapfile(shell: Process, words: list[str]) -> Status:
+def _mapfile(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _MAPFILE.read(words)
     data = shell.input()
     lines = [UNKNOWN_WORD]
@@ -176,17 +176,17 @@ def _mapfile(shell: Process, words: list[str]) -> Status:
     return OK
 
 
-def _let(shell: Process, words: list[str]) -> Status:
+def _let(shell: Process, words: list[str]) -> ExitStatus:
     values = [calculate(word, shell.scope.variables) for word in words[1:]] or [0]
     return status_of(None if values[-1] is None else values[-1] != 0)
 
 
-def _getopts(shell: Process, words: list[str]) -> Status:
+def _getopts(shell: Process, words: list[str]) -> ExitStatus:
     shell.scope.variables.update(dict.fromkeys([*words[2:3], "OPTARG", "OPTIND"], UNKNOWN_WORD))
     return UNKNOWABLE
 
 
-def _trap(shell: Process, words: list[str]) -> Status:
+def _trap(shell: Process, words: list[str]) -> ExitStatus:
     action, *signals = SWITCHES.read(words).operands or [""]
     if "EXIT" in signals or "0" in signals:
         shell.scope.exit_trap = "" if action == "-" else action
@@ -196,12 +196,12 @@ def _trap(shell: Process, words: list[str]) -> Status:
     return OK
 
 
-def _wait(shell: Process, words: list[str]) -> Status:
+def _wait(shell: Process, words: list[str]) -> ExitStatus:
     shell.scope.jobs = max(0, shell.scope.jobs - len(words) + 1) if words[1:] else 0
     return LIKELY
 
 
-def _disown(shell: Process, words: list[str]) -> Status:
+def _disown(shell: Process, words: list[str]) -> ExitStatus:
     shell.effects.background = True
     return OK
 

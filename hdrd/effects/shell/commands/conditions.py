@@ -9,7 +9,7 @@ from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.expansion import expand_pattern, expand_text
 from hdrd.effects.shell.process import Command, Process, UnknownPath, known
 from hdrd.effects.shell.regexes import Unsupported, compiled, escaped, posix_regex, wildcard
-from hdrd.effects.shell.status import FAILED, OK, UNKNOWABLE, Status, status_of
+from hdrd.effects.shell.status import FAILED, OK, UNKNOWABLE, ExitStatus, status_of
 from hdrd.effects.shell.syntax import Condition, Part, Quoted
 from hdrd.files.view import Kind
 
@@ -28,7 +28,7 @@ class _Expression:
         self._pending = words[::-1]
         self._patterns = patterns
 
-    def value(self) -> Status:
+    def value(self) -> ExitStatus:
         try:
             status = self._any() if self._pending else FAILED
         except IndexError:
@@ -40,19 +40,19 @@ class _Expression:
             self._pending.pop()
         return found
 
-    def _any(self) -> Status:
+    def _any(self) -> ExitStatus:
         status = self._all()
         while self._accept("-o", "||"):
             status = max(status, self._all())
         return status
 
-    def _all(self) -> Status:
+    def _all(self) -> ExitStatus:
         status = self._term()
         while self._accept("-a", "&&"):
             status = min(status, self._term())
         return status
 
-    def _term(self) -> Status:
+    def _term(self) -> ExitStatus:
         pending = self._pending
         word = pending.pop()
         try:
@@ -72,7 +72,7 @@ class _Expression:
             return FAILED
         return self._checked("-n", word)
 
-    def _compared(self, left: str, how: str, right: str) -> Status:
+    def _compared(self, left: str, how: str, right: str) -> ExitStatus:
         if not known(left, right):
             return UNKNOWABLE
         if how in ("=", "==", "!="):
@@ -84,7 +84,7 @@ class _Expression:
             return status_of(_ORDERINGS[how](int(left), int(right)))
         return UNKNOWABLE
 
-    def _checked(self, how: str, word: str) -> Status:
+    def _checked(self, how: str, word: str) -> ExitStatus:
         if how in ("-n", "-z"):
             filled = status_of(True if word.strip("\0") else None if word else False)
             return filled if how == "-n" else filled.negated()
@@ -103,7 +103,7 @@ class _Expression:
         return UNKNOWABLE if how == "-x" else OK
 
 
-def _test(shell: Process, words: list[str]) -> Status:
+def _test(shell: Process, words: list[str]) -> ExitStatus:
     if words[0].endswith("[") and words[-1] != "]":
         return FAILED
     return _Expression(shell, words[1 : -1 if words[0].endswith("[") else None], patterns=False).value()
@@ -114,7 +114,7 @@ def _regex_part(shell: Process, part: Part) -> str:
     return escaped(text) if isinstance(part, Quoted) or getattr(part, "quoted", False) else text
 
 
-def run_condition(shell: Process, node: Condition) -> Status:
+def run_condition(shell: Process, node: Condition) -> ExitStatus:
     words: list[str] = []
     for word in node.words:
         if words[-1:] == ["=~"]:
@@ -126,7 +126,7 @@ def run_condition(shell: Process, node: Condition) -> Status:
     return _Expression(shell, words, patterns=True).value()
 
 
-def _compare(shell: Process, words: list[str]) -> Status:
+def _compare(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _DIFF.read(words)
     shell.note_reads(arguments.operands)
     same = None

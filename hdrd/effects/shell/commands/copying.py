@@ -10,7 +10,7 @@ from hdrd.effects.shell.commands.entries import is_confirmed
 from hdrd.effects.shell.commands.options import Arguments, Options
 from hdrd.effects.shell.process import MADE_UP_TMPDIR, Command, Process, UnknownPath, known
 from hdrd.effects.shell.regexes import Unsupported, wildcard
-from hdrd.effects.shell.status import FAILED, LIKELY, Status
+from hdrd.effects.shell.status import FAILED, LIKELY, ExitStatus
 from hdrd.files.view import Folder, Kind, Link, Removed, Touched, is_within
 
 MAX_COPIED_ENTRIES = 2_000
@@ -95,7 +95,7 @@ def move(files: SimulatedFiles, source: str, target: str) -> None:
 
 def for_each_pair(
     shell: Process, arguments: Arguments, action: Callable[[str, str], None], *, into_links: bool = True
-) -> Status:
+) -> ExitStatus:
     """Call `action(source, target)` as `cp SOURCE... TARGET` pairs them."""
     sources = arguments.operands.copy()
     if len(sources) < (1 if "t" in arguments else 2):
@@ -150,7 +150,7 @@ def _may_overwrite(shell: Process, arguments: Arguments, path: str) -> bool:
     return True
 
 
-def _cp(shell: Process, words: list[str]) -> Status:
+def _cp(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _CP.read(words)
     if arguments.any_of("s l"):
         return _link(shell, arguments)
@@ -184,7 +184,7 @@ def _cp(shell: Process, words: list[str]) -> Status:
     return for_each_pair(shell, arguments, copy)
 
 
-def _mv(shell: Process, words: list[str]) -> Status:
+def _mv(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _MV.read(words)
 
     def rename(source: str, target: str) -> None:
@@ -210,7 +210,7 @@ def _mv(shell: Process, words: list[str]) -> Status:
         return shell.each(sources, lambda source: shell.files.remove(shell.path(source, follow=False)))
 
 
-def _link(shell: Process, arguments: Arguments, *, into_links: bool = True) -> Status:
+def _link(shell: Process, arguments: Arguments, *, into_links: bool = True) -> ExitStatus:
     files = shell.files
 
     def link(source: str, target: str) -> None:
@@ -236,14 +236,14 @@ def _link(shell: Process, arguments: Arguments, *, into_links: bool = True) -> S
     return for_each_pair(shell, arguments, link, into_links=into_links)
 
 
-def _ln(shell: Process, words: list[str]) -> Status:
+def _ln(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _LN.read(words)
     if len(arguments.operands) == 1 and "t" not in arguments:
         arguments.operands.append(".")
     return _link(shell, arguments, into_links=arguments.values.pop("n", None) is None)
 
 
-def _install(shell: Process, words: list[str]) -> Status:
+def _install(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _INSTALL.read(words)
     files = shell.files
     if "d" in arguments:
@@ -261,7 +261,7 @@ def _install(shell: Process, words: list[str]) -> Status:
     return for_each_pair(shell, arguments, install)
 
 
-def _rsync(shell: Process, words: list[str]) -> Status:
+def _rsync(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _RSYNC.read(words)
     shell.emit(UNKNOWN)
     if "n" in arguments or len(arguments.operands) < 2:

@@ -8,7 +8,7 @@ from hdrd.effects.files import Data, decode, name_of, parent_of
 from hdrd.effects.patch import Chunk, updated
 from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.process import Command, Process, UnknownPath
-from hdrd.effects.shell.status import LIKELY, Status
+from hdrd.effects.shell.status import LIKELY, ExitStatus
 
 _OPTIONS = Options(
     "p|strip= i|input= s|q|silent|quiet v|verbose N|forward u|unified f|force t|batch whitespace="
@@ -56,7 +56,7 @@ def _outcome(shell: Process, diff: Data, strip: str, named: list[str]) -> dict[s
     return outcome
 
 
-def apply_diff(shell: Process, words: list[str]) -> Status:
+def apply_diff(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _OPTIONS.read(words)
     shell.emit_derived([])
     if arguments.any_of("dry-run check stat numstat summary") and "apply" not in arguments:

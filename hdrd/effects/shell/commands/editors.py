@@ -13,7 +13,7 @@ from hdrd.effects.shell.commands.runners import run_unknown
 from hdrd.effects.shell.commands.sed_run import Run
 from hdrd.effects.shell.process import Command, Process
 from hdrd.effects.shell.regexes import Unsupported
-from hdrd.effects.shell.status import FAILED, LIKELY, UNKNOWABLE, Status
+from hdrd.effects.shell.status import FAILED, LIKELY, UNKNOWABLE, ExitStatus
 from hdrd.files.view import Kind, Link
 
 _SED_COMMON = (
@@ -34,7 +34,7 @@ def _edited(edit: Editor, content: Data) -> Data | None:
         return None
 
 
-def _print_edited(shell: Process, edit: Editor, paths: list[str]) -> Status:
+def _print_edited(shell: Process, edit: Editor, paths: list[str]) -> ExitStatus:
     shell.note_reads(paths)
     if not shell.observed:
         return LIKELY
@@ -46,7 +46,9 @@ def _print_edited(shell: Process, edit: Editor, paths: list[str]) -> Status:
     return status
 
 
-def _edit_in_place(shell: Process, edit: Editor, paths: list[str], backup: str, *, follow: bool) -> Status:
+def _edit_in_place(
+    shell: Process, edit: Editor, paths: list[str], backup: str, *, follow: bool
+) -> ExitStatus:
     files = shell.files
 
     def rewrite(word: str) -> None:
@@ -77,7 +79,7 @@ def _refuse(content: bytes) -> Data:
     raise Unsupported
 
 
-def _sed(shell: Process, words: list[str]) -> Status:
+def _sed(shell: Process, words: list[str]) -> ExitStatus:
     arguments = (_GNU_SED if name_of(words[0]) == "gsed" else _SED).read(words)
     scripts, paths = arguments.every("e").copy(), arguments.operands
     for name in arguments.every("f"):
@@ -122,7 +124,7 @@ def _inserts_surely(result: bytes, content: bytes) -> bool:
     return not (content.startswith(head) and content.endswith(tail, position))
 
 
-def _perl(shell: Process, words: list[str]) -> Status:
+def _perl(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _PERL.read(words)
     if "e" not in arguments or not arguments.any_of("p n"):
         return run_unknown(shell, words)

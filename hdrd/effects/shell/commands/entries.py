@@ -5,7 +5,7 @@ import errno
 from hdrd.effects.files import UNKNOWN, child_of, failure, name_of, parent_of
 from hdrd.effects.shell.commands.options import SWITCHES, Options
 from hdrd.effects.shell.process import Command, Process
-from hdrd.effects.shell.status import OK, Status
+from hdrd.effects.shell.status import OK, ExitStatus
 from hdrd.effects.shell.streams import Source
 from hdrd.files.view import Folder, Kind, Touched
 
@@ -49,7 +49,7 @@ def remove(shell: Process, word: str, *, recursive: bool = False, empty_folder: 
     return files.remove(path)
 
 
-def _rm(shell: Process, words: list[str]) -> Status:
+def _rm(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _RM.read(words)
     mode = arguments.last_of("f i I interactive")
     when = {"i": "always", "I": "once", "interactive": arguments.get("interactive") or "always"}.get(mode)
@@ -69,15 +69,15 @@ def _rm(shell: Process, words: list[str]) -> Status:
     return shell.each(arguments.operands, remove_one)
 
 
-def _unlink(shell: Process, words: list[str]) -> Status:
+def _unlink(shell: Process, words: list[str]) -> ExitStatus:
     return shell.each(SWITCHES.read(words).operands[:1], lambda word: remove(shell, word))
 
 
-def _trash(shell: Process, words: list[str]) -> Status:
+def _trash(shell: Process, words: list[str]) -> ExitStatus:
     return shell.each(SWITCHES.read(words).operands, lambda word: remove(shell, word, recursive=True))
 
 
-def _rmdir(shell: Process, words: list[str]) -> Status:
+def _rmdir(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _RMDIR.read(words)
 
     def remove_folder(word: str) -> None:
@@ -91,7 +91,7 @@ def _rmdir(shell: Process, words: list[str]) -> Status:
     return OK if "ignore-fail-on-non-empty" in arguments else status
 
 
-def _mkdir(shell: Process, words: list[str]) -> Status:
+def _mkdir(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _MKDIR.read(words)
     files = shell.files
 
@@ -106,7 +106,7 @@ def _mkdir(shell: Process, words: list[str]) -> Status:
     return shell.each(arguments.operands, make)
 
 
-def _touch(shell: Process, words: list[str]) -> Status:
+def _touch(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _TOUCH.read(words)
 
     def create(word: str) -> None:
@@ -116,7 +116,7 @@ def _touch(shell: Process, words: list[str]) -> Status:
     return shell.each([] if "c" in arguments else arguments.operands, create)
 
 
-def _shred(shell: Process, words: list[str]) -> Status:
+def _shred(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _SHRED.read(words)
 
     def shred(word: str) -> None:
@@ -128,7 +128,7 @@ def _shred(shell: Process, words: list[str]) -> Status:
     return shell.each(arguments.operands, shred)
 
 
-def _mktemp(shell: Process, words: list[str]) -> Status:
+def _mktemp(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _MKTEMP.read(words)
     folder = arguments.get("p") or arguments.get("tmpdir")
     if not folder and arguments.operands and not arguments.any_of("t tmpdir"):

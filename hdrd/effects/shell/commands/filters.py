@@ -11,7 +11,7 @@ from hdrd.effects.shell.commands.options import SWITCHES, Arguments, Options
 from hdrd.effects.shell.escapes import unescaped
 from hdrd.effects.shell.process import Command, Process, known
 from hdrd.effects.shell.regexes import Unsupported
-from hdrd.effects.shell.status import FAILED, LIKELY, UNKNOWABLE, Status
+from hdrd.effects.shell.status import FAILED, LIKELY, UNKNOWABLE, ExitStatus
 from hdrd.effects.shell.streams import OutputFile
 
 Transform = Callable[[bytes, Arguments], Data]
@@ -36,7 +36,7 @@ def _text(lines: list[bytes]) -> bytes:
     return b"".join(line + b"\n" for line in lines)
 
 
-def gathered(shell: Process, operands: list[str]) -> tuple[Data, Status]:
+def gathered(shell: Process, operands: list[str]) -> tuple[Data, ExitStatus]:
     """The operands' contents in a row, or the input if there are none."""
     pieces: list[Data] = []
     status = shell.each(operands or ["-"], lambda word: pieces.append(shell.read(word)))
@@ -51,7 +51,7 @@ def _is_output(shell: Process, word: str) -> bool:
 def _filter(options: Options, transform: Transform | None, *, copies: bool = True) -> Command:
     """`copies` says that the output may equal the input."""
 
-    def run(shell: Process, words: list[str]) -> Status:
+    def run(shell: Process, words: list[str]) -> ExitStatus:
         if options is _ENDS and words[1:] and words[1][1:].isdecimal() and words[1][0] == "-":
             words = [words[0], "-n", words[1][1:], *words[2:]]
         arguments = options.read(words)

@@ -12,7 +12,7 @@ from hdrd.effects.model import UNKNOWN_WORD
 from hdrd.effects.shell.commands.entries import remove
 from hdrd.effects.shell.process import Command, Process, UnknownPath, known
 from hdrd.effects.shell.regexes import Unsupported, compiled, posix_regex, wildcard
-from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status, status_of
+from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, ExitStatus, status_of
 from hdrd.files.view import Kind
 
 _KINDS = {"f": Kind.FILE, "d": Kind.FOLDER, "l": Kind.LINK}
@@ -42,7 +42,7 @@ class _Batch(Struct):
     unsure: list[str]
 
 
-_Test = Callable[[_Entry], Status]
+_Test = Callable[[_Entry], ExitStatus]
 
 
 class _Find:
@@ -81,7 +81,7 @@ class _Find:
             test = partial(self._both, test, self._term())
         return test
 
-    def _both(self, first: _Test, second: _Test, entry: _Entry) -> Status:
+    def _both(self, first: _Test, second: _Test, entry: _Entry) -> ExitStatus:
         status = first(entry)
         if status is not UNKNOWABLE:
             return second(entry) if status > 0 else FAILED
@@ -162,40 +162,40 @@ class _Find:
         self._batches.append(_Batch(command[:-1], self._shell.forks, [], []))
         return partial(self._collect, self._batches[-1])
 
-    def _collect(self, batch: _Batch, entry: _Entry) -> Status:
+    def _collect(self, batch: _Batch, entry: _Entry) -> ExitStatus:
         (batch.sure if self._shell.forks == batch.forks else batch.unsure).append(entry.shown)
         return OK
 
-    def _print_details(self, entry: _Entry) -> Status:
+    def _print_details(self, entry: _Entry) -> ExitStatus:
         self._shell.emit(UNKNOWN)
         return OK
 
-    def _has_size(self, size: re.Match[str], entry: _Entry) -> Status:
+    def _has_size(self, size: re.Match[str], entry: _Entry) -> ExitStatus:
         content = self._shell.files.content(entry.path) if entry.kind is Kind.FILE else None
         if not isinstance(content, bytes):
             return UNKNOWABLE
         excess = -(-len(content) // _UNITS[size[3]]) - int(size[2])
         return status_of(excess > 0 if size[1] == "+" else excess < 0 if size[1] else excess == 0)
 
-    def _is_empty(self, entry: _Entry) -> Status:
+    def _is_empty(self, entry: _Entry) -> ExitStatus:
         files = self._shell.files
         if entry.kind is Kind.FOLDER:
             return status_of(not files.listing(entry.path) if not files.incomplete else None)
         content = files.content(entry.path) if entry.kind is Kind.FILE else b"-"
         return status_of(not content if isinstance(content, bytes) else None)
 
-    def _prune(self, entry: _Entry) -> Status:
+    def _prune(self, entry: _Entry) -> ExitStatus:
         entry.pruned = True
         return OK
 
-    def _print(self, ending: str, entry: _Entry) -> Status:
+    def _print(self, ending: str, entry: _Entry) -> ExitStatus:
         self._shell.emit(encode(entry.shown + ending))
         return OK
 
-    def _delete(self, entry: _Entry) -> Status:
+    def _delete(self, entry: _Entry) -> ExitStatus:
         return self._shell.each([entry.shown], lambda word: remove(self._shell, word, empty_folder=True))
 
-    def _execute(self, command: list[str], in_folder: bool, entry: _Entry) -> Status:
+    def _execute(self, command: list[str], in_folder: bool, entry: _Entry) -> ExitStatus:
         shown = f"./{name_of(entry.shown)}" if in_folder else entry.shown
         run = partial(self._shell.run_program, [word.replace("{}", shown) for word in command])
         outer, self._shell.testing = self._shell.testing, True
@@ -248,7 +248,7 @@ def _commands_in(words: list[str]) -> list[list[str]]:
     return commands
 
 
-def _find(shell: Process, words: list[str]) -> Status:
+def _find(shell: Process, words: list[str]) -> ExitStatus:
     rest = words[1 + (words[1:2] in (["-P"], ["-H"], ["-L"])) :]
     count = next(
         (at for at, word in enumerate(rest) if word.startswith("-") or word in ("(", "!")), len(rest)

@@ -9,13 +9,13 @@ from functools import partial
 from hdrd.effects.files import UNKNOWN, child_of, encode, failure, parent_of
 from hdrd.effects.shell.commands.copying import for_each_pair, move
 from hdrd.effects.shell.commands.diffs import apply_diff
-from hdrd.effects.shell.commands.git_state import WorkTree
+from hdrd.effects.shell.commands.git_state import GitCheckout
 from hdrd.effects.shell.commands.grep import git_grep
 from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.commands.runners import run_unknown
 from hdrd.effects.shell.process import Command, Process, UnknownPath, known
 from hdrd.effects.shell.regexes import Unsupported, wildcard
-from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status
+from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, ExitStatus
 from hdrd.files.view import Kind, is_within
 
 _GLOBAL = Options("C= c= git-dir= work-tree= namespace= config-env=", in_order=True)
@@ -38,19 +38,19 @@ _QUESTIONS = frozenset(
 _ALWAYS_QUESTIONS = frozenset("grep check-ignore show-ref cat-file".split())
 
 
-def _git(shell: Process, words: list[str]) -> Status:
+def _git(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _GLOBAL.read(words)
     rest = arguments.operands or ["help"]
     command = _SUBCOMMANDS.get(rest[0], _other)
     if arguments.any_of("git-dir work-tree") or {"GIT_DIR", "GIT_WORK_TREE"} & shell.scope.exported:
         command = _other
-    run: Callable[[], Status] = partial(command, shell, rest)
+    run: Callable[[], ExitStatus] = partial(command, shell, rest)
     for folder in reversed(arguments.every("C")):
         run = partial(shell.within, folder or ".", run)
     return run()
 
 
-def _other(shell: Process, words: list[str]) -> Status:
+def _other(shell: Process, words: list[str]) -> ExitStatus:
     name = words[0]
     is_listing = "".join(words[1:2]) in _LISTINGS.get(name, ())
     keeps = name in _KEEP_THE_WORK_TREE or name in ("rev-parse", "ls-files")
@@ -69,15 +69,15 @@ def _other(shell: Process, words: list[str]) -> Status:
     return shell.lose_track()
 
 
-def _rev_parse(shell: Process, words: list[str]) -> Status:
+def _rev_parse(shell: Process, words: list[str]) -> ExitStatus:
     if words[1:] == ["--show-toplevel"]:
         with contextlib.suppress(Unsupported, UnknownPath):
-            shell.emit_text(WorkTree(shell.files, shell.path(".")).root + "\n")
+            shell.emit_text(GitCheckout(shell.files, shell.path(".")).root + "\n")
             return OK
     return _other(shell, words)
 
 
-def _pathspec(shell: Process, tree: WorkTree, word: str) -> Callable[[str], bool]:
+def _pathspec(shell: Process, tree: GitCheckout, word: str) -> Callable[[str], bool]:
     """A test for paths relative to the root."""
     is_link = word.endswith("/") and shell.files.kind(shell.path(word.rstrip("/"), follow=False)) is Kind.LINK
     if word.startswith(":") or is_link:
@@ -92,13 +92,13 @@ def _pathspec(shell: Process, tree: WorkTree, word: str) -> Callable[[str], bool
 def _tracked(shell: Process, pathspecs: list[str]) -> list[str]:
     """Relative to the current folder."""
     here = shell.path(".")
-    tree = WorkTree(shell.files, here)
+    tree = GitCheckout(shell.files, here)
     specs = [_pathspec(shell, tree, word) for word in pathspecs or ["."]]
     paths = [child_of(tree.root, path) for path in tree.tracked() if any(it(path) for it in specs)]
     return [posixpath.relpath(path, here) for path in paths]
 
 
-def _ls_files(shell: Process, words: list[str]) -> Status:
+def _ls_files(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _RM.read(words)
     if shell.observed and arguments.only("z") and not shell.index_changed:
         if shell.skips_reading():
@@ -110,14 +110,14 @@ def _ls_files(shell: Process, words: list[str]) -> Status:
     return _other(shell, words)
 
 
-def _grep(shell: Process, words: list[str]) -> Status:
+def _grep(shell: Process, words: list[str]) -> ExitStatus:
     if shell.observed and not shell.index_changed:
         with contextlib.suppress(Unsupported, UnknownPath):
             return git_grep(shell, words, partial(_tracked, shell))
     return _other(shell, words)
 
 
-def _candidates(shell: Process, tree: WorkTree, operands: list[str]) -> list[str]:
+def _candidates(shell: Process, tree: GitCheckout, operands: list[str]) -> list[str]:
     """What git tracks; and, where the index may be out of date, whatever the operands name."""
     tracked = []
     with contextlib.suppress(Unsupported):
@@ -137,7 +137,7 @@ def _candidates(shell: Process, tree: WorkTree, operands: list[str]) -> list[str
     return tracked + [posixpath.relpath(path, tree.root) for path in paths]
 
 
-def _rm(shell: Process, words: list[str]) -> Status:
+def _rm(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _RM.read(words)
     if arguments.any_of("cached n"):
         shell.index_changed = True
@@ -145,7 +145,7 @@ def _rm(shell: Process, words: list[str]) -> Status:
     if "pathspec-from-file" in arguments:
         raise Unsupported
     files = shell.files
-    tree = WorkTree(files, shell.path("."))
+    tree = GitCheckout(files, shell.path("."))
     tracked = _candidates(shell, tree, arguments.operands)
     doomed = []
     for word in arguments.operands:
@@ -178,11 +178,11 @@ def _passes_a_link(shell: Process, folder: str) -> bool:
     return shell.path(folder or ".") != posixpath.normpath(posixpath.join(shell.path("."), folder))
 
 
-def _mv(shell: Process, words: list[str]) -> Status:
+def _mv(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _MV.read(words)
     if "n" in arguments:
         return LIKELY
-    tree = WorkTree(shell.files, shell.path("."))
+    tree = GitCheckout(shell.files, shell.path("."))
     tracked = _candidates(shell, tree, arguments.operands[:-1])
 
     def rename(source: str, target: str) -> None:
@@ -201,7 +201,7 @@ def _mv(shell: Process, words: list[str]) -> Status:
     return LIKELY if "k" in arguments else status
 
 
-def _clean(shell: Process, words: list[str]) -> Status:
+def _clean(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _CLEAN.read(words)
     if "n" in arguments:
         shell.emit(UNKNOWN)
@@ -210,7 +210,7 @@ def _clean(shell: Process, words: list[str]) -> Status:
     if shell.index_changed or "f" not in arguments or arguments.any_of("i e") or not isinstance(home, str):
         files.doubt_changes(only_new=True)
         return run_unknown(shell, words)
-    tree = WorkTree(files, shell.path("."))
+    tree = GitCheckout(files, shell.path("."))
     specs = [_pathspec(shell, tree, word) for word in arguments.operands or ["."]]
     enters_folders = "d" in arguments or bool(arguments.operands)
     folders = []
@@ -229,7 +229,7 @@ def _clean(shell: Process, words: list[str]) -> Status:
     return LIKELY
 
 
-def _restore(shell: Process, words: list[str]) -> Status:
+def _restore(shell: Process, words: list[str]) -> ExitStatus:
     """These may bring back what the call has changed so far."""
     arguments = _RESTORE.read(words)
     if words[0] == "stash" and "".join(words[1:2]) in _LISTINGS["stash"]:

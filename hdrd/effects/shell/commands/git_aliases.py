@@ -13,14 +13,14 @@ from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.commands.runners import run_elsewhere
 from hdrd.effects.shell.process import Process, UnknownPath, known
 from hdrd.effects.shell.regexes import Unsupported
-from hdrd.effects.shell.status import FAILED, Status
+from hdrd.effects.shell.status import FAILED, ExitStatus
 from hdrd.files.view import Kind
 
 _LEADING = Options("C= c= git-dir= work-tree= namespace= config-env= attr-source=", in_order=True)
 _MAX_ALIAS_CHARACTERS = 65_536
 
 
-def run_git(shell: Process, words: list[str]) -> Status:
+def run_git(shell: Process, words: list[str]) -> ExitStatus:
     line = read(words)
     seen: set[str] = set()
     while not line.subcommand and (rest := _LEADING.read(words).operands) and known(rest[0]):

@@ -18,7 +18,7 @@ _Rules = list[tuple[str, "GitIgnoreSpec"]]
 """Ignore files, each with the folder it applies from; later ones win."""
 
 
-class WorkTree:
+class GitCheckout:
     """Raises Unsupported wherever git's state cannot be read."""
 
     def __init__(self, files: SimulatedFiles, folder: str) -> None:

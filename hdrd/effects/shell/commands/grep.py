@@ -7,11 +7,11 @@ from functools import partial
 
 from hdrd.effects.files import UNKNOWN, Unknown, child_of, encode, name_of
 from hdrd.effects.shell.commands.filters import lines_of
-from hdrd.effects.shell.commands.git_state import WorkTree
+from hdrd.effects.shell.commands.git_state import GitCheckout
 from hdrd.effects.shell.commands.options import Arguments, Options
 from hdrd.effects.shell.process import Command, Process, UnknownPath, known
 from hdrd.effects.shell.regexes import Unsupported, compiled, escaped, posix_regex, wildcard, wildcard_regex
-from hdrd.effects.shell.status import FAILED, UNKNOWABLE, Status, status_of
+from hdrd.effects.shell.status import FAILED, UNKNOWABLE, ExitStatus, status_of
 from hdrd.files.view import Kind
 
 MAX_SEARCHED_FILES = 500
@@ -45,7 +45,7 @@ def _split(arguments: Arguments) -> tuple[list[str], list[str]]:
     return arguments.operands[:1], arguments.operands[1:]
 
 
-def _grep(shell: Process, words: list[str]) -> Status:
+def _grep(shell: Process, words: list[str]) -> ExitStatus:
     implied = {"egrep": ["-E"], "fgrep": ["-F"]}.get(name_of(words[0]), [])
     arguments = _GREP.read([words[0], *implied, *words[1:]])
     patterns, paths = _split(arguments)
@@ -105,7 +105,7 @@ def _search(
     matches: Callable[[bytes], bool],
     paths: list[str],
     searched: Iterable[str],
-) -> Status:
+) -> ExitStatus:
     output = []
     found = failed = False
     lines_left = MAX_SEARCHED_LINES
@@ -142,7 +142,7 @@ def _search(
     return FAILED if failed and "q" not in arguments else status_of(found)
 
 
-def git_grep(shell: Process, words: list[str], tracked: Callable[[list[str]], list[str]]) -> Status:
+def git_grep(shell: Process, words: list[str], tracked: Callable[[list[str]], list[str]]) -> ExitStatus:
     """`tracked` gives the files for pathspecs. Raises Unsupported."""
     arguments = _GIT_GREP.read(words)
     patterns, specs = _split(arguments)
@@ -176,7 +176,7 @@ def _unignored(shell: Process, arguments: Arguments, top: str) -> Iterator[str]:
     if files.kind(real) is Kind.FILE:
         yield top
         return
-    tree = WorkTree(files, real)
+    tree = GitCheckout(files, real)
     if files.kind(real) is not Kind.FOLDER or not isinstance(home, str) or top.startswith(("/", "..")):
         raise Unsupported
     ignores = tree.ignores(home)
@@ -204,7 +204,7 @@ def _unignored(shell: Process, arguments: Arguments, top: str) -> Iterator[str]:
                 yield word
 
 
-def _ripgrep_list(shell: Process, arguments: Arguments) -> Status:
+def _ripgrep_list(shell: Process, arguments: Arguments) -> ExitStatus:
     patterns, paths = _split(arguments)
     reads_input = not paths and "files" not in arguments and 0 in shell.streams
     if reads_input or not arguments.any_of("l files") or not arguments.only("l files e i w F g hidden Z"):
@@ -222,7 +222,7 @@ def _ripgrep_list(shell: Process, arguments: Arguments) -> Status:
     return status_of(bool(found))
 
 
-def _ripgrep(shell: Process, words: list[str]) -> Status:
+def _ripgrep(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _RIPGREP.read(words)
     paths = _split(arguments)[1]
     shell.note_reads(paths)

@@ -10,7 +10,7 @@ from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.commands.runners import run_unknown
 from hdrd.effects.shell.process import Command, Process, known
 from hdrd.effects.shell.regexes import MAX_PATTERN, Unsupported
-from hdrd.effects.shell.status import LIKELY, OK, UNKNOWABLE, Status
+from hdrd.effects.shell.status import LIKELY, OK, UNKNOWABLE, ExitStatus
 
 MAX_YAML_BYTES = 32 << 10
 _KEY = re.compile(r'\.([A-Za-z_]\w*)|\."([^"\\]*)"|\.?\["([^"\\]*)"\]|\.?\[(-?[0-9]{1,9})\]')
@@ -26,7 +26,7 @@ _YQ = Options("i|inplace|in-place o= p= I=")
 _FAULTS = (Unsupported, ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
-def _jq(shell: Process, words: list[str]) -> Status:
+def _jq(shell: Process, words: list[str]) -> ExitStatus:
     options: list[str] = []
     operands: list[str] = []
     variables = {}
@@ -121,7 +121,7 @@ def _locate(document: Any, path: str, *, create: bool) -> tuple[Any, Any]:
     return document, last
 
 
-def _yq(shell: Process, words: list[str]) -> Status:
+def _yq(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _YQ.read(words)
     operands = arguments.operands
 

@@ -9,7 +9,7 @@ from hdrd.effects.shell.commands.options import SWITCHES, Options
 from hdrd.effects.shell.escapes import unescaped
 from hdrd.effects.shell.pathnames import MAX_WORDS
 from hdrd.effects.shell.process import Command, Process, UnknownPath, known
-from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status
+from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, ExitStatus
 from hdrd.files.view import Kind
 
 _ECHO_OPTIONS = re.compile(r"-[neE]+")
@@ -24,7 +24,7 @@ def _emit_exactly(shell: Process, text: str, sources: list[str]) -> None:
     shell.emit(encode(text) if known(*sources) else Unknown(shell.substituted))
 
 
-def _echo(shell: Process, words: list[str]) -> Status:
+def _echo(shell: Process, words: list[str]) -> ExitStatus:
     if shell.observed:
         start = 1
         while start < len(words) and _ECHO_OPTIONS.fullmatch(words[start]):
@@ -38,7 +38,7 @@ def _echo(shell: Process, words: list[str]) -> Status:
     return OK
 
 
-def _printf(shell: Process, words: list[str]) -> Status:
+def _printf(shell: Process, words: list[str]) -> ExitStatus:
     variable = words[2] if words[1:2] == ["-v"] and words[2:] else ""
     operands = words[3:] if variable else words[1:]
     operands = operands[operands[:1] == ["--"] :]
@@ -78,17 +78,17 @@ def _formatted(shell: Process, template: str, values: list[str]) -> str | None:
             return "".join(pieces)
 
 
-def _emit_lines(shell: Process, lines: list[str]) -> Status:
+def _emit_lines(shell: Process, lines: list[str]) -> ExitStatus:
     shell.emit_text("".join(line + "\n" for line in lines))
     return OK
 
 
-def _pwd(shell: Process, words: list[str]) -> Status:
+def _pwd(shell: Process, words: list[str]) -> ExitStatus:
     cwd = shell.scope.cwd
     return _emit_lines(shell, [shell.path(".") if "-P" in words and known(cwd) else cwd])
 
 
-def _basename(shell: Process, words: list[str]) -> Status:
+def _basename(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _BASENAME.read(words)
     paths, suffix = arguments.operands, arguments.get("s")
     if not arguments.values:
@@ -96,13 +96,13 @@ def _basename(shell: Process, words: list[str]) -> Status:
     return _emit_lines(shell, [name_of(path).removesuffix(suffix) or name_of(path) for path in paths])
 
 
-def _dirname(shell: Process, words: list[str]) -> Status:
+def _dirname(shell: Process, words: list[str]) -> ExitStatus:
     paths = SWITCHES.read(words).operands
     folders = [posixpath.dirname(path.rstrip("/") or path) or "." if known(path) else path for path in paths]
     return _emit_lines(shell, folders)
 
 
-def _realpath(shell: Process, words: list[str]) -> Status:
+def _realpath(shell: Process, words: list[str]) -> ExitStatus:
     arguments = SWITCHES.read(words)
     resolves = arguments.only("f e m") and (words[0].endswith("realpath") or bool(arguments.values))
     try:
@@ -112,7 +112,7 @@ def _realpath(shell: Process, words: list[str]) -> Status:
     return LIKELY
 
 
-def _seq(shell: Process, words: list[str]) -> Status:
+def _seq(shell: Process, words: list[str]) -> ExitStatus:
     lines = [UNKNOWN_WORD]
     if shell.observed and 1 < len(words) < 5 and all(map(_INTEGER.fullmatch, words[1:])):
         *leading, last = map(int, words[1:])
@@ -123,7 +123,7 @@ def _seq(shell: Process, words: list[str]) -> Status:
     return _emit_lines(shell, lines)
 
 
-def _ls(shell: Process, words: list[str]) -> Status:
+def _ls(shell: Process, words: list[str]) -> ExitStatus:
     if not (shell.observed or shell.status_matters):
         return LIKELY
     if shell.skips_reading():

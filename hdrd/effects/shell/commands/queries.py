@@ -10,7 +10,7 @@ from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.commands.runners import run_unknown
 from hdrd.effects.shell.process import Command, Process, known
 from hdrd.effects.shell.regexes import Unsupported
-from hdrd.effects.shell.status import LIKELY, OK, UNKNOWABLE, Status
+from hdrd.effects.shell.status import LIKELY, OK, UNKNOWABLE, ExitStatus
 
 _REPORTS = (
     "date cal uname hostname whoami id groups who w uptime nproc arch tty locale getconf printenv df du free"
@@ -32,21 +32,21 @@ _AWK_PRINT = re.compile(r"\bprintf?\b[^;}\n]*")
 _AWK_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
 
 
-def _report(shell: Process, words: list[str]) -> Status:
+def _report(shell: Process, words: list[str]) -> ExitStatus:
     shell.emit(UNKNOWN)
     return LIKELY
 
 
-def _test(shell: Process, words: list[str]) -> Status:
+def _test(shell: Process, words: list[str]) -> ExitStatus:
     shell.emit(UNKNOWN)
     return UNKNOWABLE
 
 
-def _silent(shell: Process, words: list[str]) -> Status:
+def _silent(shell: Process, words: list[str]) -> ExitStatus:
     return OK if name_of(words[0]) == "sleep" else LIKELY
 
 
-def _hdr(shell: Process, words: list[str]) -> Status:
+def _hdr(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _HDR.read(words)
     own = words[: words.index("--")] if "--" in words else words
     subcommand = (arguments.operands or ["list"])[0]
@@ -58,13 +58,13 @@ def _hdr(shell: Process, words: list[str]) -> Status:
     return run_unknown(shell, words)
 
 
-def _tree(shell: Process, words: list[str]) -> Status:
+def _tree(shell: Process, words: list[str]) -> ExitStatus:
     if target := _TREE.read(words).get("o"):
         shell.save(target, UNKNOWN)
     return _report(shell, words)
 
 
-def _fd(shell: Process, words: list[str]) -> Status:
+def _fd(shell: Process, words: list[str]) -> ExitStatus:
     start = next((at for at, word in enumerate(words) if word in ("-x", "-X", "--exec", "--exec-batch")), 0)
     if start:
         command = [re.sub(r"\{[/.]*\}", "\0", word) for word in words[start + 1 :] if word != ";"]
@@ -74,7 +74,7 @@ def _fd(shell: Process, words: list[str]) -> Status:
     return _report(shell, words)
 
 
-def _awk(shell: Process, words: list[str]) -> Status:
+def _awk(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _AWK.read(words)
     program, *paths = arguments.every("e") + arguments.operands or [""]
     paths = [path for path in paths if "=" not in path]

@@ -13,7 +13,7 @@ from hdrd.effects.model import IMPOSSIBLE, UNKNOWN_WORD
 from hdrd.effects.programs import Line, read
 from hdrd.effects.shell.commands.options import SWITCHES
 from hdrd.effects.shell.process import Command, Process, UnknownPath
-from hdrd.effects.shell.status import LIKELY, Status
+from hdrd.effects.shell.status import LIKELY, ExitStatus
 from hdrd.effects.shell.streams import Source
 
 RUNNERS = """asdf aws-vault bun bundle bundler bunx chamber composer conda corepack coverage ddev devbox
@@ -61,7 +61,7 @@ class _Package(msgspec.Struct):
     scripts: dict[str, msgspec.Raw] = {}
 
 
-def run_unknown(shell: Process, words: list[str]) -> Status:
+def run_unknown(shell: Process, words: list[str]) -> ExitStatus:
     source = shell.streams.get(0)
     shell.emit_derived(words[1:])
     return shell.lose_track([*words[1:], source.text] if isinstance(source, Source) else words[1:])
@@ -71,7 +71,7 @@ def unversioned(name: str) -> str:
     return name.rstrip("0123456789.")
 
 
-def _interpreter(shell: Process, words: list[str]) -> Status:
+def _interpreter(shell: Process, words: list[str]) -> ExitStatus:
     # `"$PYTHON" -m pip` comes here too.
     line = read(words if unversioned(name_of(words[0])) in INTERPRETERS else ["python", *words[1:]])
     module = line.inner if line.has("-m") else []
@@ -85,7 +85,7 @@ def _interpreter(shell: Process, words: list[str]) -> Status:
     return _report(shell) if words[1:] == ["-V"] else run_unknown(shell, words)
 
 
-def _report(shell: Process) -> Status:
+def _report(shell: Process) -> ExitStatus:
     shell.emit(UNKNOWN)
     return LIKELY
 
@@ -95,7 +95,7 @@ def _is_query(line: Line) -> bool:
     return said.startswith(tuple(f"{query} " for query in _QUERIES.get(line.program, "help").split(", ")))
 
 
-def _tool(shell: Process, words: list[str]) -> Status:
+def _tool(shell: Process, words: list[str]) -> ExitStatus:
     line = read(words)
     if not line.inner and _is_query(line):
         return _report(shell)
@@ -117,13 +117,13 @@ def _tool(shell: Process, words: list[str]) -> Status:
     return run_unknown(shell, words)
 
 
-def _run_here(shell: Process, line: Line, words: list[str]) -> Status:
+def _run_here(shell: Process, line: Line, words: list[str]) -> ExitStatus:
     run = partial(_run_inner, shell, line, words)
     moves = line.folders and line.program != "npm"  # npm's --prefix only says where packages are.
     return shell.within(line.folders[-1], run) if moves else shell.subshell(run)
 
 
-def _run_inner(shell: Process, line: Line, words: list[str]) -> Status:
+def _run_inner(shell: Process, line: Line, words: list[str]) -> ExitStatus:
     is_text = line.syntax.entry.joins or line.has("--shell-mode") or (len(words) == 1 and " " in words[0])
     return shell.run_text(" ".join(words)) if is_text else shell.run_program(words)
 
@@ -132,7 +132,7 @@ def run_elsewhere(shell: Process, line: Line) -> None:
     """List what runs in a container or on another machine. Its paths are not those of this one."""
     effects, proof = shell.effects, shell.proof
 
-    def run() -> Status:
+    def run() -> ExitStatus:
         given = [each.partition("=") for each in line.values("--env")]
         scope = shell.scope
         scope.cwd = UNKNOWN_WORD
@@ -166,12 +166,12 @@ def _runs_installed_program(shell: Process, line: Line, words: list[str]) -> boo
     return True
 
 
-def _make(shell: Process, words: list[str]) -> Status:
+def _make(shell: Process, words: list[str]) -> ExitStatus:
     shell.each(read(words).folders[-1:], lambda word: shell.effects.folders.append(shell.path(word)))
     return run_unknown(shell, words)
 
 
-def _detach(shell: Process, words: list[str]) -> Status:
+def _detach(shell: Process, words: list[str]) -> ExitStatus:
     shell.effects.background = True
     return run_unknown(shell, words)
 

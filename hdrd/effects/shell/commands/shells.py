@@ -8,7 +8,7 @@ from hdrd.effects.shell.commands.builtins import set_options
 from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.commands.runners import run_unknown
 from hdrd.effects.shell.process import Command, Process, UnknownPath, known
-from hdrd.effects.shell.status import LIKELY, Status
+from hdrd.effects.shell.status import LIKELY, ExitStatus
 from hdrd.effects.shell.streams import Source
 from hdrd.files.view import Written
 
@@ -17,7 +17,7 @@ _COMMAND_OPTION = Options("c|command= s|shell= g|group=")
 _TMUX = Options("s= n= c= t= e= x= y= F= L= S= f=", in_order=True)
 
 
-def run_partly_known(shell: Process, script: str) -> Status:
+def run_partly_known(shell: Process, script: str) -> ExitStatus:
     if not known(script):
         # What is unknown is parsed again, so it could be any commands.
         shell.lose_track()
@@ -34,7 +34,7 @@ def _fresh_script(shell: Process, word: str) -> str | None:
     return None
 
 
-def _run_fresh(shell: Process, script: str) -> Status:
+def _run_fresh(shell: Process, script: str) -> ExitStatus:
     outer, shell.via = shell.via, "agent"
     try:
         return shell.run_text(script)
@@ -42,7 +42,7 @@ def _run_fresh(shell: Process, script: str) -> Status:
         shell.via = outer
 
 
-def _run_from_disk(shell: Process, words: list[str], script: list[str]) -> Status:
+def _run_from_disk(shell: Process, words: list[str], script: list[str]) -> ExitStatus:
     """What it changes is checked afterwards. `effects/tasks` finds its commands where a rule needs them."""
     shell.running.script = tuple(script)
     return run_unknown(shell, words)
@@ -54,8 +54,8 @@ def _start_shell(shell: Process) -> None:
     scope.options = frozenset()
 
 
-def _shell(shell: Process, words: list[str]) -> Status:
-    def child() -> Status:
+def _shell(shell: Process, words: list[str]) -> ExitStatus:
+    def child() -> ExitStatus:
         _start_shell(shell)
         rest = set_options(shell, words[1:])
         rest = rest[rest[:1] in (["-"], ["--"]) :]
@@ -89,7 +89,7 @@ def is_shell_script(script: str) -> bool:
     return not first_line.startswith("#!") or any(name_of(word) in _SHELLS for word in first_line[2:].split())
 
 
-def run_file(shell: Process, words: list[str]) -> Status:
+def run_file(shell: Process, words: list[str]) -> ExitStatus:
     """A program named by its path."""
     script = _fresh_script(shell, words[0])
     if script is None or not is_shell_script(script):
@@ -97,7 +97,7 @@ def run_file(shell: Process, words: list[str]) -> Status:
     return _shell(shell, ["sh", "--", *words])
 
 
-def _source(shell: Process, words: list[str]) -> Status:
+def _source(shell: Process, words: list[str]) -> ExitStatus:
     shell.note_command(words[1:] or words)
     script = _fresh_script(shell, words[1]) if words[1:] else ""
     if script is not None:
@@ -105,17 +105,17 @@ def _source(shell: Process, words: list[str]) -> Status:
     return LIKELY if words[1].endswith("/bin/activate") else _run_from_disk(shell, words, words[1:])
 
 
-def _eval(shell: Process, words: list[str]) -> Status:
+def _eval(shell: Process, words: list[str]) -> ExitStatus:
     return run_partly_known(shell, " ".join(words[1:]))
 
 
-def _with_command_option(shell: Process, words: list[str]) -> Status:
+def _with_command_option(shell: Process, words: list[str]) -> ExitStatus:
     script = _COMMAND_OPTION.read(words).get("c")
     shell.lose_track()
     return _shell(shell, ["sh", "-c", script or UNKNOWN_WORD])
 
 
-def _detached(shell: Process, words: list[str]) -> Status:
+def _detached(shell: Process, words: list[str]) -> ExitStatus:
     """What these start runs later and elsewhere, so only its commands are of use."""
     name = name_of(words[0])
     shell.effects.background = True

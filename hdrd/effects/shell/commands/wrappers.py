@@ -13,7 +13,7 @@ from hdrd.effects.shell.commands.shells import run_partly_known
 from hdrd.effects.shell.escapes import unescaped
 from hdrd.effects.shell.flow import Jump
 from hdrd.effects.shell.process import Command, Process, known
-from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, Status
+from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, ExitStatus
 from hdrd.effects.shell.streams import Source
 
 MAX_RUNS = 1_000
@@ -39,15 +39,15 @@ def _wrapper(declaration: str = "", *, skipped: int = 0, detaches: bool = False)
     """`skipped` counts the operands that come before the command, such as a duration."""
     options = Options(declaration, in_order=True)
 
-    def run(shell: Process, words: list[str]) -> Status:
+    def run(shell: Process, words: list[str]) -> ExitStatus:
         shell.effects.background |= detaches
         return shell.subshell(partial(shell.run_program, options.read(words).operands[skipped:]))
 
     return run
 
 
-def _run_with_variables(shell: Process, words: list[str], folder: str) -> Status:
-    def run() -> Status:
+def _run_with_variables(shell: Process, words: list[str], folder: str) -> ExitStatus:
+    def run() -> ExitStatus:
         start = 0
         while start < len(words) and (_ASSIGNMENT.match(words[start]) or words[start] == "-"):
             name, _, value = words[start].partition("=")
@@ -61,12 +61,12 @@ def _run_with_variables(shell: Process, words: list[str], folder: str) -> Status
     return shell.within(folder, run) if folder else shell.subshell(run)
 
 
-def _env(shell: Process, words: list[str]) -> Status:
+def _env(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _ENV.read(words)
     if len(arguments.get("S")) >= _MAX_QUOTED_CHARS:
         raise OutOfBounds
 
-    def run() -> Status:
+    def run() -> ExitStatus:
         scope = shell.scope
         scope.exported = frozenset() if "i" in arguments else scope.exported.difference(arguments.every("u"))
         return _run_with_variables(shell, _items(arguments.get("S")) + arguments.operands, arguments.get("C"))
@@ -74,7 +74,7 @@ def _env(shell: Process, words: list[str]) -> Status:
     return shell.subshell(run)
 
 
-def _sudo(shell: Process, words: list[str]) -> Status:
+def _sudo(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _SUDO.read(words)
     shell.effects.background |= "b" in arguments
     if arguments.any_of("l v"):
@@ -86,7 +86,7 @@ def _sudo(shell: Process, words: list[str]) -> Status:
     )
 
 
-def _command(shell: Process, words: list[str]) -> Status:
+def _command(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _COMMAND.read(words)
     if arguments.any_of("v V"):
         shell.emit(UNKNOWN)
@@ -94,13 +94,13 @@ def _command(shell: Process, words: list[str]) -> Status:
     return shell.run_program(arguments.operands)
 
 
-def _exec(shell: Process, words: list[str]) -> Status:
+def _exec(shell: Process, words: list[str]) -> ExitStatus:
     if command := _EXEC.read(words).operands:
         raise Jump("exit", shell.run_program(command))
     return OK
 
 
-def _time(shell: Process, words: list[str]) -> Status:
+def _time(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _TIME.read(words)
     status = OK
     if "o" in arguments:
@@ -115,7 +115,7 @@ def _open_lock(shell: Process, word: str) -> None:
         shell.save(word, b"", append=True)
 
 
-def _flock(shell: Process, words: list[str]) -> Status:
+def _flock(shell: Process, words: list[str]) -> ExitStatus:
     lock, *command = _FLOCK.read(words).operands or [""]
     status = OK
     if command:
@@ -125,7 +125,7 @@ def _flock(shell: Process, words: list[str]) -> Status:
     return _run_unless_failed(shell, status, command)
 
 
-def _run_unless_failed(shell: Process, status: Status, command: list[str]) -> Status:
+def _run_unless_failed(shell: Process, status: ExitStatus, command: list[str]) -> ExitStatus:
     """A wrapper that cannot open its own file runs nothing, but patterns still see the command."""
     run = partial(shell.subshell, partial(shell.run_program, command))
     if status is not FAILED:
@@ -134,16 +134,16 @@ def _run_unless_failed(shell: Process, status: Status, command: list[str]) -> St
     return FAILED
 
 
-def _tracer(shell: Process, words: list[str]) -> Status:
+def _tracer(shell: Process, words: list[str]) -> ExitStatus:
     shell.lose_track()  # It may write its trace to a file.
     return shell.subshell(partial(shell.run_program, _TRACER.read(words).operands))
 
 
-def _watch(shell: Process, words: list[str]) -> Status:
+def _watch(shell: Process, words: list[str]) -> ExitStatus:
     return shell.subshell(partial(run_partly_known, shell, " ".join(_WATCH.read(words).operands)))
 
 
-def _parallel(shell: Process, words: list[str]) -> Status:
+def _parallel(shell: Process, words: list[str]) -> ExitStatus:
     template = " ".join(_PARALLEL.read(words).operands).partition(" :::")[0]
     script = re.sub(r"\{[/.#%0-9]*\}", UNKNOWN_WORD, template)
     shell.maybe(lambda: shell.subshell(partial(shell.run_text, f"{script} {UNKNOWN_WORD}")))
@@ -175,12 +175,12 @@ def _batches(arguments: Arguments, text: str) -> list[list[str]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def _xargs(shell: Process, words: list[str]) -> Status:
+def _xargs(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _XARGS.read(words)
     command = arguments.operands or ["echo"]
     marker = arguments.get("I") or arguments.get("J") or (arguments.get("i") or "{}") * ("i" in arguments)
 
-    def run(items: list[str]) -> Status:
+    def run(items: list[str]) -> ExitStatus:
         filled = [word.replace(marker, " ".join(items)) for word in command] if marker else command + items
         shell.files.charge(sum(map(len, filled)))
         return shell.subshell(lambda: shell.redirected({0: Source(b"")}, partial(shell.run_program, filled)))

@@ -7,7 +7,7 @@ from hdrd.effects.patch import apply_patch
 from hdrd.effects.shell.commands.options import Options
 from hdrd.effects.shell.commands.runners import run_unknown
 from hdrd.effects.shell.process import Command, Process, known
-from hdrd.effects.shell.status import FAILED, LIKELY, OK, Status
+from hdrd.effects.shell.status import FAILED, LIKELY, OK, ExitStatus
 from hdrd.effects.shell.streams import Source
 from hdrd.files.view import Kind
 
@@ -25,7 +25,7 @@ _ICONV = Options("o|output= f|from-code= t|to-code=")
 _DOS2UNIX = Options("q|quiet k|keepdate")
 
 
-def _tee(shell: Process, words: list[str]) -> Status:
+def _tee(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _TEE.read(words)
     data = shell.input()
     if not name_of(words[0]).startswith("sponge") or not arguments.operands:
@@ -50,7 +50,7 @@ def _resized(content: Data, size: str) -> Data:
     return content[:new].ljust(new, b"\0") if new - old < _MAX_PADDING else UNKNOWN
 
 
-def _truncate(shell: Process, words: list[str]) -> Status:
+def _truncate(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _TRUNCATE.read(words)
 
     def resize(word: str) -> None:
@@ -64,7 +64,7 @@ def _truncate(shell: Process, words: list[str]) -> Status:
     return shell.each(arguments.operands, resize) if arguments.any_of("s r") else FAILED
 
 
-def _dd(shell: Process, words: list[str]) -> Status:
+def _dd(shell: Process, words: list[str]) -> ExitStatus:
     settings = {key: value for key, _, value in (word.partition("=") for word in words[1:])}
     if not known(*settings):
         return run_unknown(shell, words)
@@ -85,7 +85,7 @@ def _dd(shell: Process, words: list[str]) -> Status:
     return OK
 
 
-def _curl(shell: Process, words: list[str]) -> Status:
+def _curl(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _CURL.read(words)
     if arguments.any_of("K J output-dir create-dirs remote-name-all trace trace-ascii stderr etag-save"):
         return run_unknown(shell, words)
@@ -99,19 +99,19 @@ def _curl(shell: Process, words: list[str]) -> Status:
     return LIKELY
 
 
-def _wget(shell: Process, words: list[str]) -> Status:
+def _wget(shell: Process, words: list[str]) -> ExitStatus:
     if (target := _WGET.read(words).get("O", "-")) != "-":
         shell.save(target, UNKNOWN)
     return run_unknown(shell, words)
 
 
-def _iconv(shell: Process, words: list[str]) -> Status:
+def _iconv(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _ICONV.read(words)
     shell.save(arguments.get("o", "/dev/stdout"), shell.derived_from(arguments.operands))
     return LIKELY
 
 
-def _convert_line_ends(shell: Process, words: list[str]) -> Status:
+def _convert_line_ends(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _DOS2UNIX.read(words)
     if not arguments.only("q k") or not arguments.operands:
         return run_unknown(shell, words)
@@ -126,7 +126,7 @@ def _convert_line_ends(shell: Process, words: list[str]) -> Status:
     return shell.each(arguments.operands, convert)
 
 
-def _apply_patch(shell: Process, words: list[str]) -> Status:
+def _apply_patch(shell: Process, words: list[str]) -> ExitStatus:
     source = shell.streams.get(0)
     if words[1:]:
         text = words[1]
