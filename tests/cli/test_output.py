@@ -20,6 +20,7 @@ NOTE = f"Staging is rebuilt every night. {TEXT}"
 CALLS = [
     ("list",),
     ("try",),
+    ("pack", "add", TEXT),
     ("import", f"{NAME}.json"),
     ("show", "HDR-001"),
     ("show", "HDR-002"),
