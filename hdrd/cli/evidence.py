@@ -10,11 +10,12 @@ from hdrd.cli.common import JsonOption, RootOption
 from hdrd.cli.output import print_json, say, warn
 from hdrd.cli.shapes.trust import EvidenceJson
 from hdrd.errors import HdrError
-from hdrd.text import counted
+from hdrd.text import counted, some
 from hdrd.trust import recording
 from hdrd.trust.describe import evidence_lines, r_eff_line
 from hdrd.trust.entries import Evidence
-from hdrd.trust.junit import read_results
+from hdrd.trust.guard_tests import Report, Share
+from hdrd.trust.junit import Result, read_results
 from hdrd.trust.overview import Repository
 from hdrd.trust.subjects import Subject
 
@@ -89,27 +90,51 @@ def list_evidence(ref: OptionalId = None, root: RootOption = None, as_json: Json
 
 
 def _attach_report(
-    repository: Repository, subject: Subject | None, report: str, chosen: str, details: recording.Details
+    repository: Repository, subject: Subject | None, path: str, chosen: str, details: recording.Details
 ) -> dict[Subject, list[Evidence]]:
-    results = read_results(report)
+    results = read_results(path)
     guarded = [each for each in repository.subjects if each.is_live and each.guard_tests]
-    matched = {
-        each: recording.guard_results(repository, each, results, chosen)
-        for each in ([subject] if subject else guarded)
-    }
+    report = Report(repository.files, [subject] if subject else guarded, results)
+    if not chosen and (subject is None or subject.guard_tests) and (lost := report.unplaced_failures()):
+        warn(
+            f"{path}: cannot tell which file {_named(lost, 'failed test')} came from, so no decision counts "
+            "that. If it is a guard test, add it with an ID and --test"
+        )
     added = {}
-    for each, own in matched.items():
-        if skipped := sum(result.outcome == "skipped" for result in own):
-            warn(f"{each.id}: no evidence from {counted(skipped, 'skipped test')}")
-        if len(own) > skipped:
-            added[each] = recording.attach_results(repository, each, own, details)
-            if newer := recording.changed_since_report(repository, each, report):
-                warn(f"{report} is older than {newer}; if the tests ran before that change, run them again")
+    for each in [subject] if subject else guarded:
+        share = recording.share_of(report, each, chosen)
+        _say_what_is_left_out(each, share)
+        if any(result.outcome != "skipped" for result in share.results):
+            added[each] = recording.attach_results(repository, each, report, share.results, details)
+            if newer := recording.changed_since_report(repository, each, path):
+                warn(f"{path} is older than {newer}; if the tests ran before that change, run them again")
     if not added:
         named = ", ".join(map(str, subject.guard_tests)) if subject else "any record's guard tests"
         wanted = f" matches {chosen or named}" if chosen or named else ""
         raise HdrError(
-            f"{report}: no test that ran{wanted}, so nothing was recorded.\n"
+            f"{path}: no test that ran{wanted}, so nothing was recorded.\n"
             f"Run the guard tests, or choose tests with --test. The report starts with {results[0].id}."
         )
     return added
+
+
+def _say_what_is_left_out(subject: Subject, share: Share) -> None:
+    if skipped := sum(result.outcome == "skipped" for result in share.results):
+        warn(f"{subject.id}: no evidence from {counted(skipped, 'skipped test')}")
+    for outcome, fate in (("failed", "counted as failed"), ("passed", "not counted")):
+        if doubtful := [result for result in share.doubtful if result.outcome == outcome]:
+            warn(
+                f"{subject.id}: {_named(doubtful, f'{outcome} test')} may be from a guard test or from "
+                f"another file: {fate}. Have the reporter name files "
+                "(JEST_JUNIT_ADD_FILE_ATTRIBUTE=true for jest-junit)"
+            )
+    if share.results and share.silent:
+        warn(
+            f"{subject.id}: the report has nothing from {some(list(share.silent))}; "
+            "it did not run, or failed to load"
+        )
+
+
+def _named(results: list[Result], noun: str) -> str:
+    names = [result.name if result.name == result.classname else result.id for result in results]
+    return f"{counted(len(names), noun)} ({some(names)})"

@@ -1,96 +1,64 @@
 """Which results in a test report belong to a decision's guard tests."""
 
-import contextlib
-import functools
-import posixpath
 import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from hdrd.files.view import read_regular
 from hdrd.trust.junit import Result
+from hdrd.trust.origins import Origins
 from hdrd.trust.snapshots import FileHashes
-from hdrd.trust.subjects import GuardTest
-
-_NAME = re.compile(r"[^\W\d]\w*")
-
-
-class GuardFile:
-    """One file of guard tests. Reporters name it by path, by module or class, or only by package."""
-
-    def __init__(self, root: str, path: str, selector: str) -> None:
-        self._root, self._path, self._selector = root, path, selector
-        self._module = posixpath.splitext(path)[0].replace("/", ".")
-
-    def holds(self, result: Result) -> bool:
-        if self._selector and result.classname and not self._is_selected(result):
-            return False
-        places = (result.file, result.classname, result.suite)
-        if any(_same_tail(place.replace("\\", "/"), self._path, "/") for place in places):
-            return True
-        if self._is_module(result.classname or result.name):
-            return True
-        if self._path.endswith(".py") or result.file:
-            return False
-        if self._path.endswith(".go") and not self._is_go_package(result.classname or result.suite):
-            return False
-        return self.defines(result.name, strictly=True)
-
-    def defines(self, name: str, strictly: bool = False) -> bool:
-        """Whether the source has a test of this name, its parameters and subtests aside."""
-        bare = _bare(name)
-        if _NAME.fullmatch(bare):
-            before = r"\b(?:def|func|fn|fun|void|function|Task)\s+" if strictly else r"\b"
-            if re.search(rf"{before}{re.escape(bare)}\b", self._source):
-                return True
-        elif not strictly:
-            return True  # A test's title may be built at run time, and then is not in the source.
-        return any(name == title or name.endswith(f" {title}") for title in self._titles)
-
-    @functools.cached_property
-    def _source(self) -> str:
-        with contextlib.suppress(OSError):
-            return read_regular(f"{self._root}/{self._path}").decode(errors="replace")
-        return ""
-
-    @functools.cached_property
-    def _titles(self) -> set[str]:
-        return {found[2] for found in re.finditer(r"\b(?:it|test)\s*\(?\s*([\"'`])(.+?)\1", self._source)}
-
-    def _is_selected(self, result: Result) -> bool:
-        names = {*result.classname.split("."), result.name, _bare(result.name)}
-        return names.issuperset(self._selector.split("::"))
-
-    def _is_module(self, dotted: str) -> bool:
-        """`tests.test_cache.TestReads` is in tests/test_cache.py: trailing class names may be dropped."""
-        parts = re.split(r"[.$+]|::", dotted)
-        while parts:
-            if _same_tail(".".join(parts), self._module, "."):
-                return True
-            if not parts.pop()[:1].isupper():
-                break
-        return False
-
-    def _is_go_package(self, package: str) -> bool:
-        folder = posixpath.basename(posixpath.dirname(self._path))
-        return not folder or posixpath.basename(package) == folder or self._has_own_module
-
-    @functools.cached_property
-    def _has_own_module(self) -> bool:
-        return posixpath.exists(posixpath.join(self._root, posixpath.dirname(self._path), "go.mod"))
+from hdrd.trust.sources import Title, bare
+from hdrd.trust.subjects import Subject
 
 
-def guard_files(files: FileHashes, guard_tests: tuple[GuardTest, ...]) -> list[GuardFile]:
-    return [
-        GuardFile(files.root, path, test.selector)
-        for test in guard_tests
-        for path in files.matching([test.pattern])
-    ]
+class Share(NamedTuple):
+    """One decision's part of a report."""
+
+    results: list[Result]
+    """What counts as evidence. A failure that may be a guard test's is included; such a pass is not."""
+    doubtful: Sequence[Result] = ()
+    """The results that may have come from a guard test or from another file."""
+    silent: Sequence[str] = ()
+    """The guard files that have no result in the report."""
 
 
-def _bare(name: str) -> str:
-    return re.split(r"[\[(/]", name)[0].rpartition("::")[2]
+class Report:
+    def __init__(self, files: FileHashes, subjects: Iterable[Subject], results: list[Result]) -> None:
+        self._files, self.results = files, results
+        guards = files.matching(test.pattern for subject in subjects for test in subject.guard_tests)
+        self.origins = Origins(files.root, files.listed if guards else (), guards, results)
+
+    def share(self, subject: Subject) -> Share:
+        selectors: dict[str, list[str]] = {}
+        for test in subject.guard_tests:
+            for path in self._files.matching([test.pattern]):
+                selectors.setdefault(path, []).append(test.selector)
+        counted, doubtful, heard = [], [], set()
+        for result in self.results:
+            origin = self.origins.of(result)
+            own = [
+                path
+                for path in origin.files
+                if any(_selects(each, result) for each in selectors.get(path, ()))
+            ]
+            if not own:
+                continue
+            heard.update(own)
+            is_sure = origin.is_sure or 1 < len(own) == len(origin.files)
+            if is_sure or result.outcome == "failed":
+                counted.append(result)
+            if not is_sure:
+                doubtful.append(result)
+        return Share(counted, doubtful, sorted(selectors.keys() - heard))
+
+    def unplaced_failures(self) -> list[Result]:
+        return [each for each in self.results if each.outcome == "failed" and not self.origins.of(each).files]
 
 
-def _same_tail(one: str, other: str, separator: str) -> bool:
-    """A report's paths may start above the repository root or below it."""
-    short, long = sorted((one.removeprefix("./"), other), key=len)
-    return bool(short) and (long == short or long.endswith(separator + short))
+def _selects(selector: str, result: Result) -> bool:
+    """A file that fails to load fails every test in it."""
+    if not selector or result.is_whole_file:
+        return True
+    names = {*re.split(r"[.$+]", result.classname), result.name, *bare(result.name).split("::")}
+    titles = f"{result.classname} {result.name}"
+    return all(part in names or Title.of(part).is_in(titles) for part in selector.split("::"))

@@ -1,17 +1,18 @@
 """Taking baselines and evidence."""
 
 import datetime
-import fnmatch
 import os
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from hdrd.errors import HdrError
 from hdrd.text import some
 from hdrd.trust.entries import BaselineEntry, ClaimName, Evidence
-from hdrd.trust.guard_tests import guard_files
-from hdrd.trust.junit import Result
+from hdrd.trust.guard_tests import Report, Share
+from hdrd.trust.junit import SUITE_FAILURE, Result
 from hdrd.trust.overview import Trust
 from hdrd.trust.scores import Verdict
+from hdrd.trust.sources import SCRIPTS, SourceFile
 from hdrd.trust.subjects import Subject
 
 NO_BASELINE = "No baseline found — implementation may not be verified"
@@ -53,17 +54,16 @@ def add_evidence(
     return _add(trust, subject, verdict, details, claim=about, test=test)
 
 
-def guard_results(trust: Trust, subject: Subject, results: list[Result], chosen: str = "") -> list[Result]:
+def share_of(report: Report, subject: Subject, chosen: str = "") -> Share:
     """The tests that `chosen` matches, else the subject's guard tests, else, if it names none, all."""
     if chosen:
-        return [each for each in results if chosen in each.id or fnmatch.fnmatchcase(each.id, chosen)]
-    if not subject.guard_tests:
-        return results
-    guards = guard_files(trust.files, subject.guard_tests)
-    return [result for result in results if any(guard.holds(result) for guard in guards)]
+        return Share([each for each in report.results if chosen in each.id or fnmatchcase(each.id, chosen)])
+    return report.share(subject) if subject.guard_tests else Share(report.results)
 
 
-def attach_results(trust: Trust, subject: Subject, results: list[Result], details: Details) -> list[Evidence]:
+def attach_results(
+    trust: Trust, subject: Subject, report: Report, results: list[Result], details: Details
+) -> list[Evidence]:
     """One item for each test that ran. A test listed twice has failed if either run did."""
     ran = dict.fromkeys(result.id for result in results if result.outcome != "skipped")
     failed = {result.id for result in results if result.outcome == "failed"}
@@ -72,8 +72,9 @@ def attach_results(trust: Trust, subject: Subject, results: list[Result], detail
             f"{subject.id}: {len(ran)} tests match; the limit is {MAX_TESTS_PER_DECISION}.\n"
             "Name its guard tests in the record, or choose some with --test."
         )
-    guarding = {result.id for result in guard_results(trust, subject, results) if subject.guard_tests}
-    details = details._replace(supersedes=(*details.supersedes, *_vanished_tests(trust, subject, results)))
+    guarding = {result.id for result in report.share(subject).results} if subject.guard_tests else set()
+    vanished = _vanished_tests(trust, subject, results, report)
+    details = details._replace(supersedes=(*details.supersedes, *vanished))
     added = []
     for test in ran:
         verdict: Verdict = "failed" if test in failed else "accepted"
@@ -91,18 +92,32 @@ def changed_since_report(trust: Trust, subject: Subject, report: str) -> str:
     )
 
 
-def _vanished_tests(trust: Trust, subject: Subject, results: list[Result]) -> list[str]:
-    """Evidence about deleted tests or modules that failed to load, which no later result would replace."""
+def _vanished_tests(trust: Trust, subject: Subject, results: list[Result], report: Report) -> list[str]:
+    """Evidence that no later result would replace.
+
+    That is about a deleted test, a file that failed to load and now loads, or a failure that was counted in
+    doubt and now passes wherever it is.
+    """
     reported = {result.id for result in results}
-    guards = guard_files(trust.files, subject.guard_tests)
+    passing = {result.id for result in report.results} - {
+        result.id for result in report.results if result.outcome != "passed"
+    }
+    doubtful = {result.id for result in report.share(subject).doubtful} if subject.guard_tests else set()
+    paths = trust.files.matching(test.pattern for test in subject.guard_tests)
+    guards = [SourceFile(trust.root, path) for path in paths]
+    ran = [result for result in results if result.outcome != "skipped" and not result.is_whole_file]
+    loaded = {place for result in ran for place in (result.classname, result.suite, result.file)}
+    loaded.update(path for result in ran if guards for path in report.origins.of(result).files)
     vanished = []
     for evidence in (item.evidence for item in trust.standing(subject).active):
         if not evidence.test or evidence.test in reported:
             continue
-        name = evidence.test.split("::", 1)[-1]
-        loads_now = any(f"{result.classname}.".startswith(f"{name}.") for result in results)
-        is_deleted = "::" in evidence.test and not any(guard.defines(name) for guard in guards)
-        if loads_now or (is_deleted and evidence.is_guard_test):
+        place, _, name = evidence.test.partition("::")
+        whole = place if name in ("", SUITE_FAILURE) else name
+        loads_now = any(f"{each}.".startswith(f"{whole}.") for each in loaded)
+        is_test = name not in ("", SUITE_FAILURE) and not name.endswith(SCRIPTS)
+        is_deleted = is_test and evidence.is_guard_test and not any(guard.may_have(name) for guard in guards)
+        if loads_now or is_deleted or evidence.test in passing & doubtful:
             vanished.append(evidence.id)
     return vanished
 

@@ -83,7 +83,7 @@ class FileHashes:
         return sorted(path for path in found if not path.startswith(_OWN_OUTPUT))
 
     @functools.cached_property
-    def _listed(self) -> list[str]:
+    def listed(self) -> list[str]:
         """What git tracks or would track: build output is not drift."""
         excluded = ("--exclude-standard", *(f"--exclude={name}" for name in _GENERATED))
         known = git_paths(self.root, "ls-files", "-z", "--cached", "--others", *excluded)
@@ -91,13 +91,13 @@ class FileHashes:
 
     def _below(self, base: str) -> list[str]:
         if not base:
-            return self._listed
+            return self.listed
         if not os.path.isdir(f"{self.root}/{base}"):
             return [base]
         # "0" is the character after "/".
-        first, last = (bisect.bisect_left(self._listed, base + end) for end in "/0")
+        first, last = (bisect.bisect_left(self.listed, base + end) for end in "/0")
         # A folder that git does not list, but a decision names, is ignored, a submodule or a symlink.
-        return self._listed[first:last] or list(self._walk(base))
+        return self.listed[first:last] or list(self._walk(base))
 
     def _walk(self, base: str) -> Iterator[str]:
         top = os.path.join(self.root, base)

@@ -1,8 +1,9 @@
 import pytest
 
 from hdrd.errors import HdrError
+from hdrd.trust.guard_tests import Report
 from hdrd.trust.junit import Result, read_results
-from hdrd.trust.recording import Details, attach_results, guard_results
+from hdrd.trust.recording import Details, attach_results, share_of
 from tests.trust.samples import REPORT, cached, opened, report, standing
 
 GUARDED = "Guard tests: `tests/test_cache.py`\n"
@@ -14,8 +15,9 @@ def results(repo, content):
 
 def attach(repo, content):
     repository, subject = opened(repo)
-    own = guard_results(repository, subject, results(repo, content))
-    return [(item.test, item.verdict) for item in attach_results(repository, subject, own, Details())]
+    whole = Report(repository.files, [subject], results(repo, content))
+    added = attach_results(repository, subject, whole, share_of(whole, subject).results, Details())
+    return [(item.test, item.verdict) for item in added]
 
 
 @pytest.mark.parametrize(
@@ -75,13 +77,14 @@ def test_a_bad_report_is_refused_with_the_cause(repo, content, cause):
             ("cache expires keys", "cache"),
             ("cache holds", "cache"),
         ),
-        ("tests/cache.rs", "fn expires() {}", ("expires", "shop::it"), ("holds", "shop::it")),
+        ("Shop/Reads.cs", "class Cache { void Hit() {} }", ("Hit", "Shop.Cache"), ("Hit", "Shop.Cart")),
     ],
 )
 def test_guard_tests_are_found_as_each_reporter_names_them(repo, guard, source, own, other):
     cached(repo, f"Guard tests: `{guard}`\n").write(guard.partition("::")[0], source)
     both = [Result(*names, "", "", "passed") for names in (own, other)]
-    assert guard_results(*opened(repo), both) == both[:1]
+    repository, subject = opened(repo)
+    assert Report(repository.files, [subject], both).share(subject).results == both[:1]
 
 
 def test_a_skip_is_no_evidence_and_a_repeated_test_keeps_its_failure(repo):
