@@ -12,7 +12,8 @@ from hdrd.cli.output import print_json, say
 from hdrd.cli.shapes.records import LintFindingJson
 from hdrd.records.collection import load_collection
 from hdrd.records.discovery import existing
-from hdrd.records.lint import Finding, lint
+from hdrd.records.lint import Finding, fixing, review
+from hdrd.records.writing.numbers import one_writer
 from hdrd.text import counted
 from hdrd.trust.structure import affected_paths
 from hdrd.workspace.roots import git_top
@@ -24,11 +25,14 @@ class Format(enum.StrEnum):
 
 
 def command(
-    base: Annotated[str | None, typer.Option(metavar="REF", help="Also judge the changes since REF.")] = None,
+    base: Annotated[
+        str | None, typer.Option(metavar="REF", help="Report only what came in since REF.")
+    ] = None,
     disable: Annotated[
         list[str] | None, typer.Option(metavar="RULE", help="Switch a rule off. Repeatable.")
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    fix: Annotated[bool, typer.Option("--fix", help="Mend what has one right answer.")] = False,
     output: Annotated[
         Format | None, typer.Option("--format", help="Default: github in GitHub Actions.")
     ] = None,
@@ -38,20 +42,33 @@ def command(
 ) -> None:
     """Find what is wrong or stale in the records."""
     top = project_root(root)
-    collection = load_collection(top, existing(top, folder))
     disabled = [name for given in disable or [] for name in given.split(",")]
-    findings = lint(collection, base, disabled, affected_paths)
+    fixed = []
+    if fix:
+        with one_writer(top):
+            collection = load_collection(top, existing(top, folder))
+            fixed = fixing.apply(collection, review(collection, base, disabled, affected_paths).mends)
+    collection = load_collection(top, existing(top, folder))
+    findings, older, mends = review(collection, base, disabled, affected_paths)
     errors = sum(finding.severity == "error" for finding in findings)
     warnings = len(findings) - errors
     if as_json:
         counts = {"errors": errors, "warnings": warnings, "records": len(collection.records)}
-        print_json({"findings": list(map(LintFindingJson.of, findings)), **counts})
+        print_json(
+            {"findings": list(map(LintFindingJson.of, findings)), **counts, "older": older, "fixed": fixed}
+        )
     else:
         annotate = output is Format.GITHUB or (output is None and os.environ.get("GITHUB_ACTIONS") == "true")
+        for path in fixed:
+            say(f"Fixed {path}")
         for finding in findings:
             say(_annotation(top, finding) if annotate else str(finding))
         tally = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
         say(f"{counted(len(collection.records), 'record')}: {tally}")
+        if older:
+            say(f"Not shown: {counted(older, 'finding')} that {base} has too. `hdr lint` lists them.")
+        if mends and not fix:
+            say("`hdr lint --fix` mends what has one right answer.")
     if errors or (strict and warnings):
         raise typer.Exit(1)
 

@@ -6,13 +6,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from hdrd.files.view import read_regular
-from hdrd.records.lint.context import Context, Fault, Tree
+from hdrd.records.lint.context import Context, Fault, Tree, missing
 from hdrd.records.model import CodeReference, Record, split_test
+from hdrd.records.names import EXTENSIONS
 from hdrd.text import some
 from hdrd.workspace.git import blob, commit_id, git_paths
 
 _AFFECTED = ("affected_paths", "affected_files", "affects", "paths", "files")
+_GONE = "has been moved or deleted"
 
 
 class _Commit:
@@ -45,7 +46,7 @@ def wrong(context: Context) -> Iterator[Fault]:
             message = (
                 f"git does not have the code: commit {written}, so the file:line references are unchecked"
             )
-            yield Fault(record.path, line, message, "warning")
+            yield Fault(record.path, line, message, "warning", ("commit", written))
             continue
         for reference in record.code_references:
             if commit.may_be_file(reference) and not commit.fitting(reference, record):
@@ -55,9 +56,8 @@ def wrong(context: Context) -> Iterator[Fault]:
                     if named
                     else "there is no such file"
                 )
-                yield Fault(
-                    record.path, reference.line, f"{_spelled(reference)} is wrong: at {written}, {cause}"
-                )
+                message = f"{_spelled(reference)} is wrong: at {written}, {cause}"
+                yield Fault(record.path, reference.line, message, cause=("wrong", written, reference.path))
 
 
 def moved(context: Context) -> Iterator[Fault]:
@@ -67,12 +67,20 @@ def moved(context: Context) -> Iterator[Fault]:
             continue
         for reference in record.code_references:
             paths = commit.fitting(reference, record)
-            fates = [_fate(context.root, path, commit.lines(path), reference) for path in paths]
+            fates = [_fate(context.read(path), commit.lines(path), reference) for path in paths]
             if fates and all(fates):
                 message = (
                     f"{_spelled(reference)} {fates[0]} since {written}; check it, then update it and code:"
                 )
-                yield Fault(record.path, reference.line, message)
+                is_gone = fates[0] == _GONE
+                yield Fault(
+                    record.path,
+                    reference.line,
+                    message,
+                    cause=missing(context, paths[0]) if is_gone else ("moved", record.path, paths[0]),
+                    also="" if is_gone else f"{_spelled(reference)} {fates[0]}",
+                    identity=_spelled(reference),
+                )
 
 
 def changed(context: Context) -> Iterator[Fault]:
@@ -85,7 +93,7 @@ def changed(context: Context) -> Iterator[Fault]:
     }
     everything, touched = Tree(context.files.paths | code), Tree(code)
     for record in context.live if code else ():
-        if record.path in context.changed:
+        if record.file in context.changed:
             continue
         hits: dict[str, int] = {}
         for pattern, line in _referred(context, record):
@@ -119,12 +127,11 @@ def _spelled(reference: CodeReference) -> str:
     )
 
 
-def _fate(root: str, path: str, then: list[bytes], reference: CodeReference) -> str:
+def _fate(content: bytes | None, then: list[bytes], reference: CodeReference) -> str:
     """What became of the lines; empty if they are where they were."""
-    try:
-        now = read_regular(f"{root}/{path}").splitlines()
-    except OSError:
-        return "has been moved or deleted"
+    if content is None:
+        return _GONE
+    now = content.splitlines()
     start, stop = reference.first - 1, reference.last
     if now[start:stop] == then[start:stop]:
         return ""
@@ -140,7 +147,7 @@ def _referred(context: Context, record: Record) -> Iterator[tuple[str, int]]:
     yield from ((split_test(test.value)[0], 1 if test.source else test.line) for test in record.guard_tests)
     for link in record.links:
         target = link.value.partition("#")[0]
-        if posixpath.splitext(target)[1] not in ("", ".md") and "://" not in target:
+        if posixpath.splitext(target)[1] not in ("", *EXTENSIONS) and "://" not in target:
             yield posixpath.normpath(posixpath.join(record.folder, target)).lstrip("/"), link.line
     place = record.field(*_AFFECTED) or record.section(*_AFFECTED)
     line = place.line if place else record.title_line

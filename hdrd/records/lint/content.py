@@ -3,15 +3,19 @@
 import re
 from collections.abc import Iterator
 
+from hdrd.records.dates import parse_date
 from hdrd.records.habits import Habits, parts_of
+from hdrd.records.index import pages
 from hdrd.records.labels import CORE_SECTIONS
 from hdrd.records.lint.context import Context, Fault
 from hdrd.records.markdown import plain
 from hdrd.records.model import Record, Style
-from hdrd.records.reader import date_field, parse_record
+from hdrd.records.names import parse_name
+from hdrd.records.reader import date_field, parse_page, parse_record
 from hdrd.records.source import Source
-from hdrd.workspace.git import blob, blob_ids
+from hdrd.workspace.git import blob, blob_ids, git_paths
 
+_CONFLICT = re.compile(r"(?:<{7}|>{7})(?: \S|$)")
 _NO_ANSWER = re.compile(
     r"(?i)\W*(?:chosen option\W*)?(?:$|tb[dc]\b|todo\b|undecided|to be (?:decided|determined|discussed)"
     r"|(?:pending|none|open|n/a)\W*$|(?:not|nothing) (?:yet )?(?:decided|chosen)"
@@ -21,18 +25,47 @@ _NO_ANSWER = re.compile(
 
 
 def unreadable(context: Context) -> Iterator[Fault]:
+    for path, cause in context.collection.unread:
+        yield Fault(path, 1, cause, "warning" if context.records else "error")
     for record in context.records:
         for problem in record.problems:
             yield Fault(record.path, problem.line, problem.value)
         if (field := date_field(record)) and record.date is None:
+            stated, named = parse_date(plain(field.value)), parse_date(parse_name(record.slug).date)
             message = f"the date {field.value!r} is ambiguous or invalid; write it as YYYY-MM-DD"
+            if stated and named:
+                message = f"gives the date {stated}, but its file name gives {named}"
             yield Fault(record.path, field.line, message, "warning")
+
+
+def conflict_marker(context: Context) -> Iterator[Fault]:
+    """A whole conflict in a code block is an example. `=======` alone may underline a heading."""
+    paths = {record.file for record in context.records}
+    paths.update(path for home in context.collection.folders for path in pages(context.collection.root, home))
+    for path in sorted(paths):
+        try:
+            lines = Source.read(f"{context.collection.root}/{path}").lines
+        except OSError:
+            continue
+        marked = [number for number, line in enumerate(lines, 1) if _CONFLICT.match(line)]
+        shown = parse_page(lines, path).verbatim if marked and not _is_unmerged(context, path) else set()
+        for number in marked:
+            if number not in shown:
+                message = "has a conflict marker; finish the merge"
+                yield Fault(path, number, message, cause=("conflict", path))
+
+
+def _is_unmerged(context: Context, path: str) -> bool:
+    return bool(git_paths(context.root, "--literal-pathspecs", "ls-files", "-z", "--unmerged", "--", path))
 
 
 def missing_field(context: Context) -> Iterator[Fault]:
     for record, part, page in _missing(context):
         if part not in CORE_SECTIONS:
-            yield Fault(record.path, record.title_line, f"has no {part} field, which {_source(page)}; add it")
+            message = f"has no {part} field, which {_source(page)}; add it"
+            yield Fault(
+                record.path, record.title_line, message, "error", ("parts", record.path), f"no {part} field"
+            )
 
 
 def missing_section(context: Context) -> Iterator[Fault]:
@@ -42,8 +75,14 @@ def missing_section(context: Context) -> Iterator[Fault]:
             name = "Options or Alternatives" if part == "options" else part.capitalize()
             is_short_form = {*CORE_SECTIONS} & parts_of(record) == {"decision"}
             is_required = page or record.style is Style.FENCED or (part != "options" and not is_short_form)
-            message = f"has no {name} section, which {_source(page)}; add it"
-            yield Fault(record.path, record.title_line, message, "error" if is_required else "warning")
+            yield Fault(
+                record.path,
+                record.title_line,
+                f"has no {name} section, which {_source(page)}; add it",
+                "error" if is_required else "warning",
+                cause=("parts", record.path),
+                also=f"no {name} section",
+            )
 
 
 def no_choice(context: Context) -> Iterator[Fault]:
@@ -84,7 +123,11 @@ def _missing(context: Context) -> Iterator[tuple[Record, str, str]]:
     for habits in context.habits:
         page = habits.documented_template.path if habits.documented_template else ""
         for record in habits.records:
+            # Nobody fills in the sections of an ended record, and what is unreadable may not be missing.
+            is_whole = record.is_live and not record.problems
             for part in habits.lacked_by(record) if record.title_line or record.body else ():
+                if not is_whole and (part in CORE_SECTIONS or record.problems):
+                    continue
                 yield record, part, page if part in habits.prescribed else ""
 
 

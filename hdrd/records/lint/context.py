@@ -3,23 +3,29 @@
 import functools
 import os
 import posixpath
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Literal, NamedTuple
 
 from hdrd.decisions.log import Log, load_log
 from hdrd.errors import HdrError
 from hdrd.files.globs import compile_glob
+from hdrd.files.view import read_regular
 from hdrd.records.collection import Collection
 from hdrd.records.habits import Habits
 from hdrd.records.history import main_commits
 from hdrd.records.model import Record
+from hdrd.records.writing.session import Session
 from hdrd.workspace.git import commit_id, git, git_paths
 from hdrd.workspace.versions import Versions
 
 Severity = Literal["error", "warning"]
 Affected = Callable[[str, Record], Iterable[str]]
 """Reads a record's affected paths, given the root. Trust knows their spellings, and is a layer above."""
+Mend = Callable[[Session], object]
+ALREADY_SAID = "-"
+"""The `also` of a fault that the first message of its cause covers."""
 
 
 class Fault(NamedTuple):
@@ -27,6 +33,13 @@ class Fault(NamedTuple):
     line: int
     message: str
     severity: Severity = "error"
+    cause: Hashable = None
+    """Faults with the same cause make one finding, whichever rules found them."""
+    also: str = ""
+    """How that finding lists this fault after the first. By default, by its place."""
+    identity: str = ""
+    """What recognises the fault at the base, if its message may have changed since."""
+    mend: Mend | None = None
 
 
 class Tree:
@@ -38,14 +51,25 @@ class Tree:
         for path in sorted(self.paths):
             self._by_name[path.rpartition("/")[2]].append(path)
 
+    @functools.cached_property
+    def _folders(self) -> set[str]:
+        parts = [folder.split("/") for folder in set(map(posixpath.dirname, self.paths))]
+        return {"/".join(each[:depth]) or "." for each in parts for depth in range(len(each) + 1)}
+
+    def has(self, path: str) -> bool:
+        return path in self.paths or path in self._folders
+
+    def ending_with(self, tail: str) -> list[str]:
+        return [
+            path for path in self._by_name.get(tail.rpartition("/")[2], []) if f"/{path}".endswith(f"/{tail}")
+        ]
+
     def named(self, written: str, record: Record) -> list[str]:
         """The file at `written`, seen from a folder above the record; else those whose paths end that way."""
         for base in bases(record):
             if (path := posixpath.normpath(posixpath.join(base, written))) in self.paths:
                 return [path]
-        ending = [
-            path for path in self._by_name.get(written.rpartition("/")[2], []) if path.endswith(f"/{written}")
-        ]
+        ending = self.ending_with(written)
         for base in reversed(bases(record)):
             if near := [path for path in ending if path.startswith(base)]:
                 return near
@@ -95,6 +119,22 @@ class Context:
             )
         return (git(self.root, "merge-base", commit, "HEAD") or commit.encode()).decode().strip()
 
+    def exists(self, path: str) -> bool:
+        """True also of what a sparse checkout leaves out, and of anything in an absent submodule."""
+        if os.path.exists(f"{self.root}/{path}") or self.files.has(path):
+            return True
+        above = (path[: found.start()] for found in re.finditer("/", path))
+        return any(self._is_absent_submodule(each) for each in above if each in self.files.paths)
+
+    def _is_absent_submodule(self, path: str) -> bool:
+        return os.path.isdir(f"{self.root}/{path}") and not os.listdir(f"{self.root}/{path}")
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            return read_regular(f"{self.root}/{path}")
+        except OSError:
+            return None
+
     @functools.cached_property
     def files(self) -> Tree:
         """The files that exist now, without those that git ignores."""
@@ -121,4 +161,10 @@ class Context:
 
     @functools.cached_property
     def log(self) -> Log:
-        return load_log(self.root)
+        return load_log(self.collection.root)
+
+
+def missing(context: Context, path: str) -> Hashable:
+    """The cause of a reference to a path that is not there: the topmost missing folder, or else the file."""
+    above = [path[: found.start()] for found in re.finditer("(?<=.)/", path)]
+    return "missing", next((each for each in above if not context.exists(each)), path)

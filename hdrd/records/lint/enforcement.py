@@ -17,7 +17,12 @@ def not_in_force(context: Context) -> Iterator[Fault]:
             cause = "which is retired; name the rule that took over, or supersede the record"
         else:
             continue
-        yield Fault(record.path, mention.line, f"enforced_by names {mention.value}, {cause}")
+        yield Fault(
+            record.path,
+            mention.line,
+            f"enforced_by names {mention.value}, {cause}",
+            cause=("rule", mention.value),
+        )
 
 
 def rule_changed(context: Context) -> Iterator[Fault]:
@@ -27,10 +32,10 @@ def rule_changed(context: Context) -> Iterator[Fault]:
             not decision
             or len(decision.history) < 2
             or record.status not in ("accepted", None)
-            or record.path in context.changed
+            or record.file in context.changed
         ):
             continue
-        since = context.base or _commits(context, record.path, "-1")
+        since = context.base or _commits(context, record.file, "-1")
         earlier = since and (_version(context, decision, since) or _first_version(context, decision))
         if earlier and len(earlier.history) < len(decision.history):
             verb = "retired" if isinstance(decision.history[-1], Retirement) else "revised"

@@ -1,10 +1,8 @@
 """Rules about the tests that a live record, or its row in the index, names as its proof."""
 
-import os
 import re
 from collections.abc import Iterator
 
-from hdrd.files.view import read_regular
 from hdrd.records.lint.context import Context, Fault
 from hdrd.records.model import Mention, Record, split_test
 from hdrd.text import some
@@ -18,6 +16,7 @@ def missing(context: Context) -> Iterator[Fault]:
             yield Fault(
                 *place,
                 f"the guard test {test.value} of {record.label} does not exist; write it, or mend the path",
+                cause=("missing", split_test(test.value)[0]),
             )
         elif name and not any(name in _text(context, path) for path in files):
             yield Fault(*place, f"the guard test {name} of {record.label} does not exist in {some(files)}")
@@ -40,7 +39,7 @@ def _guard_tests(context: Context) -> Iterator[tuple[Record, Mention, list[str]]
     for record in context.live:
         for test in record.guard_tests if record.status != "proposed" else ():
             path = split_test(test.value)[0]
-            is_file = os.path.isfile(f"{context.root}/{path}")
+            is_file = context.read(path) is not None
             yield record, test, [path] if is_file else context.files.matching(path, record)
 
 
@@ -54,7 +53,4 @@ def _mention(record: Record) -> re.Pattern[str]:
 
 
 def _text(context: Context, path: str) -> str:
-    try:
-        return read_regular(f"{context.root}/{path}").decode(errors="replace")
-    except OSError:
-        return ""
+    return (context.read(path) or b"").decode(errors="replace")

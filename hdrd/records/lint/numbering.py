@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from hdrd.records import names
 from hdrd.records.habits import Habits
 from hdrd.records.history import Past, past_of
-from hdrd.records.lint.context import Context, Fault
+from hdrd.records.lint.context import ALREADY_SAID, Context, Fault
 from hdrd.records.model import Record
 from hdrd.records.source import Source
 from hdrd.text import some
-from hdrd.workspace.git import blob
+from hdrd.workspace.git import blob, git
+
+_DUPLICATE = re.compile(r"(?i)duplicate|colli[sd]|twice|same number|share")
 
 
 def duplicate(context: Context) -> Iterator[Fault]:
@@ -20,13 +22,31 @@ def duplicate(context: Context) -> Iterator[Fault]:
         for record in habits.records:
             if record.number is not None:
                 sharing[_series(habits, record.path), record.number].append(record)
-        for group in sharing.values():
-            for record in group if len(group) > 1 else ():
+        for (series, number), group in sharing.items():
+            for record in group if len(group) > 1 and not _is_acknowledged(context, group) else ():
                 others = some([other.path for other in group[:7] if other is not record])
                 step = f"`hdr record renumber {record.label}` moves the newer one"
                 yield Fault(
-                    record.path, record.title_line, f"shares number {record.label} with {others}; {step}"
+                    record.path,
+                    record.title_line,
+                    f"shares number {record.label} with {others}; {step}",
+                    cause=("number", habits.home, series, number),
+                    also=ALREADY_SAID,
+                    identity=str(number),
                 )
+
+
+def _is_acknowledged(context: Context, group: list[Record]) -> bool:
+    """Whether an index lists all of them, and its page speaks of that number as a duplicate."""
+    paths, number = {record.path for record in group}, re.compile(rf"(?<![\w.#]){group[0].label}(?!\w)")
+    return any(
+        paths <= {row.path for listing in index.listings for row in listing.rows}
+        and any(
+            _DUPLICATE.search(line) and number.search(line) and "](" not in line and "|" not in line
+            for line in index.lines
+        )
+        for index in context.collection.indexes
+    )
 
 
 def reused(context: Context) -> Iterator[Fault]:
@@ -39,14 +59,13 @@ def reused(context: Context) -> Iterator[Fault]:
             for path in vanished.get((_series(habits, record.path), record.number), []):
                 if (
                     past
-                    and _came_first(path, record, past)
+                    and _came_first(context, path, record, past)
                     and not _is_being_renamed(context, path, record, past)
                 ):
                     step = f"give this one a new number with `hdr record renumber {record.slug}`"
+                    message = f"reuses number {record.label}, which was {path}; {step}"
                     yield Fault(
-                        record.path,
-                        record.title_line,
-                        f"reuses number {record.label}, which was {path}; {step}",
+                        record.path, record.title_line, message, cause=("reused", record.path), also=path
                     )
 
 
@@ -58,9 +77,8 @@ def mismatch(context: Context) -> Iterator[Fault]:
         for line, text in stated:
             digits = re.search(r"[0-9]{1,9}", text)
             if digits and record.number is not None and int(digits[0]) != record.number:
-                yield Fault(
-                    record.path, line, f"calls itself {digits[0]}, but its file is number {record.label}"
-                )
+                message = f"calls itself {digits[0]}, but its file is number {record.label}"
+                yield Fault(record.path, line, message, cause=("own number", record.path))
 
 
 def _series(habits: Habits, path: str) -> tuple[str, str]:
@@ -90,8 +108,17 @@ def _vanished(
     return found
 
 
-def _came_first(path: str, record: Record, past: Past) -> bool:
+def _came_first(context: Context, path: str, record: Record, past: Past) -> bool:
+    """The main branch has the right to a number, however early a draft elsewhere took it."""
+    if _main_had(context, record.path) != (was_on_main := _main_had(context, path)):
+        return was_on_main
     return record.path not in past.added or past.added[path] <= past.added[record.path]
+
+
+def _main_had(context: Context, path: str) -> bool:
+    """A draft that was dropped before its branch was merged never was on the main branch."""
+    options = ("--literal-pathspecs", "rev-list", "-1", "--first-parent")
+    return bool(context.main and git(context.root, *options, *context.main.values(), "--", path))
 
 
 def _is_being_renamed(context: Context, path: str, record: Record, past: Past) -> bool:

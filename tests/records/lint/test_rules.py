@@ -38,12 +38,17 @@ def two_records(repo):
         (text(3, see="[[nowhere]]"), "broken-link", 5),
         (text(3, guard_test="`tests/adr_0003_*_test.go`"), "guard-test-missing", 5),
         (text(3, enforced_by="HDR-009"), "enforced-by", 5),
+        (text(3, see="[ADR-0001](0002-cache-in-redis.md#context)"), "mislabelled-link", 5),
+        (text(3, see="[x](/img/gone.png)"), "broken-link", 5),
+        (text(3, see="[x](a/b.md), [y](a/c.md), [z](a/b.md)"), "broken-link", 5),
+        (text(3, status="Superseded by [0009](0009-x.md)"), "dangling-supersession", 3),
+        (text(3, body="## Context\n\nA.\n"), "missing-section", 1),
     ],
 )
 def test_one_fault_gives_one_finding_with_its_line(repo, content, rule, line):
     repo.write(THIRD, content)
     assert faults(repo) == [(rule, THIRD, line)]
-    assert lint(records(repo), disabled=[rule]) == []
+    assert rule not in [each.rule for each in lint(records(repo), disabled=[rule])]
 
 
 @pytest.mark.parametrize(
@@ -54,6 +59,10 @@ def test_one_fault_gives_one_finding_with_its_line(repo, content, rule, line):
         ),
         text(3, see="`[a](nowhere.md)`, `src/gone.py:400`"),
         text(3, guard_test="none"),
+        text(3).replace("## Consequences", "## Consequence"),
+        text(3, see="[ADR-1 and ADR-2](0002-cache-in-redis.md), [ADR 2](0002-cache-in-redis.md), [[1]](#a)"),
+        text(3, see="[a](/guide/start), [b](../0001-use-mysql/), [c](./use-mysql)"),
+        text(3, body=BODY + "```\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x\n```\n"),
         text(3, status="Proposed").replace("We queue them.", "TBD"),
         text(3, status="Deprecated", guard_test="`tests/gone.py`", enforced_by="HDR-009"),
         text(3, see="[x](gone.md)", body=BODY + "<!-- hdr-lint-disable broken-link -->\n"),
@@ -73,20 +82,17 @@ def test_new_records_make_no_habit_for_an_older_one(repo):
     assert faults(repo) == [("missing-field", FIRST, 1)]
 
 
-def test_a_circle_is_reported_at_each_record(repo):
+def test_a_circle_is_one_finding(repo):
     repo.write(FIRST, text(1, status="Superseded by 0002", supersedes="0002"))
     repo.write(SECOND, text(2, status="Superseded by 0001", supersedes="0001"))
-    assert faults(repo) == [("circular-supersession", FIRST, 3), ("circular-supersession", SECOND, 3)]
+    assert faults(repo) == [("circular-supersession", FIRST, 3)]
 
 
 def test_numbers_collide_within_a_folder_but_not_between_folders(repo):
     repo.write("packages/api/docs/adr/0001-own.md", text(1))
     assert faults(repo) == []
     repo.write("docs/adr/0002-again.md", text(2))
-    assert faults(repo) == [
-        ("duplicate-number", "docs/adr/0002-again.md", 1),
-        ("duplicate-number", SECOND, 1),
-    ]
+    assert faults(repo) == [("duplicate-number", "docs/adr/0002-again.md", 1)]
 
 
 def test_a_deleted_records_number_is_reused_but_a_renamed_ones_is_not(repo):
@@ -106,6 +112,10 @@ def test_a_number_on_another_branch_is_taken(repo):
     repo.git("switch", "-q", "main")
     repo.write(THIRD, text(3))
     assert rules(repo) == ["reused-number"]
+    repo.commit()
+    assert rules(repo) == []
+    repo.git("switch", "-q", "other")
+    assert faults(repo) == [("reused-number", "docs/adr/0003-theirs.md", 1)]
 
 
 def test_a_proposal_is_a_fault_only_once_it_is_on_main(repo):
@@ -256,3 +266,30 @@ def test_a_notice_of_supersession_makes_no_habit_of_a_status_field(repo):
     repo.write(FIRST, f"# Use MySQL\n\nThis ADR has been superseded by ADR-0002.\n\n{BODY}")
     repo.write(SECOND, f"# Use Postgres\n\nSupersedes ADR-0001.\n\n{BODY}")
     assert faults(repo) == []
+
+
+@pytest.mark.parametrize("folder", ["public", "website/static", "docs/.vuepress/public"])
+def test_a_link_from_the_sites_root_may_be_in_its_assets(repo, folder):
+    repo.write(THIRD, text(3, see="![a](/img/a.png)"))
+    repo.write(f"{folder}/img/a.png", "")
+    assert faults(repo) == []
+
+
+def test_a_missing_file_is_one_finding_however_often_it_is_named(repo):
+    for path, number in ((FIRST, 1), (SECOND, 2)):
+        repo.write(path, text(number, body=BODY + "\n[a](../guide.md#a)\n" * 41))
+    (finding,) = lint(records(repo))
+    assert "76 more" in finding.message
+
+
+def test_a_record_that_a_rejected_one_supersedes(repo):
+    repo.write(THIRD, text(3, status="Rejected", supersedes="0001"))
+    assert faults(repo) == []
+    repo.write(FIRST, text(1, status="Superseded by 0003"))
+    assert faults(repo) == [("superseded-by-rejected", FIRST, 3)]
+
+
+def test_what_is_not_read_is_no_clean_run(repo):
+    for number, path in enumerate((FIRST, SECOND), 1):
+        (repo / path).rename(repo / f"docs/adr/000{number}-a-title.org")
+    assert {(each.rule, each.severity) for each in lint(records(repo))} == {("unreadable", "error")}
