@@ -11,7 +11,7 @@ from hdrd.errors import HdrError
 from hdrd.records.collection import Collection
 from hdrd.records.config import load_config
 from hdrd.records.lint import code, content, enforcement, guard_tests, indexes, links, numbering, succession
-from hdrd.records.lint.context import ALREADY_SAID, Affected, Context, Fault, Mend, Severity
+from hdrd.records.lint.context import ALREADY_SAID, Affected, Context, Fault, Mend, Severity, Unwritten
 from hdrd.records.lint.earlier import at_commit
 from hdrd.records.names import file_of
 from hdrd.text import some
@@ -41,6 +41,9 @@ RULES: dict[str, Callable[[Context], Iterator[Fault]]] = {
     "rule-changed": enforcement.rule_changed,
     "code-changed": code.changed,
 }
+# What a new record's author can get wrong. The rest of it is written by hdr.
+_ABOUT_THE_TEXT = {"conflict-marker", "no-choice", "broken-link", "mislabelled-link", "enforced-by"}
+_ABOUT_THE_TEXT |= {"guard-test-missing", "code-reference-wrong"}
 _ABOUT_CHANGES = {"rule-changed", "code-changed"}
 # These compare records with each other. A file that the branch left alone is not the one at fault.
 _AT_THE_NEWCOMER = {"missing-field", "missing-section", "duplicate-number"}
@@ -92,6 +95,21 @@ def review(collection: Collection, base: str | None, disabled: Iterable[str], af
         found, older = _split_by_age(context, context.base, found, off)
     mends = [fault.mend for _, fault in found if fault.mend and can_mend]
     return Review(_by_cause(found), len(_by_cause(older)), mends)
+
+
+def require_clean(collection: Collection, path: str, lines: list[str]) -> None:
+    """Refuse a new record in which lint would find an error. `collection` is as it will be with it."""
+    settings = load_config(collection.root).lint
+    context = Unwritten(collection, settings.enable, path, lines)
+    found = _faults(context, {*settings.disable, *RULES.keys() - _ABOUT_THE_TEXT})
+    if errors := _by_cause(
+        [each for each in found if each.fault.path == path and each.fault.severity == "error"]
+    ):
+        listed = "".join(f"  {error.message} [{error.rule}]\n" for error in errors)
+        raise HdrError(
+            f"Nothing was written, because `hdr lint` would reject the record:\n{listed}"
+            "Mend the body. To keep it as it is, add <!-- hdr-lint-disable RULE --> to it."
+        )
 
 
 def _faults(context: Context, off: set[str]) -> list[_Found]:

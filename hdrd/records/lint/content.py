@@ -1,6 +1,7 @@
 """Rules about what one record holds."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from hdrd.records.dates import parse_date
@@ -15,6 +16,7 @@ from hdrd.records.reader import date_field, parse_page, parse_record
 from hdrd.records.source import Source
 from hdrd.workspace.git import blob, blob_ids, git_paths
 
+_MOST_SLIPS = 2
 _CONFLICT = re.compile(r"(?:<{7}|>{7})(?: \S|$)")
 _NO_ANSWER = re.compile(
     r"(?i)\W*(?:chosen option\W*)?(?:$|tb[dc]\b|todo\b|undecided|to be (?:decided|determined|discussed)"
@@ -43,10 +45,7 @@ def conflict_marker(context: Context) -> Iterator[Fault]:
     paths = {record.file for record in context.records}
     paths.update(path for home in context.collection.folders for path in pages(context.collection.root, home))
     for path in sorted(paths):
-        try:
-            lines = Source.read(f"{context.collection.root}/{path}").lines
-        except OSError:
-            continue
+        lines = context.lines(path)
         marked = [number for number, line in enumerate(lines, 1) if _CONFLICT.match(line)]
         shown = parse_page(lines, path).verbatim if marked and not _is_unmerged(context, path) else set()
         for number in marked:
@@ -73,8 +72,9 @@ def missing_section(context: Context) -> Iterator[Fault]:
     for record, part, page in _missing(context):
         if part in CORE_SECTIONS:
             name = "Options or Alternatives" if part == "options" else part.capitalize()
-            is_short_form = {*CORE_SECTIONS} & parts_of(record) == {"decision"}
-            is_required = page or record.style is Style.FENCED or (part != "options" and not is_short_form)
+            is_required = (
+                page or record.style is Style.FENCED or (part != "options" and not _is_short_form(record))
+            )
             yield Fault(
                 record.path,
                 record.title_line,
@@ -122,13 +122,36 @@ def _missing(context: Context) -> Iterator[tuple[Record, str, str]]:
     """Each part that a record lacks, with the page that prescribes it if it is more than a habit."""
     for habits in context.habits:
         page = habits.documented_template.path if habits.documented_template else ""
-        for record in habits.records:
-            # Nobody fills in the sections of an ended record, and what is unreadable may not be missing.
-            is_whole = record.is_live and not record.problems
-            for part in habits.lacked_by(record) if record.title_line or record.body else ():
-                if not is_whole and (part in CORE_SECTIONS or record.problems):
-                    continue
-                yield record, part, page if part in habits.prescribed else ""
+        # What cannot be read may not be missing.
+        readable = [each for each in habits.records if (each.title_line or each.body) and not each.problems]
+        lacks = [(record, part) for record in readable for part in habits.lacked_by(record)]
+        lacking = Counter(part for _, part in lacks)
+        for record, part in lacks:
+            if part in CORE_SECTIONS and not record.is_live:
+                continue  # Nobody fills in a record that has ended.
+            if part in habits.prescribed:
+                yield record, part, page
+            elif record.file in context.changed or not _is_settled(habits, record, part, lacking[part]):
+                yield record, part, ""
+
+
+def _is_settled(habits: Habits, record: Record, part: str, lacking: int) -> bool:
+    """Whether a record that is not being edited goes without a habitual part by choice.
+
+    It does if several others do too, if it states only a decision, or if it has an outline of its own.
+    """
+    if part == "status" or record.style is Style.FENCED:
+        return False
+    if lacking > _MOST_SLIPS or part not in CORE_SECTIONS:
+        return lacking > _MOST_SLIPS
+    top = min((section.level for section in record.sections), default=0)
+    usual = {section.name for other in habits.records if other is not record for section in other.sections}
+    own = [section for section in record.sections if section.level == top and section.name not in usual]
+    return len(own) > 1 or _is_short_form(record)
+
+
+def _is_short_form(record: Record) -> bool:
+    return {*CORE_SECTIONS} & parts_of(record) == {"decision"}
 
 
 def _source(page: str) -> str:

@@ -16,6 +16,7 @@ from hdrd.records.collection import Collection
 from hdrd.records.habits import Habits
 from hdrd.records.history import main_commits
 from hdrd.records.model import Record
+from hdrd.records.source import Source
 from hdrd.records.writing.session import Session
 from hdrd.workspace.git import commit_id, git, git_paths
 from hdrd.workspace.versions import Versions
@@ -129,6 +130,13 @@ class Context:
     def _is_absent_submodule(self, path: str) -> bool:
         return os.path.isdir(f"{self.root}/{path}") and not os.listdir(f"{self.root}/{path}")
 
+    def lines(self, path: str) -> list[str]:
+        """The lines of a record's file or of a front page."""
+        try:
+            return Source.read(f"{self.collection.root}/{path}").lines
+        except OSError:
+            return []
+
     def read(self, path: str) -> bytes | None:
         try:
             return read_regular(f"{self.root}/{path}")
@@ -162,6 +170,22 @@ class Context:
     @functools.cached_property
     def log(self) -> Log:
         return load_log(self.collection.root)
+
+
+class Unwritten(Context):
+    """For checking one record that is not on disk yet."""
+
+    def __init__(self, collection: Collection, enabled: list[str], path: str, lines: list[str]) -> None:
+        super().__init__(collection, None, enabled, lambda *_: ())
+        self._path, self._lines = path, lines
+        self.records = [collection.by_path[path]]
+        self.live = [record for record in self.records if record.is_live]
+
+    def exists(self, path: str) -> bool:
+        return f"{self._path}/".startswith(f"{path}/") or super().exists(path)
+
+    def lines(self, path: str) -> list[str]:
+        return self._lines if path == self._path else []
 
 
 def missing(context: Context, path: str) -> Hashable:

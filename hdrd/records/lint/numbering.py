@@ -9,6 +9,7 @@ from hdrd.records.habits import Habits
 from hdrd.records.history import Past, past_of
 from hdrd.records.lint.context import ALREADY_SAID, Context, Fault
 from hdrd.records.model import Record
+from hdrd.records.reader import parse_record
 from hdrd.records.source import Source
 from hdrd.text import some
 from hdrd.workspace.git import blob, git
@@ -124,6 +125,7 @@ def _main_had(context: Context, path: str) -> bool:
 def _is_being_renamed(context: Context, path: str, record: Record, past: Past) -> bool:
     """Before the commit, git cannot tell a rename from a deletion; most lines in common can."""
     before = None if record.path in past.added else blob(context.root, "HEAD", path)
-    lines = [line for line in Source(before or b"").lines if line.strip() and not line.startswith("#")]
+    body = parse_record(path, Source(before or b"").lines).body
+    lines = [line for line in body.split("\n") if line.strip() and not line.startswith("#")]
     kept = sum(len(line) for line in lines if line in record.body)
     return kept * 2 > sum(map(len, lines))
