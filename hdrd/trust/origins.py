@@ -65,7 +65,8 @@ class Origins:
         """`tests.test_cache.TestReads` is in tests/test_cache.py: trailing class names may be dropped."""
         dotted = result.classname or result.name
         if dotted not in self._named_by_class:
-            parts, found = re.split(r"[.$+\\]|::", dotted), []
+            parts = re.split(r"[.$+\\]|::", dotted)
+            found: list[tuple[SourceFile, int, bool]] = []
             while parts and not found:
                 named = [each for each in self._by_stem.get(parts[-1], ()) if self._may_be_module(each)]
                 found = _tails(parts, named, lambda each: each.stem)

@@ -35,8 +35,8 @@ def stale(context: Context) -> Iterator[Fault]:
                     mend=index_row(record),
                 )
         for listing, row in rows:
-            if record := context.collection.by_path.get(row.path):
-                yield from _disagreements(context, index, listing, row, record)
+            if listed := context.collection.by_path.get(row.path):
+                yield from _disagreements(context, index, listing, row, listed)
             else:
                 yield from _no_record(context, index, listing, row)
 
