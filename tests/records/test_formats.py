@@ -62,7 +62,7 @@ def write(repo, body=BODY, supersedes=()):
 def require_valid_rst(text):
     """Sphinx's `:doc:` aside, docutils has no warning."""
     overrides = {"halt_level": 2, "report_level": 5}
-    docutils.core.publish_doctree(text.replace(":doc:", ":code:"), settings_overrides=overrides)
+    docutils.core.publish_doctree(text.replace(":doc:", ":sub:"), settings_overrides=overrides)
 
 
 @pytest.mark.parametrize("kind", HEADS)
