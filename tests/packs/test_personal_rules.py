@@ -234,6 +234,7 @@ def test_without_them_an_event_pays_one_look_at_their_folder(enter, agent, monke
         return lambda path, *more, **options: (looks.append(str(path)), function(path, *more, **options))[1]
 
     bare = enter("bare")
+    monkeypatch.setattr(agent.workstation, "waits_for_watcher", False)  # It would send a second event.
     for name in ("access", "stat", "lstat", "listdir", "scandir"):
         monkeypatch.setattr(os, name, counting(getattr(os, name)))
     for each in (bare, agent):
