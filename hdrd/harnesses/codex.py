@@ -79,9 +79,9 @@ class Codex(HookTableHarness):
         """
         if not isinstance(event.call, _Call) or bytes(event.call.response) in (b"null", b'""', b"{}"):
             return super().say_block(event, reason)
-        output = part(event.call.response, str) or bytes(event.call.response).decode(errors="replace")
+        output = part(event.call.response, str)
         whole = f"{reason}\n\nThe call ran. Its output was:\n{output}"
-        return {} if len(whole.encode()) > MAX_LENGTH else super().say_block(event, whole)
+        return {} if output is None or len(whole.encode()) > MAX_LENGTH else super().say_block(event, whole)
 
     def files(self, root: str, places: Places) -> tuple[str, ...]:
         folders = (self.user_folder(places), f"{root}/.codex")
