@@ -1,0 +1,31 @@
+"""A record that lint would reject is refused before it is written."""
+
+import pytest
+
+from hdrd.errors import HdrError
+from hdrd.records.lint import require_clean
+from tests.records.samples import BODY, read, records, stock, text
+
+
+def check(repo, content):
+    stock(repo)
+    record = read(content, "0003-third.md")
+    require_clean(records(repo).with_records([record]), record.path, content.split("\n"))
+
+
+@pytest.mark.parametrize(
+    ("content", "rule"),
+    [
+        (text(3).replace("We queue them.", "TBD"), "no-choice"),
+        (text(3, see="[x](gone.md)"), "broken-link"),
+        (text(3, see="[ADR-2](0001-use-mysql.md)"), "mislabelled-link"),
+        (text(3, guard_test="`tests/gone.py`"), "guard-test-missing"),
+        (text(3, enforced_by="HDR-009"), "enforced-by"),
+        (text(3, body=BODY + "\n<<<<<<< HEAD\n"), "conflict-marker"),
+    ],
+)
+def test_an_error_is_refused_unless_the_record_exempts_it(repo, content, rule):
+    with pytest.raises(HdrError, match=rf"\[{rule}\]"):
+        check(repo, content)
+    repo.write("another", "")
+    check(repo, f"{content}\n<!-- hdr-lint-disable {rule} -->\n")
