@@ -235,8 +235,9 @@ def _has_flag(line: Line, flag: str, values: list[str]) -> bool:
     if not values:
         return True
     given = line.flags[flag] + [line.operands[at] for at, name in line.maybe_values.items() if name == flag]
-    option = line.syntax.options.get(flag) or syntax_of(line.program).options.get(flag)
-    if option and option.takes == "=NAME":
+    # `git commit` has a -c of its own, beside git's.
+    options = (line.syntax.options.get(flag), syntax_of(line.program).options.get(flag))
+    if any(option and option.takes == "=NAME" for option in options):
         given, values = list(map(_lower_name, given)), list(map(_lower_name, values))
     forms = {form for value in given for form in _value_forms(value)}
     return all(any(fits(plain(value).removesuffix("=true"), form) for form in forms) for value in values)

@@ -1,16 +1,19 @@
 """Changes that git makes without a trace in its logs, and commits that leave no trace on disk."""
 
+import functools
 import time
 from collections.abc import Collection, Mapping
 
 from hdrd.blame.breach import Breach, texts_of
 from hdrd.blame.calls import Suspicion
 from hdrd.blame.observations import Breaking
+from hdrd.files.view import is_within
 from hdrd.guard.innocent_versions import InnocentVersions
 from hdrd.guard.judge import breaches_between
 from hdrd.guard.rulebook import traits
 from hdrd.guard.work_tree import SuspectedChange, WorkTree
 from hdrd.store.taints import Taint
+from hdrd.workspace.git import git_line
 from hdrd.workspace.provenance import Provenance
 from hdrd.workspace.sparse import was_ever_sparse
 from hdrd.workspace.tracker import ABSENT
@@ -22,10 +25,21 @@ def without_gits_own(
     """The breaches that remain of files that are back at an untainted HEAD, as after `git restore`.
 
     A rule on who may write a file is not broken by that. Neither is a rule against new text, whose matches
-    HEAD had all along.
+    HEAD had all along. Rules that catching up with a remote brings are the team's, as after a pull.
     """
 
+    @functools.cache
+    def is_reset_to_remote() -> bool:
+        if not (history.moves and (last := history.moves[-1]).is_reset and last.old != last.new):
+            return False
+        # Only forwards: a reset that drops commits could drop a person's rule.
+        options = (f"--points-at={last.new}", f"--contains={last.old}")
+        return bool(git_line(tree.root, "for-each-ref", *options, "refs/remotes"))
+
     def is_excusable(breach: Breach) -> bool:
+        is_rule = tree.is_decision(breach.path) or is_within(breach.path, tree.tracker.scopes.packs_folder)
+        if is_rule and is_reset_to_remote():
+            return True
         kind = traits(tree.book.by_id[breach.rule])
         is_old_match = kind.follows_moves and not (history.git_acted or breach.path in tree.states.violations)
         return is_old_match or not kind.binds_people

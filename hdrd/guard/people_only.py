@@ -12,7 +12,8 @@ from hdrd.workspace.scope_map import OTHER_SOURCES
 
 class _Unchanged(FileCheck, frozen=True, tag="rule_sources"):
     # A commit does not say who made it, so a branch may add, update or remove a pack.
-    traits = Traits(at_base=AtBase.STATE, binds_people=False, freezes_files=True)
+    # It keeps `binds_people`: without that, an agent could drop a pack with `git revert` or `git reset`.
+    traits = Traits(at_base=AtBase.STATE, freezes_files=True)
 
     def summary(self) -> str:
         return "agents do not change packs or personal rules"

@@ -30,11 +30,11 @@ class PersonsChanges:
     def note(self, path: str, breaches: list[Breach], before: PathState, after: PathState) -> None:
         """A change with these breaches took the path from one state to the other."""
         self._has_emptied_log |= isinstance(after, Emptied) and not isinstance(before, Emptied)
-        if is_within(path, self._tree.tracker.scopes.packs_folder):
+        if is_packed := is_within(path, self._tree.tracker.scopes.packs_folder):
             self._has_edited_pack |= path not in self._tree.states.violations
         if isinstance(after, Rewritten) and not isinstance(before, Rewritten):
             self._rewritten += breaches_at(path, after.rewrite.breaches)
-        if path not in self._tree.states.violations and not self._tree.is_decision(path):
+        if path not in self._tree.states.violations and not (is_packed or self._tree.is_decision(path)):
             kinds = ((breach, traits(self._tree.book.by_id[breach.rule])) for breach in breaches)
             self._failing += [breach for breach, kind in kinds if kind.binds_people and not kind.is_history]
 

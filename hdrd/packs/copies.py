@@ -12,7 +12,7 @@ from hdrd.decisions.log import assemble, escapes
 from hdrd.decisions.model import DECISIONS_FOLDER, Decision, InvalidDecision, Problem, Rule
 from hdrd.decisions.parse import parse_decision, render_decision
 from hdrd.decisions.pins import PIN_FILE, SHIPPED_ORIGIN, Pin, digest_of
-from hdrd.decisions.sources import PERSONAL, Source, is_pack_name, plain_id
+from hdrd.decisions.sources import PACKS_FOLDER, PERSONAL, Source, is_pack_name, plain_id
 from hdrd.errors import HdrError
 from hdrd.files import atomic
 from hdrd.files.view import is_within
@@ -84,6 +84,8 @@ def _content(decision: Decision, fetched: Fetched) -> bytes:
 
 def write(root: str, copy: Copy, keep_in: str | None = None) -> None:
     """The folder is filled elsewhere and then moved in. What it replaces goes to `keep_in`, if given."""
+    if os.path.islink(f"{root}/{PACKS_FOLDER}"):
+        raise HdrError(f"{PACKS_FOLDER}: is a symlink, and a pack is copied into the repository.\nRemove it.")
     folder = f"{root}/{copy.pack.folder}"
     with tempfile.TemporaryDirectory(prefix=".pack-", dir=f"{root}/.hdr") as stage:
         for name, content in {**copy.files, PIN_FILE: copy.pin.render()}.items():

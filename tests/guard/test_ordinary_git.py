@@ -290,3 +290,15 @@ def test_stashing_does_not_forgive_a_large_uncommitted_file(agent, repo):
     assert agent.script("echo y >> migrations/big.sql").objections
     agent.shell("git stash -qu")
     assert agent.shell("git stash pop -q").decisions == ["HDR-001"]
+
+
+def test_a_reset_forwards_to_the_remote_brings_the_teams_rules_and_one_backwards_does_not(agent, repo):
+    repo.git("update-ref", "refs/remotes/origin/old", "HEAD")
+    repo.git("switch", "-qc", "team")
+    repo.hdr("retire", "HDR-005", "--why", "Builds may fetch.")
+    repo.git("update-ref", "refs/remotes/origin/main", repo.commit())
+    repo.git("switch", "-q", "main")
+    agent.look()
+    assert not agent.script("git reset -q --hard origin/main").objections
+    assert agent.may_fetch()
+    assert agent.script("git reset -q --hard origin/old").objections

@@ -45,6 +45,21 @@ def test_an_agent_s_commit_does_not_launder_it(agent):
     assert agent.denies("terraform destroy") == []
 
 
+@pytest.mark.parametrize("undo", ["git revert --no-edit HEAD", "git reset -q --hard HEAD~1"])
+def test_an_agent_cannot_undo_the_commit_that_added_a_pack(agent, undo):
+    assert agent.script(undo).decisions == ["RULE-SOURCES"]
+    assert agent.denies("terraform destroy") == ["org/HDR-003"]
+    agent.shell("hdr restore")
+    assert is_calm(agent.stop())
+
+
+def test_an_agent_cannot_discard_a_person_s_update(agent, org):
+    org.rule("HDR-003", {"kind": "command_denied", "commands": ["kubectl delete"]})
+    agent.repo.hdr("pack", "update")
+    assert agent.script("git checkout -q -- .").decisions == ["RULE-SOURCES"]
+    assert agent.denies("kubectl delete pod a") == ["org/HDR-003"]
+
+
 def test_git_bringing_a_change_is_ordinary(agent, org):
     repo = agent.repo
     repo.git("switch", "-qc", "topic")
