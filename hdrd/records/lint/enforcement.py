@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hdrd.decisions.model import Decision, InvalidDecision, Retirement, id_number
 from hdrd.decisions.parse import parse_decision
-from hdrd.records.lint.context import Context, Fault
+from hdrd.records.lint.context import Context, Fault, Severity
 from hdrd.records.model import Mention, Record
 from hdrd.workspace.git import blob, git
 
@@ -17,12 +17,10 @@ def not_in_force(context: Context) -> Iterator[Fault]:
             cause = "which is retired; name the rule that took over, or supersede the record"
         else:
             continue
-        yield Fault(
-            record.path,
-            mention.line,
-            f"enforced_by names {mention.value}, {cause}",
-            cause=("rule", mention.value),
-        )
+        # A proposal's rule may not be written yet.
+        severity: Severity = "warning" if decision is None and record.status == "proposed" else "error"
+        message = f"enforced_by names {mention.value}, {cause}"
+        yield Fault(record.path, mention.line, message, severity, ("rule", mention.value))
 
 
 def rule_changed(context: Context) -> Iterator[Fault]:

@@ -3,7 +3,7 @@
 import pytest
 
 from hdrd.errors import HdrError
-from hdrd.records.lint import require_clean
+from hdrd.records.lint import lint, require_clean
 from tests.records.samples import BODY, read, records, stock, text
 
 
@@ -29,3 +29,11 @@ def test_an_error_is_refused_unless_the_record_exempts_it(repo, content, rule):
         check(repo, content)
     repo.write("another", "")
     check(repo, f"{content}\n<!-- hdr-lint-disable {rule} -->\n")
+
+
+def test_a_proposal_may_name_a_rule_and_tests_that_are_not_written_yet(repo):
+    content = text(3, status="Proposed", enforced_by="HDR-009", guard_test="`tests/later.py`")
+    check(repo, content)
+    repo.write("docs/adr/0003-third.md", content)
+    found = lint(records(repo), disabled=["stale-index"])
+    assert [(each.rule, each.severity) for each in found] == [("enforced-by", "warning")]
