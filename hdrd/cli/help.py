@@ -27,7 +27,7 @@ def everyday_help(groups: Groups) -> str:
         for heading, names in _EVERYDAY.items()
     }
     closing = (
-        "To turn CLAUDE.md or AGENTS.md into rules, ask your agent to use hdr-adopt.",
+        "To turn your instruction files into rules, ask your agent to use hdr-adopt.",
         "For ADRs, evidence and every other command: hdr --help-all",
     )
     return "\n".join((*_USAGE, *_listed(chosen), *closing))

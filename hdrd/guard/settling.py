@@ -68,7 +68,7 @@ def settle(
     focus = None if asking is None else _focus(tree, (*named, *(ending.paths if ending else ())))
     provenance, saw_all = _catch_up(tree, thorough or must_sweep, focus)
     tree.pending.update(vouched, tree.baseline.awaits_git)
-    tree.baseline.awaits_git = set()
+    awaited, tree.baseline.awaits_git = tree.baseline.awaits_git, set()
     if ending and asking is not None and COMMIT_TREE in ending.commands and provenance.git_folder:
         suspicion = Suspicion("call", (asking,), frozenset(ending.commands))
         ordinary_git.judge_commits_aside(tree, provenance, ending.started, suspicion)
@@ -79,7 +79,7 @@ def settle(
         if not (has_work or provenance.git_acted or tree.is_first_sight):
             blamer.finish(time.time(), saw_all=saw_all)
             return notices
-        notices += _Round(tree, provenance, blamer, vouched).run()
+        notices += _Round(tree, provenance, blamer, vouched, awaited).run()
         # What git does from here on is the next event's, which will also see the files that it wrote.
         provenance = Provenance(tree.root, provenance.git_folder, provenance.now, provenance.now, [])
     raise HdrError(f"{tree.root}: the rules keep changing while hdr reads them.\nRun `hdr doctor`.")
@@ -118,8 +118,15 @@ def _catch_up(tree: WorkTree, thorough: bool, focus: Collection[str] | None) -> 
 
 class _Round:
     def __init__(
-        self, tree: WorkTree, provenance: Provenance, blamer: Blamer, vouched: Collection[str]
+        self,
+        tree: WorkTree,
+        provenance: Provenance,
+        blamer: Blamer,
+        vouched: Collection[str],
+        awaited: Collection[str],
     ) -> None:
+        """`awaited` are the paths that a switch, then unfinished, could explain at the last event."""
+        self.awaited = awaited
         self.tree = tree
         self.states = tree.states
         self.provenance = provenance
@@ -196,7 +203,9 @@ class _Round:
         unexplained = {path: breaches for path, breaches in found.items() if path not in brought}
         found |= ordinary_git.without_gits_own(tree, provenance, unexplained)
         self.warnings |= ordinary_git.without_gits_own(tree, provenance, self.warnings)
-        half_switched = provenance.half_switched(breaching - brought - self.held_before.keys())
+        half_switched = provenance.half_switched(
+            breaching - brought - (self.held_before.keys() - self.awaited)
+        )
         tree.baseline.awaits_git |= half_switched
         note_edits(tree, provenance, {path: blame[path] for path in differing - brought - {*self.vouched}})
         emptying = self._emptying_the_log(differing)

@@ -19,7 +19,7 @@ def test_an_event_in_the_middle_of_a_switch(agent, repo, has_call, written):
         agent.other("first").before("mcp__runner__run", Opaque())
     lock = repo.write(".git/index.lock", "")
     (repo / MIGRATION).unlink() if written is None else repo.write(MIGRATION, written)
-    assert agent.look() == SILENT
+    assert agent.look() == agent.after() == SILENT
     lock.unlink()
     repo.git("switch", "-qf", "side")
     assert is_calm(agent.look())

@@ -70,7 +70,7 @@ def test_a_handler_that_may_not_run_hdr_does_not_count(repo, name, fields):
         ("copilot", ".claude/settings.json", {"disableAllHooks": True}),
         ("cursor", "", {"version": "1"}),
         ("gemini", "", {"hooksConfig": {"enabled": False}}),
-        ("gemini", "", {"hooksConfig": {"disabled": ["hdr-hook gemini Stop"]}}),
+        ("gemini", "", {"hooksConfig": {"disabled": [HARNESSES["gemini"].launch("Stop", False)["command"]]}}),
         ("qwen", "", {"disableAllHooks": True}),
     ],
 )

@@ -15,6 +15,7 @@ from hdrd.records.discovery import USUAL_FOLDERS, Override, record_folders
 from hdrd.records.formats import MARKDOWN, format_of
 from hdrd.records.formats.base import Like
 from hdrd.records.habits import Habits
+from hdrd.records.lint import require_clean
 from hdrd.records.model import Record, Style
 from hdrd.records.names import parse_name, slug_of
 from hdrd.records.statuses import STATUS_WORD, STATUSES, normalise_status
@@ -119,6 +120,7 @@ def decide(collection: Collection, folder: str | None, request: Request) -> Rece
     """The caller holds `numbers.one_writer`."""
     session = Session(collection)
     editor, predecessors, unfilled = compose(session, folder, request)
+    require_clean(collection.with_records([editor.record]), editor.path, editor.source.lines)
     changed = session.commit()
     return Receipt(editor.record, predecessors, unfilled, changed)
 
