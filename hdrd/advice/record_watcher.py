@@ -63,8 +63,8 @@ class RecordWatcher:
                 return False
             self._compared_at = time.monotonic()
         changed = self._barrier.drain()
-        if changed is None and was_exact:
-            return True
+        if was_exact and not changed:
+            return changed is None
         return any(map(self._matters, self._compare() if changed is None else changed))
 
     def close(self) -> None:

@@ -46,7 +46,7 @@ class Foresight:
             found = []
         if governs:
             found += tree.book.forbidding(ToolUse(self._tool_call.name, effects, tree.files()))
-            found += self._duties.breaches()
+            found += self._duties.breaches() if self._duties else ()
         self._breaches = found
         asking = {breach.rule for breach in found if tree.book.level_of(breach) == "ask"}
         if not asking:
@@ -80,18 +80,19 @@ class Foresight:
             leaves="job" if is_job else "process" if effects.background else "",
             marker=self._event.process_marker if self._event.open_calls_go_on else "",
             foreseen=tuple(breach[:2] for breach in self._breaches),
-            runs=self._duties.runs(),
-            pushed=self._duties.pushed,
+            runs=self._duties.runs() if self._duties else (),
+            pushed=self._duties.pushed if self._duties else (),
             is_unreported=self._tool_call.is_unreported,
         )
 
     @functools.cached_property
     def _notable_commands(self) -> tuple[str, ...]:
-        return self._tree.book.notable_commands(self.effects)
+        return self._tree.book.notable_commands(self.effects) if self.effects.commands else ()
 
     @functools.cached_property
-    def _duties(self) -> CallDuties:
-        return CallDuties(self._tree, self._event, self.effects)
+    def _duties(self) -> CallDuties | None:
+        is_concerned = self._tree.book.has_duties and self.effects.commands
+        return CallDuties(self._tree, self._event, self.effects) if is_concerned else None
 
     @functools.cached_property
     def _approvals(self) -> Approvals:

@@ -22,6 +22,8 @@ def duties_at(tree: WorkTree, path: str) -> list[str]:
 
 def note_edits(tree: WorkTree, provenance: Provenance, edits: Mapping[str, Suspicion | None]) -> None:
     """Call it before the baseline follows. A change that only a job may have made owes nothing."""
+    if not tree.book.has_duties:
+        return
     rules = {path: found for path in edits if _is_new(tree, path) and (found := duties_at(tree, path))}
     brought = provenance.left_by_moves(rules) if rules and provenance.git_acted else set()
     by_rule: dict[str, dict[str, Suspicion]] = {}
@@ -29,11 +31,16 @@ def note_edits(tree: WorkTree, provenance: Provenance, edits: Mapping[str, Suspi
         if (suspicion := edits[path]) and suspicion.by != "job":
             for rule_id in rules[path]:
                 by_rule.setdefault(rule_id, {})[path] = suspicion
+    # Rules that cover the same files have the same debt, which is worked out once.
+    debts, now = tree.ledger.debts, time.time()
+    done: dict[tuple[int, tuple[str, ...]], tuple[Debt | None, Debt]] = {}
     for rule_id, own in by_rule.items():
-        sessions = [name for suspicion in own.values() for name in suspicion.sessions]
-        states = {path: (tree.baseline.state(path), tree.tracker.state(path)) for path in own}
-        debt = _debt_for(tree, provenance, rule_id, sessions)
-        tree.ledger.debts.put(rule_id, debt.edited(states, sessions, time.time()))
+        old = debts.find(rule_id)
+        if (key := (id(old), tuple(own))) not in done:
+            sessions = [name for suspicion in own.values() for name in suspicion.sessions]
+            states = {path: (tree.baseline.state(path), tree.tracker.state(path)) for path in own}
+            done[key] = old, _continued(old, provenance, sessions).edited(states, sessions, now)
+        debts.put(rule_id, done[key][1])
     by_others = rules.keys() - {path for own in by_rule.values() for path in own}
     for rule_id, debt in list(tree.ledger.debts.items()) if by_others or provenance.git_acted else ():
         followed = _following_others(tree, provenance, debt, by_others)
@@ -56,8 +63,7 @@ def _is_new(tree: WorkTree, path: str) -> bool:
     return not (held and held.state == tree.tracker.state(path))
 
 
-def _debt_for(tree: WorkTree, provenance: Provenance, rule_id: str, sessions: list[str]) -> Debt:
-    debt = tree.ledger.debts.find(rule_id)
+def _continued(debt: Debt | None, provenance: Provenance, sessions: list[str]) -> Debt:
     if debt and (debt.changes or not set(sessions).isdisjoint(debt.sessions)):
         return debt
     moves = provenance.moves

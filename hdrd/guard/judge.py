@@ -44,7 +44,9 @@ class Judge:
         return [] if found and self._is_half_resolved(path) else breaches_at(path, found)
 
     def _rules_at_stake(self, path: str, is_folder: bool) -> list[Rule]:
-        rules = [rule for rule in self._tree.rules_at(path, is_folder) if not traits(rule).only_watches]
+        rules = self._tree.rules_at(path, is_folder)
+        if self._tree.book.has_duties:
+            rules = [rule for rule in rules if not traits(rule).only_watches]
         others = [rule for rule in rules if not file_check(rule).searched_pattern]
         # One search for all patterns at once clears nearly every file.
         is_clear = len(rules) > len(others) + 1 and not self._tree.book.has_occurrences(

@@ -86,6 +86,8 @@ def reaches_a_rule(tree: WorkTree, effects: Effects) -> bool:
 
 def is_discarded(tree: WorkTree, effects: Effects, homes: Iterable[str]) -> bool:
     """Whether the call removes a whole checkout, such as a scratch clone, that the session is not in."""
+    if not any(isinstance(change, Removed) for change in effects.changes.values()):
+        return False
     top = git_top(tree.root) or tree.root
     if any(home and is_within(os.path.realpath(home), top) for home in homes):
         return False

@@ -56,6 +56,7 @@ class Rulebook:
                 by_kind.setdefault(type(rule.check), {})[rule.id] = rule.check
         self._gates = [kind.gate(checks) for kind, checks in by_kind.items()]
         checks = [rule.check for rule in log.rules if isinstance(rule.check, FileCheck)]
+        self.has_duties = any(check.traits.only_watches for check in checks)
         self.patterns = tuple(sorted({check.searched_pattern for check in checks if check.searched_pattern}))
         self.required_patterns = {check.required_pattern for check in checks if check.required_pattern}
         self.merged_scopes = [

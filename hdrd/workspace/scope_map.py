@@ -14,6 +14,7 @@ from hdrd.workspace.personal_folders import PersonalFolders
 _LOG = Scope(Reach.FOLDER, DECISIONS_FOLDER + "/*.json")
 OTHER_SOURCES = Scope(Reach.FOLDER, PACKS_FOLDER)
 """Every file of a pack, and the personal rules."""
+_MAX_RECENT = 512
 
 
 class Anchor(NamedTuple):
@@ -42,6 +43,7 @@ class ScopeMap:
         self._starts: dict[Scope, list[str]] = {}
         self._exact: dict[str, list[Scope]] = {}
         self._below: dict[str, list[tuple[Scope, Glob | None]]] = {}
+        self._recent: dict[tuple[str, bool], list[Scope]] = {}
         self._entered: dict[tuple[Scope, str], bool] = {}
         self.log_folder = f"{root}/{DECISIONS_FOLDER}"
         self._anchor(Anchor(self.log_folder, _LOG))
@@ -59,13 +61,20 @@ class ScopeMap:
         return self._outside | personal if personal else self._outside
 
     def at(self, path: str, is_folder: bool = False) -> list[Scope]:
-        found = list(self._exact.get(path, ()))
+        # One change is asked about several times, and a session comes back to the same few files.
+        if (found := self._recent.get((path, is_folder))) is None:
+            if len(self._recent) >= _MAX_RECENT:
+                self._recent.clear()
+            found = self._recent[path, is_folder] = self._rules_scopes_at(path, is_folder)
         if path.endswith(".json"):
             if (source := self.source_at(path)) == "":
-                found.append(_LOG)
-            elif source == PERSONAL or path.rpartition("/")[0] in self.personal.targets:
-                found.append(OTHER_SOURCES)
-        base = path
+                return [*found, _LOG]
+            if source == PERSONAL or path.rpartition("/")[0] in self.personal.targets:
+                return [*found, OTHER_SOURCES]
+        return list(found)
+
+    def _rules_scopes_at(self, path: str, is_folder: bool) -> list[Scope]:
+        found, base = list(self._exact.get(path, ())), path
         while len(base) >= len(self.root):
             for scope, glob in self._below.get(base, ()):
                 if is_folder and not (glob and self._counts_folder(scope, glob, base, path)):
@@ -91,7 +100,7 @@ class ScopeMap:
         return pack if above == self.packs_folder and is_pack_name(pack) else None
 
     def is_decision(self, path: str) -> bool:
-        return self.source_at(path) is not None
+        return path.endswith(".json") and self.source_at(path) is not None
 
     def is_in_log(self, path: str) -> bool:
         """Whether the path is read through symlinks, as decision files and their folders are."""
