@@ -74,9 +74,12 @@ class ReadDenied(CallCheck, frozen=True, tag="read_denied"):
         def breaches(use: ToolUse) -> Iterable[tuple[str, str]]:
             files, found = use.files, {}
             for path in content_reads(use.effects, files.view):
-                if is_within(path, files.root):
+                if not is_within(path, files.root):
+                    continue
+                as_file, as_folder = denials(files.name(path)), denials(files.name(f"{path}/{_ANY_FILE}"))
+                if as_file or as_folder:
                     is_folder = files.view.kind(real_path(files.view, path, None) or path) is Kind.FOLDER
-                    found.update(denials(files.name(f"{path}/{_ANY_FILE}" if is_folder else path)))
+                    found.update(as_folder if is_folder else as_file)
             return found.items()
 
         return breaches

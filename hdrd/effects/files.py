@@ -113,6 +113,14 @@ class SimulatedFiles(Overlay):
         real = child_of(real_folder, name)
         return resolve(self, real) if follow and self.kind(real) is Kind.LINK else real
 
+    def real_folders(self) -> dict[str, str]:
+        """The folders resolved so far, if the call has changed none on their way."""
+        is_plain = all(isinstance(change, Written | Overwritten) for change in self.changes.values())
+        return self._folders if is_plain else {}
+
+    def assume_real(self, folders: dict[str, str]) -> None:
+        self._folders.update(folders)
+
     def _real_folder(self, folder: str) -> str:
         return self.real(folder) if folder.rpartition("/")[0] in self._folders else resolve(self, folder)
 

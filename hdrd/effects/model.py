@@ -174,6 +174,8 @@ class Effects(Struct):
     """Like `reads`, with those of the branches that are probably not taken. See `content_reads`."""
     changed_at: dict[str, int] = field(default_factory=dict)
     """When each path is last changed: see `Command.started`."""
+    real_folders: dict[str, str] = field(default_factory=dict)
+    """Folders as the call names them, and resolved, for a second look at the same call."""
     folders: list[str] = field(default_factory=list)
     """Other folders than the call's own in which it runs programs."""
     commands: list[Command] = field(default_factory=list)

@@ -67,6 +67,7 @@ def predict(action: Action, cwd: str, view: View, home: str, *, roughly: bool = 
     except (OutOfBounds, RecursionError, UnknownContent, ValueError):
         effects.opaque = True
     effects.changes, effects.changed_at = files.outcome(), files.changed_at
+    effects.real_folders = files.real_folders()
     effects.opaque |= files.incomplete or files.guessed
     return effects
 

@@ -67,11 +67,12 @@ def note_moves(tree: WorkTree, history: Provenance, path: str, suspicion: Suspic
         return
     if tree.tracker.state(path) == tree.baseline.state(path):
         return
+    before, after = tree.files([path]), tree.files()
     for rule in filter(_counts_matches, tree.rules_at(path)):
         moves = tree.ledger.moves.find(rule.id) or Moves()
         if not (suspicion or path in moves.counts):
             continue
-        old, new = _matches(rule, path, tree.files([path])), _matches(rule, path, tree.files())
+        old, new = _matches(rule, path, before), _matches(rule, path, after)
         if len(new) < len(old):
             tree.ledger.moves.put(rule.id, _after_loss(moves, path, old, new))
             tree.pending.update(copy for copy in moves.copies if copy in tree.states.violations)

@@ -132,7 +132,10 @@ class WorkTree:
 
     def rules_at(self, path: str, is_folder: bool = False) -> list[Rule]:
         by_scope = self.book.by_scope
-        return [rule for scope in self.tracker.scopes.at(path, is_folder) for rule in by_scope.get(scope, ())]
+        found: list[Rule] = []
+        for scope in self.tracker.scopes.at(path, is_folder):
+            found += by_scope.get(scope, ())
+        return found
 
     def files(self, rolled_back: Container[str] = ()) -> Files:
         """The disk, but with the `rolled_back` paths as the baseline has them."""
