@@ -128,7 +128,8 @@ def _range_of_matches(pattern: str, is_one_line: bool) -> tuple[bytes, bytes]:
     depth = 0
     for token in _PATTERN_TOKEN.findall(pattern):
         depth += (token == "(") - (token == ")")
-        if token == "|" and not depth:
+        # RE2's range is wrong across a word boundary.
+        if (token == "|" and not depth) or token in (r"\b", r"\B"):
             return b"", b""
     try:
         lowest, highest = compile_pattern(f"(?:{pattern})(?s:.*)").possiblematchrange(_COMPARED_BYTES)

@@ -27,6 +27,8 @@ def without_gits_own(
     A rule on who may write a file is not broken by that. Neither is a rule against new text, whose matches
     HEAD had all along. Rules that catching up with a remote brings are the team's, as after a pull.
     """
+    if not any(found.values()):
+        return {}
 
     @functools.cache
     def is_reset_to_remote() -> bool:

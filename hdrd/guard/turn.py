@@ -220,6 +220,8 @@ class Turn:
         self._note(Response.TELL_PERSON, [reminder for reminder in reminders if reminder not in said])
 
     def _untold(self) -> dict[str, Violation]:
+        if not self.tree.states.violations:
+            return {}
         violations = self.tree.states.against_agents()
         return {
             path: found
@@ -236,12 +238,13 @@ class Turn:
 
     def _charge(self, breaches: Iterable[Breach], cause: Cause) -> None:
         book = self.tree.book
-        self.judgement.charges += (
-            Charge(each, cause, book.level_of(each)) for each in breaches if each.rule in book.by_id
-        )
+        for breach in breaches:
+            if breach.rule in book.by_id:
+                self.judgement.charges.append(Charge(breach, cause, book.level_of(breach)))
 
     def _note(self, response: Response, texts: Iterable[str]) -> None:
-        self.judgement.notes += (Remark(response, text) for text in texts)
+        for text in texts:
+            self.judgement.notes.append(Remark(response, text))
 
     def _advise(self, paths: list[str]) -> None:
         names = [self.tree.name(path) for path in paths[:MAX_CALL_PATHS] if is_within(path, self.tree.root)]

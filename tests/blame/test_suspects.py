@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hdrd.blame.calls import CALL_SECONDS, JOB_SECONDS, Call, Session, Suspects
 
 NOW = 1_000_000.0
-PATH = "/work/src/app.py"
+PATH = "/repo/src/app.py"
 SCRIPT = Call(NOW - 5, opaque=True)
 UNKNOWN = 0.0
 """When a removed file was changed."""
@@ -41,7 +41,7 @@ def test_a_call_is_likelier_than_a_job_and_one_that_names_the_path_likeliest():
     assert blamed({"a": calling(), "b": calling(Call(NOW - 5, paths=(PATH,)))}) == ("other", ("b",))
 
 
-@pytest.mark.parametrize(("named", "is_suspected"), [("/work/src", True), ("/work/src/app", False)])
+@pytest.mark.parametrize(("named", "is_suspected"), [("/repo/src", True), ("/repo/src/app", False)])
 def test_a_foreseen_call_answers_only_for_its_paths(named, is_suspected):
     assert bool(blamed({"a": calling(Call(NOW - 5, paths=(named,)))})) is is_suspected
 
@@ -74,9 +74,9 @@ def test_a_silent_sessions_job_is_suspected_only_for_rules():
 def test_no_number_of_calls_or_jobs_makes_one_forgotten(count, data, are_jobs):
     session = Session(NOW - 5)
     for number in range(count):
-        call = Call(NOW - 5, paths=(f"/work/{number}",))
+        call = Call(NOW - 5, paths=(f"/repo/{number}",))
         session.add_job(call) if are_jobs else session.open(str(number), call)
-    path = f"/work/{data.draw(st.integers(0, count - 1))}"
+    path = f"/repo/{data.draw(st.integers(0, count - 1))}"
     assert blamed({"a": session}, path=path) == ("job" if are_jobs else "call", ("a",))
 
 

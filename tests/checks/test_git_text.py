@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hdrd.effects.git_messages import given_texts
@@ -197,6 +197,7 @@ PIECES = [
     st.text("abAé ", max_size=3),
     st.text("abé \n", max_size=3),
 )
+@example(r"\A", ["a", r"\b"], "a ", "")
 def test_a_text_with_an_unknown_end_is_denied_only_if_no_end_would_do(anchor, pieces, start, end):
     check = check_of("git_text", of="commit_message", matches=anchor + "".join(pieces))
     if not list(check.faults()) and check._is_broken_by(f"{start}\0"):
