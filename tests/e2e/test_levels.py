@@ -81,7 +81,7 @@ def test_a_required_command_refuses_the_stop_once_and_counts_only_when_it_passes
     repo.commit("Require the suite")
 
     session = agent.run(agent.write("src/new.py", "x = 1"), agent.shell(SUITE))
-    assert len(session.turns) == 4 and session.news(3, f"`{SUITE}` has not passed")
+    assert len(session.turns) == 4 and session.news(3, f"`{SUITE}` has not surely passed")
 
     repo.write("mended", "")
     assert len(agent.run(agent.write("src/more.py", "x = 2"), agent.shell(SUITE)).turns) == 3
