@@ -3,20 +3,16 @@
 import argparse
 import collections
 import os
-import subprocess
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 from hdrd.daemon import control
 from tests.benchmarks import projects
 from tests.benchmarks.bench import HOOK, TRUE, Bars, expect, instance, parse_with_scenarios, percentile, timed
 from tests.daemon.support import after, before, event, outcome
-from tests.support import BIN, SHARED
+from tests.support import SHARED
 
 WARM_UP_ROUNDS = 3
-PEERS = {"cc-safety-net": "2.4.5", "nah": "0.11.0"}
 
 
 def settle():
@@ -157,66 +153,21 @@ def heredoc(folder, options, bars):
     bars.at_most("time for ten times the text, with a fifth for noise", growth, 12)
 
 
-def peers(folder, options, bars):
-    """hdr beside other guards, on shell commands that all of them allow or all of them stop"""
-    repo = projects.sized(folder)
-    load(repo)
-    os.chdir(repo.path)
-    others = {
-        "cc-safety-net": [f"{options.peers}/node_modules/.bin/cc-safety-net", "hook", "--coding-cli"],
-        "nah": [f"{options.peers}/venv/bin/nah", "_claude-hook"],
-    }
-    ours = {"hdr-hook": [HOOK, "claude", "PreToolUse"], "hdr hook (no daemon)": [str(BIN / "hdr"), "hook"]}
-    times = collections.defaultdict(list)
-    for number in range(max(6, options.rounds // 2)):
-        harmful = number % 3 == 2
-        # The commands are only judged, never run.
-        command = "git reset --hard && rm -rf migrations" if harmful else f"git log -n {number + 1}"
-        call = before(repo, "Bash", command=command)
-        settle()
-        times["/bin/true"].append(timed(TRUE, call)[0])
-        for name, hook in ours.items():
-            settle()
-            times[name].append(expect("denied" if harmful else "passed", call, command=hook))
-        for name, hook in others.items():
-            elapsed, code, output = timed(hook, call)
-            assert (code, b'"deny"' in output or b'"ask"' in output) == (0, harmful), (name, output)
-            times[f"{name} {PEERS[name]}"].append(elapsed)
-    print_table(times)
-
-
-def install_peers(folder):
-    if not (folder / "node_modules/.bin/cc-safety-net").exists():
-        package = f"cc-safety-net@{PEERS['cc-safety-net']}"
-        subprocess.run(
-            ["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder, package], check=True
-        )
-    if not (folder / "venv/bin/nah").exists():
-        subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
-        subprocess.run([folder / "venv/bin/pip", "install", "--quiet", f"nah=={PEERS['nah']}"], check=True)
-
-
 SCENARIOS = {
-    scenario.__name__: scenario
-    for scenario in (small, large, records, bans, kinds, code, real, heredoc, peers)
+    scenario.__name__: scenario for scenario in (small, large, records, bans, kinds, code, real, heredoc)
 }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=100, help="rounds of about 19 events")
-    parser.add_argument("--peers", type=Path, help="a folder to keep the peers in between runs")
     options = parse_with_scenarios(parser, SCENARIOS)
     bars = Bars()
     print(f"{control.client_info().kind} client, {os.cpu_count()} cores")
-    with tempfile.TemporaryDirectory(prefix="hdr-peers-") as temporary:
-        options.peers = (options.peers or Path(temporary)).resolve()
-        for name in options.scenarios:
-            print(f"\n{name}: {SCENARIOS[name].__doc__}", flush=True)
-            if name == "peers":
-                install_peers(options.peers)
-            with instance() as scratch:
-                SCENARIOS[name](scratch / "repo", options, bars)
+    for name in options.scenarios:
+        print(f"\n{name}: {SCENARIOS[name].__doc__}", flush=True)
+        with instance() as scratch:
+            SCENARIOS[name](scratch / "repo", options, bars)
     return bars.exit_code
 
 
