@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import subprocess
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -80,6 +82,42 @@ def with_new_kinds(folder, rules=100):
         ]
         repo.rule_3(f"HDR-{1000 + number}", checks[number % len(checks)])
     repo.commit()
+    return repo
+
+
+BANNED = "import legacy\n"
+
+
+def module_name(number):
+    """Twenty files to a folder, four folders deep."""
+    package = f"packages/team{number // 5000}/service{number // 200}"
+    return f"{package}/part{number // 20}/module{number}.{'ts' if number % 4 == 3 else 'py'}"
+
+
+def module_text(number):
+    """About 1 kB. One file in a thousand has a match from before the rule."""
+    body = "".join(f"def step{line}(order):\n    return order.total + {number}\n\n" for line in range(22))
+    return f"import os\n{BANNED * (number % 1000 == 500)}\nNUMBER = {number}\n\n{body}"
+
+
+def monorepo(folder, files):
+    """A fresh, packed checkout in which `**/` rules cover every file."""
+    repo = sized(folder)
+    repo.write(".gitignore", "node_modules/\n__pycache__/\n*.log\n/dist\n")
+    for number, (paths, pattern) in enumerate([("**/*.py", r"^import legacy\b"), ("**/*.ts", "@ts-ignore")]):
+        repo.rule(f"HDR-{2000 + number}", {"kind": "text_absent", "paths": [paths], "pattern": pattern})
+    repo.rule("HDR-2002", {"kind": "agent_read_only", "paths": ["**/generated/**"]})
+    repo.rule("HDR-2003", {"kind": "path_absent", "path": "**/*.pem"})
+    repo.commit()
+    stream = ["commit refs/heads/main\ncommitter T <t@example.com> 1 +0000\ndata 0\nfrom main^0\n"]
+    for number in range(files):
+        text = module_text(number)
+        stream.append(f"M 644 inline {module_name(number)}\ndata {len(text)}\n{text}\n")
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=folder, input="".join(stream).encode(), check=True)
+    repo.git("reset", "-q", "--hard")
+    # Git reads a file each time while it is as new as the index, which would slow the yardsticks down.
+    time.sleep(1.1)
+    assert repo.git("status", "--short") == ""
     return repo
 
 
