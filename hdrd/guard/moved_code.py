@@ -20,6 +20,7 @@ from hdrd.blame.calls import Suspicion
 from hdrd.checks.base import Files, Unsearchable
 from hdrd.checks.text import text_at
 from hdrd.decisions.model import Rule
+from hdrd.guard import old_matches
 from hdrd.guard.rulebook import file_check
 from hdrd.guard.work_tree import WorkTree
 from hdrd.store.file_rows import Copy, Moves
@@ -42,10 +43,13 @@ class _Match(NamedTuple):
     below: bytes
 
     @property
-    def marks(self) -> set[str]:
+    def sides(self) -> list[old_matches.Pair]:
         """One side is enough: the first or last line of what moves gets another neighbour."""
-        sides = [(self.above, self.line), (self.line, self.below)]
-        return {hashlib.sha256(b"\n".join(side)).hexdigest()[:16] for side in sides if all(side)}
+        return [side for side in ((self.above, self.line), (self.line, self.below)) if all(side)]
+
+    @property
+    def marks(self) -> set[str]:
+        return {hashlib.sha256(b"\n".join(side)).hexdigest()[:16] for side in self.sides}
 
 
 def is_moved(tree: WorkTree, rule: Rule, path: str, before: Files, after: Files) -> bool:
@@ -87,14 +91,12 @@ def hold_copies(tree: WorkTree) -> list[Breach]:
     warnings = []
     for rule_id, moves in list(tree.ledger.moves.items()):
         rule = tree.book.by_id.get(rule_id)
-        for breach in _copies_too_many(tree, rule, moves) if rule and _counts_matches(rule) else ():
-            if tree.book.binding([breach]):
-                _hold(tree, breach, moves.copies[breach.path])
-            else:
-                warnings.append(breach)
+        breaches = _copies_too_many(tree, rule, moves) if rule and _counts_matches(rule) else []
+        warnings += [breach for breach in breaches if not tree.book.binding([breach])]
+        _hold(tree, tree.book.binding(breaches), moves)
         # A violation ends when its original goes, so its note stays.
-        held = [path for path in moves.copies if rule_id in _open_breaches(tree, path)]
-        kept = {path for copy in held for path in _group(moves, copy)}
+        held = {path for path in moves.copies if rule_id in _open_breaches(tree, path)}
+        kept = _group(moves, *held)
         counts = {path: count for path, count in moves.counts.items() if path in kept}
         copies = {
             path: replace(copy, is_held=path in held) for path, copy in moves.copies.items() if path in kept
@@ -176,10 +178,11 @@ def _origins(tree: WorkTree, rule: Rule, path: str, old: list[_Match], new: list
     wanted = set[str]().union(*marks.values())
     if not wanted:
         return []
-    places = {origin: set(cut) for origin, cut in (tree.ledger.moves.find(rule.id) or Moves()).cut.items()}
+    cuts = (tree.ledger.moves.find(rule.id) or Moves()).cut
+    places = {origin: set(cut) for origin, cut in cuts.items() if not wanted.isdisjoint(cut)}
     lines, baseline = {match.line for match in marks}, tree.files(tree.ledger.accepted)
-    for other in tree.paths_with_matches() - {path}:
-        if rule in tree.rules_at(other) and any(map(text_at(other, baseline).__contains__, lines)):
+    for other in old_matches.files_with(tree, {side for match in marks for side in match.sides}) - {path}:
+        if rule in tree.rules_at(other):
             alike = (match for match in set(_matches(rule, other, baseline)) if match.line in lines)
             places.setdefault(other, set()).update(*(match.marks for match in alike))
     origins = {origin for origin, found in places.items() if found & wanted}
@@ -235,9 +238,9 @@ def _after_gain(
     return replace(moves, counts=moves.counts | counts, copies=moves.copies | {path: copy})
 
 
-def _group(moves: Moves, path: str) -> set[str]:
-    """The files that copying connects with this one."""
-    group, size = {path}, 0
+def _group(moves: Moves, *paths: str) -> set[str]:
+    """The files that copying connects with these."""
+    group, size = set(paths), 0
     while size < (size := len(group)):
         for copy, found in moves.copies.items():
             if copy in group or not group.isdisjoint(found.origins):
@@ -257,12 +260,15 @@ def _copies_too_many(tree: WorkTree, rule: Rule, moves: Moves) -> list[Breach]:
         done |= (group := _group(moves, first))
         surplus = _surplus(rule, moves, group, files)
         copies = [path for path in moves.copies if path in group]
+        # The originals are named first.
+        ordered = sorted(group, key=lambda path: (path in moves.copies, path)) if surplus > 0 else []
+        holding = [tree.name(path) for path in ordered if _matches(rule, path, files)]
         for path in sorted(copies, key=lambda path: rule.id not in _open_breaches(tree, path)):
             if surplus > 0 and (gain := _surplus(rule, moves, [path], files)) > 0:
                 surplus -= gain
-                others = [tree.name(each) for each in sorted(group - {path}) if _matches(rule, each, files)]
-                place = some(others) or "it"
-                text = f"{tree.name(path)} has a copy of banned code whose original is still in {place}"
+                name = tree.name(path)
+                place = some([other for other in holding if other != name]) or "it"
+                text = f"{name} has a copy of banned code whose original is still in {place}"
                 breaches.append(Breach(rule.id, path, text))
     return breaches
 
@@ -272,17 +278,17 @@ def _open_breaches(tree: WorkTree, path: str) -> dict[str, str]:
     return held.breaches if held else {}
 
 
-def _hold(tree: WorkTree, breach: Breach, copy: Copy) -> None:
-    path, breaches = breach.path, _open_breaches(tree, breach.path)
-    if breach.rule in breaches:
-        return
-    tree.baseline.set(path, copy.baseline)
-    breaches = breaches | {breach.rule: breach.text}
-    tree.observe(path, seen.Breaking(tree.look(path), breaches, copy.suspicion, time.time(), {}))
-    name, in_doubt = tree.name(path), copy.suspicion.by == "job"
-    if (
-        tree.reflog.git_folder
-        and (head := commit_id(tree.root))
-        and Versions(tree.root).matching(head, [name])
-    ):
-        tree.taints().add(name, Taint(head, tree.baseline.version(path), breaches, in_doubt=in_doubt))
+def _hold(tree: WorkTree, breaches: list[Breach], moves: Moves) -> None:
+    new = {
+        tree.name(each.path): each for each in breaches if each.rule not in _open_breaches(tree, each.path)
+    }
+    head = commit_id(tree.root) if new and tree.reflog.git_folder else None
+    versions = Versions(tree.root)
+    for name in versions.each(new):
+        path, copy = new[name].path, moves.copies[new[name].path]
+        tree.baseline.set(path, copy.baseline)
+        texts = _open_breaches(tree, path) | {new[name].rule: new[name].text}
+        tree.observe(path, seen.Breaking(tree.look(path), texts, copy.suspicion, time.time(), {}))
+        if head and versions.matching(head, [name]):
+            good = tree.baseline.version(path, versions)
+            tree.taints().add(name, Taint(head, good, texts, in_doubt=copy.suspicion.by == "job"))

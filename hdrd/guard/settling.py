@@ -12,7 +12,7 @@ from hdrd.blame.breach import Breach, texts_of
 from hdrd.blame.calls import Call, Suspicion
 from hdrd.decisions.model import Decision
 from hdrd.errors import HdrError
-from hdrd.guard import messages, ordinary_git
+from hdrd.guard import messages, old_matches, ordinary_git
 from hdrd.guard.first_sight import take_first_baseline
 from hdrd.guard.git_replay import GitReplay
 from hdrd.guard.journal import note_edits
@@ -146,7 +146,8 @@ class _Round:
         differing = self._take_changes()
         if provenance.git_acted:
             self._end_drafts(spare=differing)
-        self._attribute(differing)
+        with old_matches.expecting(tree, len(differing)):
+            self._attribute(differing)
         if provenance.git_acted:
             self._end_drafts()
             notices += self._end_conflicts()
@@ -209,7 +210,8 @@ class _Round:
         tree.baseline.awaits_git |= half_switched
         note_edits(tree, provenance, {path: blame[path] for path in differing - brought - {*self.vouched}})
         emptying = self._emptying_the_log(differing)
-        for path in sorted(differing):
+        by_name = {tree.name(path): path for path in sorted(differing)}
+        for path in map(by_name.__getitem__, provenance.versions.each(by_name)):
             if path in self.vouched or path in brought:
                 self._accept(path)
             elif awaits_resolution(tree, path):

@@ -1,6 +1,5 @@
 """One work tree in memory: its files, their baseline and states, and the rules in force."""
 
-import contextlib
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
@@ -26,7 +25,6 @@ from hdrd.guard.path_states import PathStates
 from hdrd.guard.personal_rules import PersonalRules
 from hdrd.guard.rulebook import Rulebook, file_check, traits
 from hdrd.places import Places
-from hdrd.store.database import StoreError
 from hdrd.store.folders import is_known
 from hdrd.store.ledger import Ledger
 from hdrd.store.moves import inherit_if_moved
@@ -75,9 +73,11 @@ class WorkTree:
         self.processes = Processes()
         self.is_first_sight = False
         """The first baseline is taken, but not yet compared with the commits known to hold violations."""
+        self.with_matches: set[str] = set()
+        """Paths in which a searched pattern was seen. These three are for `old_matches`."""
+        self.knows_stored_matches = False
+        self.line_index: dict[bytes, set[str]] | None = None
         self._main_branch = MainBranch(self.ledger)
-        self._with_matches: set[str] = set()
-        self._knows_stored_matches = False
         self._escapes: list[Problem] = []
         self._is_scanning = False
         self._not_in_git: set[str] | None = None
@@ -159,22 +159,6 @@ class WorkTree:
         except (OSError, UnknownContent):
             return False
         return self._main_branch.arrived_as(name, version)
-
-    def paths_with_matches(self) -> set[str]:
-        """Every path whose baseline holds a pattern that a rule searches for, and perhaps a few more."""
-        if not self._knows_stored_matches:
-            self._knows_stored_matches = True
-            # Such files are among the few that are kept, so the others need not be read.
-            with contextlib.suppress(StoreError):
-                kept = {digest for (digest,) in self.ledger.kept.database.rows("SELECT digest FROM kept")}
-                self._with_matches.update(
-                    path
-                    for path, accepted in self.ledger.accepted.items()
-                    if accepted.state in kept
-                    and any(file_check(rule).searched_pattern for rule in self.rules_at(path))
-                    and self.book.has_occurrences(searchable(self.ledger.content(accepted) or b""))
-                )
-        return {path for path in self._with_matches if path in self.baseline}
 
     def taints(self) -> Taints:
         return Taints(self.reflog.repository(), read_only=self.ledger.database.read_only)
@@ -281,7 +265,7 @@ class WorkTree:
         searching = [check for check in checks if check.searched_pattern or check.required_pattern]
         text = searchable(content) if searching else b""
         if has_matches := bool(text and self.book.patterns) and self.book.has_occurrences(text):
-            self._with_matches.add(path)
+            self.with_matches.add(path)
         # Keeping every source file would cost too much. Of those that rules only search, a scan keeps the
         # ones that break a rule and the ones that git could not give back.
         is_only_searched = self._is_scanning and len(searching) == len(checks)
