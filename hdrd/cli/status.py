@@ -13,6 +13,7 @@ from hdrd.cli.shapes import Json
 from hdrd.cli.shapes.guard import LogEntryJson
 from hdrd.cli.shapes.trust import AssessmentJson
 from hdrd.daemon.control import DaemonInfo, client_info, probe
+from hdrd.decisions.sources import is_personal
 from hdrd.store.folders import known_roots
 from hdrd.text import counted, one_line, some
 
@@ -138,7 +139,8 @@ def _needs_attention(found: Overview) -> dict[str, list[str]]:
         )
     ]
     if found.decisions and not hooked(found.harnesses):
-        hooks.append("no harness runs hdr, so no agent is held to the rules: `hdr install HARNESS --project`")
+        scope = "--user" if all(is_personal(row["id"]) for row in found.decisions) else "--project"
+        hooks.append(f"no harness runs hdr, so no agent is held to the rules: `hdr install HARNESS {scope}`")
     return {
         "Invalid, so agents can change nothing": found.problems,
         "Open: `hdr restore` undoes them, `hdr confirm` accepts them": [

@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Collection, Iterator
 
+from hdrd.decisions.sources import has_personal_rules
 from hdrd.doctor.diagnosis import Fault, findings
 from hdrd.errors import HdrError
 from hdrd.files.view import DISK
@@ -14,6 +15,7 @@ from hdrd.harnesses.settings.commands import CLIENT
 from hdrd.harnesses.settings.marketplace import plugin_id
 from hdrd.harnesses.settings.writing import is_optional
 from hdrd.places import Places
+from hdrd.workspace.roots import has_hdr
 
 
 def examine_harnesses(root: str, places: Places, required: Collection[str]) -> list[Finding]:
@@ -24,8 +26,11 @@ def examine_harnesses(root: str, places: Places, required: Collection[str]) -> l
             found += _examine(harness, registration, root, places)
     if found:
         return found
-    fault = Fault("hdr is registered with no harness.", "Run `hdr init`, or `hdr install HARNESS --project`.")
-    return findings("HARNESSES", [fault], "")
+    repair = "Run `hdr init`, or `hdr install HARNESS --project`."
+    if has_personal_rules(places) and not has_hdr(root):
+        # They hold in every repository, so their hooks belong in the person's settings.
+        repair = "Run `hdr install HARNESS --user`."
+    return findings("HARNESSES", [Fault("hdr is registered with no harness.", repair)], "")
 
 
 def _examine(harness: Harness, registration: Registration, root: str, places: Places) -> list[Finding]:

@@ -167,3 +167,12 @@ def test_a_repository_without_a_reflog(project):
 
 def test_an_unwritable_state_folder(project):
     assert "XDG_STATE_HOME" in faults(project, env={"XDG_STATE_HOME": "/dev/null/state"})["STATE"]
+
+
+def test_personal_rules_alone_call_for_the_persons_own_hooks(repo, programs):
+    repo.hdr("add", "tool_denied", "--user", "--tool", "WebFetch", "--title", "Mine", "--why", "Mine.")
+    for said in (faults(repo)["HARNESSES"], repo.hdr("status").stdout):
+        assert "`hdr install HARNESS --user`" in said and "--project" not in said
+    repo.stock()
+    for said in (faults(repo)["HARNESSES"], repo.hdr("status").stdout):
+        assert "`hdr install HARNESS --project`" in said and "--user" not in said
