@@ -1,19 +1,15 @@
-"""What every command shares: options, the root, and output."""
+"""What every command shares: options, and finding the root."""
 
-import json
 import os
-import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import msgspec
 import typer
 
 from hdrd.errors import HdrError
 from hdrd.harnesses import AGENT_MARKERS
 from hdrd.places import Places
 from hdrd.store.folders import is_known
-from hdrd.text import printable
 from hdrd.workspace.roots import enclosing, git_top, has_hdr
 
 RootOption = Annotated[Path | None, typer.Option("--root", help="The repository root.", show_default=False)]
@@ -90,15 +86,3 @@ def require_person(command: str) -> None:
             "Ask the person to run it in a terminal of their own. If you are the person and typed it inside "
             "the agent's program, as with `!`, use another terminal."
         )
-
-
-def say(text: str = "") -> None:
-    print(printable(text))
-
-
-def warn(text: str) -> None:
-    print(f"warning: {printable(text)}", file=sys.stderr)
-
-
-def print_json(value: Any) -> None:
-    print(json.dumps(msgspec.to_builtins(value, enc_hook=str), indent=2))

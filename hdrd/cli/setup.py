@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from hdrd.cli.common import run_by_agent, say, warn
+from hdrd.cli.common import run_by_agent
+from hdrd.cli.output import say, warn
 from hdrd.errors import HdrError
 from hdrd.files.view import DISK, is_within
 from hdrd.guard.access import accept_everywhere

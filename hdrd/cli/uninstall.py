@@ -1,7 +1,8 @@
 """`hdr uninstall`."""
 
 from hdrd.cli import setup
-from hdrd.cli.common import RootOption, project_root, require_person, say, warn
+from hdrd.cli.common import RootOption, project_root, require_person
+from hdrd.cli.output import say, warn
 from hdrd.decisions.log import load_log
 from hdrd.files.view import DISK
 from hdrd.harnesses import HARNESSES
