@@ -22,6 +22,8 @@ from hdrd.text import some
 
 _NUMBER = re.compile(r"(?i)(?!hdr)(?:[a-z]+[-_ ]?)?#?([0-9]{1,9})")
 
+_ANTORA_NAVIGATION = re.compile(r"\bmodules/[^/]+/nav\.adoc$")
+
 
 class Collection:
     def __init__(
@@ -186,6 +188,8 @@ class Collection:
         }
         for folder in sorted(holding.union(self.folders)):
             for path, lines in front_pages(self.root, folder):
+                if _ANTORA_NAVIGATION.search(path):
+                    continue  # Its links do not start from its own folder.
                 index = parse_index(path, lines)
                 for row in (row for listing in index.listings for row in listing.rows):
                     found = self.matches(row.ref, folder)

@@ -10,7 +10,7 @@ from hdrd.records import names
 from hdrd.records.discovery import join
 from hdrd.records.labels import fold
 from hdrd.records.markdown import Block, Cell, Page, plain
-from hdrd.records.reader import parse_page
+from hdrd.records.reader import parse_page, view_of
 from hdrd.records.source import Source
 
 _COLUMNS = {
@@ -29,6 +29,10 @@ class Row(Struct):
     """The record that it names, as written."""
     path: str = ""
     """That record's path, once a collection has resolved `ref`."""
+    place: int = 0
+    """Which row it is, from 1, of a table that is not Markdown. Such a row may take several lines."""
+    end_line: int = 0
+    """The line of such a row's last cell."""
 
 
 class Listing(Struct):
@@ -39,6 +43,10 @@ class Listing(Struct):
     """`id`, `title`, or a field's name. Empty for a list."""
     rows: list[Row]
     heading: str
+
+    @property
+    def is_translated(self) -> bool:
+        return bool(self.rows and self.rows[0].place)
 
     def cell(self, row: Row, column: str) -> Cell | None:
         return dict(zip(self.columns, row.cells, strict=False)).get(column)
@@ -79,12 +87,31 @@ def parse_index(path: str, lines: list[str]) -> Index:
     for link in (*page.links, *page.wikilinks):
         if names.is_serial(names.slug_of(link.value.rstrip("/"))) or link.value.endswith(names.EXTENSIONS):
             targets.setdefault(link.line, link.value)
-    tables = [listing for table in page.tables if (listing := _table(page, table, targets))]
-    return Index(path, lines, tables or list(_lists(page, targets)))
+    tables = [listing for table in page.tables if (listing := _table(page, table, page.rows(table), targets))]
+    if tables:
+        return Index(path, lines, tables)
+    lists, tables = list(_lists(page, targets)), list(_translated_tables(page, path, lines, targets))
+    # Beside a full toctree, a table of a few records is not the index.
+    is_full = 2 * sum(len(each.rows) for each in tables) >= sum(len(each.rows) for each in lists)
+    return Index(path, lines, tables if tables and is_full else lists)
 
 
-def _table(page: Page, table: Block, targets: dict[int, str]) -> Listing | None:
-    (_, header), *body = page.rows(table).items()
+def _translated_tables(page: Page, path: str, lines: list[str], targets: dict[int, str]) -> Iterator[Listing]:
+    for block, rows in view_of(lines, path).tables:
+        by_line = {row[0][0]: [cell for _, cell in row] for row in rows}
+        is_regular = len(by_line) == len(rows) and rows[0][0][0] not in targets
+        if is_regular and (listing := _table(page, block, by_line, targets)) and listing.rows:
+            places = {line: place for place, line in enumerate(by_line)}
+            for row in listing.rows:
+                row.place = places[row.line]
+                row.end_line = rows[row.place][-1][0]
+            yield listing
+
+
+def _table(
+    page: Page, table: Block, by_line: dict[int, list[Cell]], targets: dict[int, str]
+) -> Listing | None:
+    (_, header), *body = by_line.items()
     folded = [fold(plain(cell.text)) for cell in header]
     columns = [next((key for key, known in _COLUMNS.items() if name in known), name) for name in folded]
     if len({"id", "title", "status"}.intersection(columns)) < 2 and not any(

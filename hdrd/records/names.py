@@ -91,6 +91,15 @@ def file_of(path: str) -> str:
     return entry[1] if entry else path
 
 
+def endings_of(target: str, origin: str) -> tuple[str, ...]:
+    """What a link from `origin` may lack to be a page's file name. Sphinx's `:doc:` gives no extension."""
+    if target.lower().endswith(EXTENSIONS):
+        return ("",)
+    name = parse_name(target.rpartition("/")[2])
+    is_doc = origin.endswith(".rst") and name.is_serial and name.words and "." not in name.words
+    return EXTENSIONS if is_doc else ()
+
+
 def is_log(stem: str) -> bool:
     """Whether a file of this name may hold many decisions."""
     return _LOG.fullmatch(stem) is not None

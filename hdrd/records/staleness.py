@@ -46,9 +46,11 @@ def unlisted(collection: Collection, index: Index) -> list[Record]:
 
 
 def is_dead_link(collection: Collection, index: Index, row: Row) -> bool:
-    if row.path or "://" in row.ref or not row.ref.lower().endswith(names.EXTENSIONS):
+    endings = names.endings_of(row.ref, index.path)
+    path = os.path.join(collection.root, index.folder, row.ref)
+    if row.path or "://" in row.ref or not endings:
         return False
-    return not os.path.exists(os.path.join(collection.root, index.folder, row.ref))
+    return not any(os.path.exists(path + ending) for ending in endings)
 
 
 def is_misplaced(index: Index, listing: Listing, record: Record) -> bool:

@@ -68,7 +68,10 @@ class Format:
         return markdown
 
     def realign(self, source: Source, unit: Block, line: int, column: int, growth: int) -> None:
-        """Mend a unit after the text that ended at `column` of `line` grew by `growth` characters."""
+        """Mend a unit after the text that ended at `column` of `line` grew by `growth` characters.
+
+        With `line` 0, every line makes that much room there.
+        """
 
 
 class Translated(Format):

@@ -51,7 +51,7 @@ class Rst(Translated):
 
     def realign(self, source: Source, unit: Block, line: int, column: int, growth: int) -> None:
         others = [at for at in range(unit.line - 1, unit.end_line) if at != line - 1]
-        if all(re.fullmatch(r"(\W)\1+\s*", source.lines[at]) for at in others):
+        if line and all(re.fullmatch(r"(\W)\1+\s*", source.lines[at]) for at in others):
             for at in others:
                 source.lines[at] = source.lines[at][0] * column_width(source.lines[line - 1].rstrip())
         elif source.lines[unit.line - 1].lstrip().startswith(("+-", "==")):

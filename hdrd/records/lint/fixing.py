@@ -37,7 +37,7 @@ class Relink:
         lines = session.changes.edit(self._path).lines
         old = re.split("[#?]", self._link.value)[0]
         spellings = "|".join(map(re.escape, {old, quote(old)}))
-        inline = re.compile(rf"(\]\(\s*<?|<|\b(?:link|xref|image)::?)(?:{spellings})(?=[)#?>\[\s])")
+        inline = re.compile(rf"(\]\(\s*<?|<|:doc:`|\b(?:link|xref|image)::?)(?:{spellings})(?=[)#?>\[\s`,])")
         defined = re.compile(rf"^(\s*(?:\[[^\]]+\]:|\.\. [^:]+::?)\s*<?)(?:{spellings})(?=[#?>\s]|$)")
         target = self._target.replace(" ", "%20")
         for at, line in enumerate(lines):
@@ -50,8 +50,10 @@ class Relink:
                 rf"(?<![\d.])0*{int(was)}(?!\d)", lambda found: spelled(int(now), found[0]), label, count=1
             )
             text, to = re.escape(label), re.escape(target)
-            labelled = rf"{text}(?=\]\(<?{to}| <{to})|(?<={to}\[){text}"
-            lines[self._link.line - 1] = re.sub(labelled, lambda _: renumbered, lines[self._link.line - 1])
+            labelled = rf"{text}(?=\]\(<?{to}| <{to})|({to}(?:#[\w-]*)?(?:\[|, *)){text}"
+            lines[self._link.line - 1] = re.sub(
+                labelled, lambda found: (found[1] or "") + renumbered, lines[self._link.line - 1]
+            )
 
 
 def index_row(record: Record) -> Mend:

@@ -84,11 +84,13 @@ def _meant(context: Context, record: Record, target: str, path: str) -> str:
     found = [each for each in context.files.paths if each.lower() == path.lower()]
     if not found and "/" in target and posixpath.normpath(target) in context.files.paths:
         found = [posixpath.normpath(target)]
-    if not found and (renamed := successor_file(context, path)):
+    is_bare = len(names.endings_of(target, record.file)) > 1
+    if not found and (renamed := successor_file(context, path + ".rst" * is_bare)):
         found = [renamed]
     if len(found) != 1 or found[0] == record.file:
         return ""
     relative = posixpath.relpath(f"/{found[0]}", f"/{record.folder}")
+    relative = posixpath.splitext(relative)[0] if is_bare else relative
     return "./" * (target.startswith("./") and not relative.startswith(".")) + relative
 
 

@@ -106,7 +106,11 @@ def _retitle_rows(session: Session, record: Record, title: str) -> None:
     for index in session.collection.indexes:
         for listing in index.listings:
             for row in listing.rows:
-                if row.path == record.path and not other_title(listing, row, record):
+                if row.path != record.path or other_title(listing, row, record):
+                    continue
+                if row.place:
+                    session.retitled.add(record.path)
+                else:
                     lines = session.changes.edit(index.path).lines
                     lines[row.line - 1] = lines[row.line - 1].replace(
                         record.title, title.replace("|", "\\|"), 1

@@ -133,6 +133,7 @@ def compose(session: Session, folder: str | None, request: Request) -> Composed:
         _refuse_beside_log(collection)
     if folder is None:
         folder = collection.home(predecessors[0][0]) if predecessors else default_folder(collection)
+        folder = _among_neighbours(collection, folder)
     home = next((home for home in collection.folders if home and is_within(folder, home)), folder)
     habits = Habits(collection, home)
     category = parse_name(predecessors[0][0].slug).category if predecessors else ""
@@ -151,6 +152,14 @@ def compose(session: Session, folder: str | None, request: Request) -> Composed:
     for old, clause in predecessors:
         link_records(collection, editor, session.edit(old), clause, request.reason)
     return Composed(editor, predecessors, unfilled)
+
+
+def _among_neighbours(collection: Collection, home: str) -> str:
+    """The subfolder that holds every record, as Antora's `pages` does. One for a year or a status is none."""
+    holding = {record.folder for record in collection.below(home)}
+    name = min(holding, default="").rpartition("/")[2]
+    is_passing = parse_name(name).is_serial or STATUS_WORD.match(name)
+    return holding.pop() if len(holding) == 1 and not is_passing else home
 
 
 def _refuse_beside_log(collection: Collection) -> None:

@@ -21,6 +21,7 @@ from hdrd.records.source import MAX_RECORD_BYTES
 from hdrd.records.writing import numbers
 from hdrd.records.writing.changes import Changes
 from hdrd.records.writing.editor import Editor
+from hdrd.records.writing.rows import row_text
 from hdrd.workspace.git import blob_ids, git_paths
 
 
@@ -118,10 +119,11 @@ class _Mender:
                 places.add((other.path, status.line))
         for index in self.collection.indexes:
             for row in (row for listing in index.listings for row in listing.rows):
-                text = index.lines[row.line - 1]
+                text = row_text(index.lines, row)
                 is_own = row.path == self.record.path or (not row.path and self.record.title in text)
                 if is_own or (row.path and row.path in related):
-                    places.add((index.path, row.line))
+                    last = max(row.line, row.end_line)
+                    places.update((index.path, line) for line in range(row.line, last + 1))
         return places
 
     def with_number(self, text: str) -> str:

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from hdrd.records import names
 from hdrd.records.collection import Collection
 from hdrd.records.formats import MARKDOWN, format_of
-from hdrd.records.formats.base import Like
+from hdrd.records.formats.base import AS_IS, Like
 from hdrd.records.index import Index, Listing, Row
 from hdrd.records.markdown import cells, plain
 from hdrd.records.model import Record
@@ -29,20 +29,20 @@ class RowWriter:
         entries = filter(None, map(_LEGEND_ENTRY.fullmatch, index.lines))
         self._legend = {normalise_status(each["word"]): each["mark"] for each in entries}
         top = index.lines[listing.block.line - 1 : listing.block.line + 2]
-        self._is_aligned = len(top) == 3 and len(set(map(len, top))) == 1
+        self._is_aligned = len(top) == 3 and len(set(map(len, top))) == 1 and not listing.is_translated
         # The best row to imitate is the last that shows its record's title.
-        ranked = sorted(self.rows, key=lambda pair: pair[1].title in index.lines[pair[0].line - 1])
+        ranked = sorted(self.rows, key=lambda pair: pair[1].title in row_text(index.lines, pair[0]))
         self._sample = ranked[-1] if ranked else None
 
     def new(self, record: Record) -> str:
-        if format_of(self._index.path) is not MARKDOWN and self._sample:
+        if format_of(self._index.path) is not MARKDOWN and self._sample and not self._listing.columns:
             return self._new_entry(record, *self._sample)
         if not self._listing.columns:
             return self._marked(self._new_item(record), record)
         values = []
-        for column in self._listing.columns:
+        for at, column in enumerate(self._listing.columns):
             like = self._listing.cell(self._sample[0], column) if self._sample else None
-            value = self._new_cell(column, record, like.text if like else "")
+            value = self._own_link(at, record) or self._new_cell(column, record, like.text if like else "")
             values.append(value.ljust(like.end - like.start - 2) if like and self._is_aligned else value)
         return f"| {' | '.join(values)} |"
 
@@ -59,7 +59,7 @@ class RowWriter:
         return text
 
     def relinked(self, row: Row, record: Record) -> str:
-        text = self._index.lines[row.line - 1]
+        text = row_text(self._index.lines, row)
         old = names.parse_name(slug := names.slug_of(row.ref))
 
         def relink(link: re.Match[str]) -> str:
@@ -104,6 +104,28 @@ class RowWriter:
             line[: max(link.end() if link else len(line), line.find(title) + len(title))], record
         )
 
+    def _own_link(self, column: int, record: Record) -> str:
+        """A cell that links to the record, spelled as the sample's is in a table that is not Markdown."""
+        if not self._sample or not self._listing.is_translated:
+            return ""
+        (row, sample), index = self._sample, self._index
+        link = next((_LINK.match(cell.text) for cell in row.cells[column : column + 1]), None)
+        if not link or row.ref not in link[0]:
+            return ""
+        label = link[1].replace(sample.title, "").replace(row.ref.removeprefix("ref://"), "")
+        words = [word for word in re.findall(r"[^\W\d]+", label) if word.upper() != "ADR"]
+        if len(words) > (self._listing.columns[column] != "title"):
+            return ""  # The label is in the author's own words.
+        rows = dict(view_of(index.lines, index.path).tables)[self._listing.block]
+        line, cell = rows[row.place][column]
+        own = index.lines[line - 1][cell.start : cell.end].strip()
+        like, form = Like(index.path, index.lines), format_of(index.path)
+        is_whole = own.endswith(("]", "`", "_", ">>")) and link[1].count(sample.title) <= own.count(
+            sample.title
+        )
+        titled = self._imitation(own, record).replace(record.title, form.inline(record.title, like))
+        return AS_IS + _escaped(titled) if is_whole else ""
+
     def _new_cell(self, column: str, record: Record, like: str) -> str:
         if self._sample:
             sample = self._sample[1]
@@ -121,7 +143,7 @@ class RowWriter:
         row, sample = self._sample
         swaps = {str(sample.number): str(record.number or record.label), sample.label: record.label}
         swaps |= {sample.title: record.title, sample.slug: record.slug}
-        if row.ref.endswith(names.EXTENSIONS) and "://" not in row.ref:
+        if row.ref.endswith(names.EXTENSIONS) and "://" not in row.ref and not row.ref.startswith("/"):
             swaps[row.ref] = "./" * row.ref.startswith("./") + href(record, self._index.folder)
         pattern = "|".join(map(re.escape, sorted(swaps, key=len, reverse=True)))
         return re.sub(rf"(?<!\d)(?:{pattern})(?!\d)", lambda found: swaps[found[0]], text)
@@ -155,6 +177,13 @@ class RowWriter:
             )
         whole = [label(link) for link in links if not link.clause]
         return _escaped(f"{word} by {', '.join(whole)}" if whole and record.status == "superseded" else word)
+
+
+def row_text(lines: list[str], row: Row) -> str:
+    """The row as one line. That of a table in another format is given as Markdown."""
+    return (
+        f"| {' | '.join(_escaped(cell.text) for cell in row.cells)} |" if row.place else lines[row.line - 1]
+    )
 
 
 def _escaped(text: str) -> str:

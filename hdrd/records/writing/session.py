@@ -9,6 +9,7 @@ from hdrd.records.model import Record
 from hdrd.records.writing.changes import Changes
 from hdrd.records.writing.editor import Editor
 from hdrd.records.writing.indexing import refresh_indexes
+from hdrd.records.writing.navigation import add_to_navigation
 from hdrd.records.writing.numbers import choose_number, one_writer, remember, used_numbers
 
 
@@ -16,6 +17,8 @@ class Session:
     def __init__(self, collection: Collection) -> None:
         self.collection = collection
         self.changes = Changes(collection.root)
+        self.retitled: set[str] = set()
+        """The records whose rows showed the title that they had until now."""
         self._editors: dict[str, Editor] = {}
         self._taken: list[tuple[str, int]] = []
 
@@ -33,7 +36,10 @@ class Session:
 
     def commit(self) -> list[str]:
         after = self.collection.with_records(editor.record for editor in self._editors.values())
-        refresh_indexes(after, self.changes, only=self._editors)
+        refresh_indexes(after, self.changes, self._editors, self.retitled)
+        for path in self._editors:
+            if path not in self.collection.by_path:
+                add_to_navigation(after, self.changes, after.by_path[path])
         changed = self.changes.commit()
         for home, number in self._taken:
             remember(self.collection.root, home, number)
