@@ -63,7 +63,7 @@ def is_own_folder(path: bytes | str) -> bool:
     return os.path.isdir(path) and not os.path.islink(path) and os.lstat(path).st_uid == os.geteuid()
 
 
-def peer_is_same_user(link: socket.socket) -> bool:
+def peer_is_same_user(link: socket.SocketType) -> bool:
     # The user id is the second field of both Linux's `ucred` and the BSDs' `xucred` (LOCAL_PEERCRED).
     option = (socket.SOL_SOCKET, socket.SO_PEERCRED, 12) if hasattr(socket, "SO_PEERCRED") else (0, 1, 128)
     return int.from_bytes(link.getsockopt(*option)[4:8], sys.byteorder) == os.geteuid()

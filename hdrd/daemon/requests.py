@@ -22,7 +22,7 @@ class Responder:
     def __init__(self, guard: Guard, build: str, socket_path: str) -> None:
         self.events = 0
         self._guard = guard
-        self._build = build
+        self._build, self._stamp = build, os.fsencode(build)
         self._socket_path = socket_path
         self._started = time.monotonic()
         self._latencies: collections.deque[float] = collections.deque(maxlen=4096)
@@ -40,7 +40,7 @@ class Responder:
             connection.reply(OUTDATED if other.version > PROTOCOL or self._was_replaced() else UNABLE)
             return
         connection.is_heard = True
-        if self._gives_way_to(os.fsdecode(request.build)):
+        if request.build != self._stamp and self._gives_way_to(os.fsdecode(request.build)):
             connection.reply(OUTDATED)
         elif request.harness:
             self._judge(request, connection)
@@ -56,7 +56,8 @@ class Responder:
 
     def _judge(self, request: protocol.Request, connection: Connection) -> None:
         environment = protocol.decode_environment(request.environment)
-        judge(self._guard, os.fsdecode(request.harness), request.payload, environment, connection.reply)
+        harness = request.harness.decode(errors="replace")
+        judge(self._guard, harness, request.payload, environment, connection.reply)
         with self._counting:
             self.events += 1
             self._latencies.append(connection.latency or 0)

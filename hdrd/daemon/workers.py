@@ -21,7 +21,7 @@ _WAKE_UP = signal.SIGURG
 class Connection:
     """One client. Its worker reads and replies; the event loop sends heartbeats meanwhile."""
 
-    def __init__(self, link: socket.socket) -> None:
+    def __init__(self, link: socket.SocketType) -> None:
         self.link = link
         self.opened = time.monotonic()
         self.is_heard = False
@@ -44,8 +44,10 @@ class Connection:
             if self.latency is not None:
                 return
             self.latency = time.monotonic() - self.opened
-        with contextlib.suppress(OSError):
+        try:
             self.link.sendall(encode_reply(kind, body))
+        except OSError:
+            return  # The client has gone, and the bookkeeping must still be done.
 
     def beat(self) -> None:
         with self._lock, contextlib.suppress(OSError):
@@ -120,7 +122,9 @@ class Workers:
     def _accept(self) -> Connection | None:
         while self._listener.fileno() >= 0:
             try:
-                return Connection(self._listener.accept()[0])
+                # `accept` wraps the descriptor in Python code that takes a twentieth of a hook call.
+                descriptor = self._listener._accept()[0]  # type: ignore[attr-defined]
+                return Connection(socket.SocketType(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor))
             except OSError as error:
                 if self._listener.fileno() >= 0 and not isinstance(error, ConnectionError):
                     log_fault("accepting a connection", error)

@@ -107,7 +107,9 @@ class SimulatedFiles(Overlay):
             raise failure(errno.EINVAL, path)
         folder, _, name = path.rpartition("/")
         if name in ("", ".", ".."):
-            return resolve(self, path)
+            return (name != ".." and self._folders.get(folder)) or resolve(self, path)
+        if follow and path in self._folders:
+            return self._folders[path]
         if (real_folder := self._folders.get(folder)) is None:
             real_folder = self._folders[folder] = self._real_folder(folder)
         real = child_of(real_folder, name)
@@ -115,14 +117,17 @@ class SimulatedFiles(Overlay):
 
     def real_folders(self) -> dict[str, str]:
         """The folders resolved so far, if the call has changed none on their way."""
-        is_plain = all(isinstance(change, Written | Overwritten) for change in self.changes.values())
-        return self._folders if is_plain else {}
+        return self._folders if {Written, Overwritten}.issuperset(map(type, self.changes.values())) else {}
 
     def assume_real(self, folders: dict[str, str]) -> None:
         self._folders.update(folders)
 
     def _real_folder(self, folder: str) -> str:
-        return self.real(folder) if folder.rpartition("/")[0] in self._folders else resolve(self, folder)
+        above = folder
+        while above := above.rpartition("/")[0]:
+            if start := self._folders.get(above):
+                return resolve(self, folder[len(above) + 1 :].lstrip("/"), start=start.rstrip("/"))
+        return resolve(self, folder)
 
     def put(self, path: str, change: Change) -> None:
         if len(self.changes) > MAX_CHANGES:
@@ -272,6 +277,8 @@ class SimulatedFiles(Overlay):
 
     def outcome(self) -> dict[str, Change]:
         """The changes, less the removal of what the call itself made."""
+        if not self.changes:
+            return {}
         return {
             path: change
             for path, change in self.changes.items()

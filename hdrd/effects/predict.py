@@ -25,9 +25,9 @@ from hdrd.files.view import Link, Removed, Touched, UnknownContent, View
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def predict_roughly(action: Action, cwd: str, view: View, home: str) -> Effects:
+def predict_roughly(action: Action, cwd: str, view: View, home: str, *, real_cwd: str = "") -> Effects:
     """Like `predict`, but spares a search whose results are only printed or saved: see `is_rough`."""
-    effects = predict(action, cwd, view, home, roughly=True)
+    effects = predict(action, cwd, view, home, roughly=True, real_cwd=real_cwd)
     if effects.is_rough and _may_hang_on_output(effects):
         return predict(action, cwd, view, home)
     return effects
@@ -41,9 +41,16 @@ def _may_hang_on_output(effects: Effects) -> bool:
     )
 
 
-def predict(action: Action, cwd: str, view: View, home: str, *, roughly: bool = False) -> Effects:
-    """Never raises, and reads nothing but the view. What it cannot follow comes back as opaque."""
+def predict(
+    action: Action, cwd: str, view: View, home: str, *, roughly: bool = False, real_cwd: str = ""
+) -> Effects:
+    """Never raises, and reads nothing but the view. What it cannot follow comes back as opaque.
+
+    A caller that has just resolved `cwd` passes that as `real_cwd`.
+    """
     files = SimulatedFiles(view)
+    if real_cwd:
+        files.assume_real({cwd: real_cwd})
     effects = Effects(request=Request(action, cwd, home))
     try:
         match action:

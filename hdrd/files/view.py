@@ -25,6 +25,9 @@ class Kind(enum.Enum):
     OTHER = "other"
 
 
+_KINDS = {stat.S_IFREG: Kind.FILE, stat.S_IFDIR: Kind.FOLDER, stat.S_IFLNK: Kind.LINK}
+
+
 class UnknownContent(Exception):
     """The file will be there, but its bytes cannot be known beforehand."""
 
@@ -46,11 +49,7 @@ class View(Protocol):
 
 
 def kind_of(mode: int) -> Kind:
-    if stat.S_ISREG(mode):
-        return Kind.FILE
-    if stat.S_ISDIR(mode):
-        return Kind.FOLDER
-    return Kind.LINK if stat.S_ISLNK(mode) else Kind.OTHER
+    return _KINDS.get(stat.S_IFMT(mode)) or Kind.OTHER
 
 
 def open_regular(path: str) -> io.FileIO:
@@ -157,7 +156,7 @@ class Overlay:
         return None
 
     def kind(self, path: str) -> Kind | None:
-        change = self.change_at(path)
+        change = self.change_at(path) if self.changes else None
         if change is None or isinstance(change, Touched):
             return self.base.kind(path)
         return _KIND_AFTER[type(change)]

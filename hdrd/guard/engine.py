@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable
 
+from hdrd.advice.adviser import Advice
 from hdrd.blame.breach import Breach
 from hdrd.decisions.sources import has_personal_rules, personal_folder
 from hdrd.effects.command_patterns import PatternSet
@@ -19,10 +20,12 @@ from hdrd.guard.judgement import Judgement, Response
 from hdrd.guard.people_only import RULE_SOURCES
 from hdrd.guard.pool import Pool, Slot
 from hdrd.guard.recent import Recent
-from hdrd.guard.routing import Router
-from hdrd.guard.settling import finish_sweep, read_ahead
+from hdrd.guard.routing import Router, real_folder
+from hdrd.guard.settling import read_ahead
 from hdrd.guard.turn import AFTER, Turn
 from hdrd.guard.wording import word
+from hdrd.guard.work_tree import WorkTree
+from hdrd.places import Places
 from hdrd.store import visits
 from hdrd.store.audit import LogEntry, LoggedAs
 from hdrd.workspace.git_process import GitError
@@ -40,6 +43,7 @@ _OBJECTING: dict[Moment, LoggedAs] = {
     Moment.CONFIG_CHANGE: "block",
 }
 _MAX_LOGGED_NAMES = 20
+_SILENT = Verdict()
 
 
 class Guard:
@@ -49,42 +53,44 @@ class Guard:
         self._router = Router(self._pool, read_only=read_only)
         self._jobs = JobWatcher()
         self._state = os.path.realpath(state_folder())
-        self._was_opaque = Recent[tuple[str, str, Moment], bool]()
-        self._stamps = Recent[tuple[str, str, Moment], str]()
+        self._calls = Recent[tuple[str, str, Moment], tuple[str, bool]]()
+        """The stamp of each call's event, and whether the call was opaque."""
 
     def handle(self, event: Event, respond: Callable[[Verdict], None]) -> None:
         """Call `respond` once, or raise before that."""
-        effects = self._effects(event)
-        roots = self._router.of(event, effects)
+        cwd = real_folder(event.cwd)
+        effects = self._effects(event, cwd)
+        roots = self._router.of(event, cwd, effects)
         verdict = Verdict(self._refusals(event, effects) if roots else _refusals_anywhere(event, effects))
         if event.moment is Moment.SESSION_START and (missing := missing_rules(event.cwd)):
             verdict.notices.append(f"hdr: {missing}")
-        slots = [self._pool.slot(root) for root in sorted(roots)]
+        slots = list(map(self._pool.slot, sorted(roots)))
         # Slow work comes first and one tree at a time, so that no lock is held while waiting for another's.
         for slot in slots if len(slots) > 1 else ():
             with contextlib.suppress(GitError), slot.turn(event.places) as (tree, _):
                 read_ahead(tree)
-        with contextlib.ExitStack() as stack:
-            turns = [_played(stack, slot, event, effects, roots[slot.root]) for slot in slots]
+        turns: list[Turn] = []
+
+        def play(slot: Slot, tree: WorkTree, advice: Advice) -> None:
+            turns.append(_played(slot, Turn(tree, advice, event, effects, governs=roots[slot.root])))
+
+        def answer() -> None:
             if event.moment is Moment.BEFORE_TOOL:
-                is_denied = verdict.objections or any(turn.judgement.refuses(event) for turn in turns)
-                for turn in turns:
-                    if is_denied:
-                        turn.judgement.keep_strictest(event)
-                    else:
-                        turn.keep_call_open()
-            parts = [_conclude(turn) for turn in turns]
+                _deny_or_keep_open(turns, is_denied=bool(verdict.objections))
+            parts = list(map(_conclude, turns))
             for part in parts:
                 _add(verdict, part)
             verdict.notices += self._router.take_notices(event.session)
             is_repeat = self._note_call(event, effects)
             respond(verdict)
             for slot, turn, part in zip(slots, turns, parts, strict=True):
-                finish_sweep(turn.tree)
+                turn.finish()
                 if needs_watching(turn.tree):
                     self._jobs.watch(slot)
                 if not is_repeat and (turn.governs or part.decisions):
                     turn.ledger.log(_log_entry(event, turn.judgement, part, bool(verdict.objections)))
+
+        _hold_all(slots, event.places, play, answer)
 
     def roots(self) -> list[str]:
         return [slot.root for slot in self._pool.loaded()]
@@ -113,43 +119,36 @@ class Guard:
             with slot.lock:
                 slot.unload()
 
-    def _effects(self, event: Event) -> Effects:
+    def _effects(self, event: Event, real_cwd: str) -> Effects:
         call = event.call
         if call is None:
             return Effects()
         if event.moment in AFTER:
-            was_opaque = self._was_opaque.get((event.session, call.id, Moment.BEFORE_TOOL))
-            if was_opaque is not None:
-                return Effects(opaque=was_opaque)
+            if before := self._calls.get((event.session, call.id, Moment.BEFORE_TOOL)):
+                return Effects(opaque=before[1])
             if isinstance(call.action, Shell):
                 # The files that a prediction starts from are gone.
                 return Effects(opaque=True)
-        return predict_roughly(call.action, event.cwd, DISK, event.places.home)
+        return predict_roughly(call.action, event.cwd, DISK, event.places.home, real_cwd=real_cwd)
 
     def _refusals(self, event: Event, effects: Effects) -> list[str]:
         """What no repository's rules need to forbid."""
         if event.moment is not Moment.BEFORE_TOOL:
             return []
-        found = [
-            messages.for_people_only(pattern)
-            for command in effects.commands
-            for pattern in _FOR_PEOPLE.matching(command)
-            if "--help" not in command
-        ]
-        if any(
-            is_within(path, self._state) and not isinstance(how, Touched)
-            for path, how in effects.changes.items()
-        ):
-            found.append(messages.STATE_IS_OFF_LIMITS)
-        return found[:1]
+        for command in effects.commands:
+            if (patterns := _FOR_PEOPLE.matching(command)) and "--help" not in command:
+                return [messages.for_people_only(patterns[0])]
+        for path, how in effects.changes.items():
+            if is_within(path, self._state) and not isinstance(how, Touched):
+                return [messages.STATE_IS_OFF_LIMITS]
+        return []
 
     def _note_call(self, event: Event, effects: Effects) -> bool:
         """Whether the event is a repeat: Codex runs a hook twice when two settings files have it."""
         if not (event.call and event.call.id):
             return False
-        key = (event.session, event.call.id, event.moment)
-        self._was_opaque.put(key, effects.opaque)
-        return self._stamps.put(key, event.stamp) == event.stamp
+        earlier = self._calls.put((event.session, event.call.id, event.moment), (event.stamp, effects.opaque))
+        return earlier is not None and earlier[0] == event.stamp
 
 
 def _refusals_anywhere(event: Event, effects: Effects) -> list[str]:
@@ -170,16 +169,39 @@ def _refusals_anywhere(event: Event, effects: Effects) -> list[str]:
     return [messages.charge(RULE_SOURCES, breaches, "foreseen", Response.REFUSE, (), False)] if paths else []
 
 
-def _played(stack: contextlib.ExitStack, slot: Slot, event: Event, effects: Effects, governs: bool) -> Turn:
-    tree, advice = stack.enter_context(slot.turn(event.places))
-    turn = Turn(tree, advice, event, effects, governs=governs)
+def _hold_all(
+    slots: list[Slot],
+    places: Places,
+    each: Callable[[Slot, WorkTree, Advice], None],
+    last: Callable[[], None],
+) -> None:
+    """Take each tree's turn in order, and keep them all until `last` has run."""
+    if not slots:
+        return last()
+    with slots[0].turn(places) as (tree, advice):
+        each(slots[0], tree, advice)
+        return _hold_all(slots[1:], places, each, last)
+
+
+def _played(slot: Slot, turn: Turn) -> Turn:
     try:
         turn.settle()
     except GitError as error:
-        turn = Turn(slot.start_over(event.places), advice, event, effects, governs=governs)
+        tree = slot.start_over(turn.event.places)
+        turn = Turn(tree, turn.advice, turn.event, turn.effects, governs=turn.governs)
         turn.wait_for_git(str(error))
     turn.play()
     return turn
+
+
+def _deny_or_keep_open(turns: list[Turn], *, is_denied: bool) -> None:
+    for turn in turns:
+        is_denied = is_denied or turn.judgement.refuses(turn.event)
+    for turn in turns:
+        if is_denied:
+            turn.judgement.keep_strictest(turn.event)
+        else:
+            turn.keep_call_open()
 
 
 def _conclude(turn: Turn) -> Verdict:
@@ -192,7 +214,7 @@ def _conclude(turn: Turn) -> Verdict:
 
 
 def _add(verdict: Verdict, part: Verdict) -> None:
-    for name in Verdict.__struct_fields__:
+    for name in Verdict.__struct_fields__ if part != _SILENT else ():
         # Every tree has the personal rules, so two may say the same.
         if more := getattr(part, name):
             said = getattr(verdict, name)

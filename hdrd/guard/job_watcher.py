@@ -23,7 +23,7 @@ def end_finished_jobs(tree: WorkTree) -> bool:
     """
     has_ended = False
     for name, session in list(tree.ledger.sessions.items()):
-        finished = [
+        finished = session.jobs and [
             job
             for job in session.jobs
             if job.has_process and not job.ended and not tree.processes.any_alive(job.marker, job.started)

@@ -45,6 +45,8 @@ class Judgement(Struct):
     notes: list[Remark] = field(default_factory=list)
 
     def refuses(self, event: Event) -> bool:
+        if not (self.charges or self.notes):
+            return False
         responses = [response_to(charge.level, charge.cause, event) for charge in self.charges]
         return Response.REFUSE in (*responses, *(note.response for note in self.notes))
 

@@ -1,6 +1,6 @@
 """A person's own rules in one work tree, kept in step with what other trees know of their files."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from hdrd.blame import observations as seen
 from hdrd.blame.states import PathState
@@ -33,12 +33,13 @@ class PersonalRules:
             self.folders.use(personal_source(each).folder for each in places)
             self._baseline.has_moved_rules |= old != self.folders.folders
 
-    def news(self, loaded: Iterable[str], *, is_loading: bool) -> set[str]:
+    def news(self, loaded: Collection[str], *, is_loading: bool) -> set[str]:
         """The paths to judge again, because another tree or a command said something about them.
 
         `loaded` are the paths whose baseline was just read from the ledger.
         """
-        self.folders.known.update(filter(self.folders.holds, loaded))
+        if loaded:
+            self.folders.known.update(filter(self.folders.holds, loaded))
         self.folders.look_for_new()
         if not (is_loading or self.folders.known):
             return set()

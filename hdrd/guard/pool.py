@@ -38,18 +38,23 @@ class Slot:
 
     @contextlib.contextmanager
     def turn(self, places: Places) -> Iterator[tuple[WorkTree, Advice]]:
-        with self.lock, self._dropped_on_error():
-            self.used = time.monotonic()
-            self.turns_since_pruning += 1
-            is_loading = not self.loaded
-            self.loaded = self.loaded or (self._new_tree(), Advice(self.root))
-            self.loaded[0].begin(places)
-            yield self.loaded
-            self.loaded[0].ledger.end()
-            if is_loading and self.loaded[0].reflog.git_folder:
-                with contextlib.suppress(HdrError):
-                    # Only taints that are in memory can be written again if their file is removed.
-                    self.loaded[0].taints()
+        with self.lock:
+            try:
+                self.used = time.monotonic()
+                self.turns_since_pruning += 1
+                is_loading = not self.loaded
+                self.loaded = self.loaded or (self._new_tree(), Advice(self.root))
+                self.loaded[0].begin(places)
+                yield self.loaded
+                self.loaded[0].ledger.end()
+                if is_loading and self.loaded[0].reflog.git_folder:
+                    with contextlib.suppress(HdrError):
+                        # Only taints that are in memory can be written again if their file is removed.
+                        self.loaded[0].taints()
+            except BaseException:
+                # Half an event's changes must not outlive it. The next turn loads the last whole state.
+                self._drop()
+                raise
 
     def start_over(self, places: Places) -> WorkTree:
         """Within a turn, drop what it has done so far and load the last whole state."""
@@ -61,8 +66,8 @@ class Slot:
 
     def save(self, *, prune: bool = False) -> None:
         """Between events: write what is unsaved, and any file that was removed."""
-        with self._dropped_on_error():
-            if self.loaded:
+        if self.loaded:
+            try:
                 tree = self.loaded[0]
                 for database in tree.ledger.databases():
                     database.hurry()
@@ -71,6 +76,9 @@ class Slot:
                     tree.ledger.prune()
                     self.pruned, self.turns_since_pruning = time.monotonic(), 0
                 tree.ledger.end()
+            except BaseException:
+                self._drop()
+                raise
         if ledger := self._unsaved:
             try:
                 ledger.begin()
@@ -87,15 +95,6 @@ class Slot:
                     self.save()
         finally:
             self._drop()
-
-    @contextlib.contextmanager
-    def _dropped_on_error(self) -> Iterator[None]:
-        try:
-            yield
-        except BaseException:
-            # Half an event's changes must not outlive it. The next turn loads the last whole state.
-            self._drop()
-            raise
 
     def _drop(self) -> None:
         if loaded := self.loaded:
@@ -133,12 +132,12 @@ class Pool:
         Under personal rules, a repository without `.hdr` is a root too.
         """
         folders, is_repository = way_up(folder)
-        roots = [
-            found
-            for found in folders
-            if has_hdr(found)
-            or ((found in self._slots or is_known(found, self._state)) and os.path.isdir(found))
-        ]
+        roots = []
+        for found in folders:
+            if has_hdr(found) or (
+                (found in self._slots or is_known(found, self._state)) and os.path.isdir(found)
+            ):
+                roots.append(found)
         return roots or (folders[-1:] if is_repository and has_personal_rules() else [])
 
     def slot(self, root: str) -> Slot:

@@ -11,6 +11,7 @@ from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Rule
 from hdrd.effects.files import name_of
 from hdrd.effects.git_refs import Step, git_steps
 from hdrd.effects.model import UNKNOWN_WORD, Effects
+from hdrd.effects.programs import read
 from hdrd.files.view import DISK
 from hdrd.guard import messages
 from hdrd.guard.branch_tips import BranchTips, Held, Tip
@@ -35,7 +36,10 @@ def refused_pushes(
     tree: WorkTree, effects: Effects, records_behind: Callable[[str], Sequence[str]] = lambda _: ()
 ) -> list[Remark]:
     """One refusal for each decision that the call's pushes would publish a breach of."""
-    if not any(name_of(command[0]) == "git" and "push" in command for command in effects.commands):
+    for command in effects.commands:
+        if "push" in command and name_of(command[0]) == "git":
+            break
+    else:
         return []
     try:
         hold_copies(tree)  # A move of old code that is not finished by now is a copy.
@@ -48,6 +52,9 @@ def refused_pushes(
 def _pushed_violations(tree: WorkTree, effects: Effects) -> Iterator[tuple[str, tuple[str, Held]]]:
     """By path, the ref that holds a violation and what it is."""
     tips = BranchTips(tree, effects)
+    lines = (read(command) for command in effects.commands if name_of(command[0]) == "git")
+    if not tips.may_hold_any and all(line.subcommand == ("push",) for line in lines):
+        return  # No commit holds a violation, and the call makes none.
     for step in git_steps(effects, DISK, tree.root):
         if step.line.subcommand != ("push",):
             tips.follow(step)

@@ -1,6 +1,7 @@
 """Choosing the work trees that an event concerns."""
 
 import os
+from itertools import filterfalse
 
 from hdrd.decisions.model import DECISIONS_FOLDER
 from hdrd.decisions.sources import PACKS_FOLDER, has_personal_rules, personal_source
@@ -36,8 +37,11 @@ class Router:
         self._may_be_removed: dict[Places, bool] = {}
         """False where there never were personal rules, which spares every event a look at the state."""
 
-    def of(self, event: Event, effects: Effects) -> dict[str, bool]:
-        """By root, whether the tree governs the call. The others only watch their own files."""
+    def of(self, event: Event, cwd: str, effects: Effects) -> dict[str, bool]:
+        """By root, whether the tree governs the call. The others only watch their own files.
+
+        `cwd` is the event's, as `real_folder` gives it.
+        """
         is_bound: bool | None = None
 
         def has_personal() -> bool:
@@ -48,22 +52,21 @@ class Router:
         def above(folder: str) -> list[str]:
             return self._pool.roots_above(folder, has_personal)
 
-        cwd = _real(event.cwd)
-        project = _real(event.project) if event.project not in ("", event.cwd) else cwd
+        project = real_folder(event.project) if event.project not in ("", event.cwd) else cwd
         at_home = above(cwd)
         in_project = at_home if project == cwd else above(project)
-        touched = {path.rpartition("/")[0] for path in (*effects.changes, *effects.reads)} | {
-            *effects.folders
-        }
+        touched = set(effects.folders)
+        for path in (*effects.changes, *effects.reads):
+            touched.add(path.rpartition("/")[0])
         if event.call and isinstance(event.call.action, Opaque):
             touched.update(
-                _real(os.path.dirname(os.path.join(cwd, path))) for path in event.call.action.reads
+                real_folder(os.path.dirname(os.path.join(cwd, path))) for path in event.call.action.reads
             )
         roots = dict.fromkeys(in_project, False)
         # A repository that has only personal rules is no way out of the project's.
         homes = [at_home] if at_home == in_project or any(map(has_hdr, at_home)) else [at_home, in_project]
         for nested in (*homes, *map(above, touched - {cwd})):
-            governors = _governors(nested)
+            governors = _governors(nested) if len(nested) > 1 else nested
             for root in nested:
                 roots[root] = roots.get(root, False) or root in governors
         for folder in touched:
@@ -71,12 +74,14 @@ class Router:
             if folder.endswith(_LOG) and os.path.isdir(root := folder.removesuffix(_LOG)):
                 roots[root] = True
         # A folder that the call is about to make can turn out to be a work tree.
-        unmade = [folder for folder in effects.folders if effects.opaque and not os.path.isdir(folder)]
+        unmade = filterfalse(os.path.isdir, effects.folders) if effects.opaque else ()
         for folder in self._visit(event.session, [*roots, *unmade], home=at_home):
             if folder not in roots and folder in above(folder):
                 roots[folder] = False
-        if event.call is None or effects.opaque:
-            packages = self._packages_in(project, afresh=event.moment is Moment.SESSION_START)
+        is_start = event.moment is Moment.SESSION_START
+        if (event.call is None or effects.opaque) and (
+            packages := self._packages_in(project, afresh=is_start)
+        ):
             others = [root for root in packages if root not in roots and root in above(root)]
             roots |= dict.fromkeys(others[:MAX_PACKAGES], False)
             self._note_unwatched(event.session, others[MAX_PACKAGES:])
@@ -112,6 +117,8 @@ class Router:
     def _visit(self, session: str, folders: list[str], home: list[str]) -> tuple[str, ...]:
         """Remember that the session worked in the folders, and return all that it is remembered in."""
         known = self._visited.get(session)
+        if known is not None and set(known).issuperset(folders):
+            return known
         known = visits.load(session) if known is None else known
         new = [folder for folder in folders if folder not in known]
         latest = (*known, *new)
@@ -141,7 +148,7 @@ class Router:
         return found
 
 
-def _real(folder: str) -> str:
+def real_folder(folder: str) -> str:
     try:
         return resolve(DISK, folder)
     except OSError:
@@ -151,4 +158,4 @@ def _real(folder: str) -> str:
 def _governors(nested: list[str]) -> list[str]:
     """The nearest root that has decision files. If none has, as when an agent removed them, all."""
     ruled = (root for root in nested if DISK.names(root + _LOG) or DISK.names(root + _PACKS))
-    return [nearest] if len(nested) > 1 and (nearest := next(ruled, None)) else nested
+    return [nearest] if (nearest := next(ruled, None)) else nested

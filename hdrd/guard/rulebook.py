@@ -7,6 +7,7 @@ from typing import Any
 from hdrd.blame.breach import Breach
 from hdrd.checks import HOOKS_CHECK, LOG_CHECK, SOURCE_CHECK
 from hdrd.checks.base import CallCheck, FileCheck, Files, ToolUse, Traits
+from hdrd.checks.duty import DutyCheck
 from hdrd.decisions.log import Log
 from hdrd.decisions.model import DECISIONS_FOLDER, Level, Rule
 from hdrd.decisions.sources import is_own
@@ -66,6 +67,7 @@ class Rulebook:
         ]
         """Those in which it matters what the main branch has had."""
         generators = {pattern for check in checks for pattern in check.generators}
+        self.has_command_rules = bool(generators) or any(_reads_commands(rule.check) for rule in log.rules)
         self._notable = PatternSet({*generators, STASH, SQUASH, COMMIT_TREE})
         self.log_rule = next(filter(_guards_the_log, log.rules), LOG_INTEGRITY)
         """The rule that is named when the decision log is tampered with."""
@@ -73,7 +75,8 @@ class Rulebook:
     def forbidding(self, use: ToolUse) -> Iterator[Breach]:
         """The breaches that the call itself is, whatever it does to files."""
         for gate in self._gates:
-            yield from (Breach(rule_id, "", what) for rule_id, what in gate(use))
+            for rule_id, what in gate(use):
+                yield Breach(rule_id, "", what)
 
     def level_of(self, breach: Breach) -> Level:
         return self.by_id[breach.rule].level
@@ -84,9 +87,12 @@ class Rulebook:
 
     def notable_commands(self, effects: Effects) -> tuple[str, ...]:
         """The patterns that matter once the call has run. The commands themselves are never stored."""
-        found = {pattern for command in effects.credited for pattern in self._notable.matching(command)}
-        scripted = (self._notable.matching(command) for command in effects.commands if command.via)
-        found.update(pattern for patterns in scripted for pattern in patterns if pattern in (STASH, SQUASH))
+        found: set[str] = set()
+        for command in effects.credited:
+            found.update(self._notable.matching(command))
+        for command in effects.commands:
+            if command.via:
+                found |= {STASH, SQUASH}.intersection(self._notable.matching(command))
         return (*found, *effects.stands_for)
 
     def has_occurrences(self, text: bytes) -> bool:
@@ -109,6 +115,12 @@ def file_check(rule: Rule) -> FileCheck:
 
 def traits(rule: Rule) -> Traits:
     return rule.check.traits if isinstance(rule.check, FileCheck) else Traits()
+
+
+def _reads_commands(check: object) -> bool:
+    return (isinstance(check, CallCheck) and check.reads_commands) or (
+        isinstance(check, DutyCheck) and bool(check.settled_by.patterns)
+    )
 
 
 def _guards_the_log(rule: Rule) -> bool:

@@ -62,11 +62,13 @@ def settle(
     if tree.ledger.is_new:
         take_first_baseline(tree)
     blamer = Blamer(tree, asking, ending)
-    # A duty that a call meets, or a stash that it applies, concerns files that it does not name.
-    concerns_all = ending is not None and bool(ending.runs or {STASH, SQUASH}.intersection(ending.commands))
-    must_sweep = not tree.tracker.is_watching and (concerns_all or blamer.needs_sweep)
-    focus = None if asking is None else _focus(tree, (*named, *(ending.paths if ending else ())))
-    provenance, saw_all = _catch_up(tree, thorough or must_sweep, focus)
+    focus: set[str] = set()
+    if not tree.tracker.is_watching:
+        thorough = thorough or _concerns_all(ending) or blamer.needs_sweep
+        # This event looks at these paths itself, without waiting for the watcher.
+        focus = {*named, *(ending.paths if ending else ()), *tree.pending, *tree.states.violations}
+        focus |= tree.baseline.awaits_git
+    provenance, saw_all = _catch_up(tree, thorough, None if asking is None else focus)
     tree.pending.update(vouched, tree.baseline.awaits_git)
     awaited, tree.baseline.awaits_git = tree.baseline.awaits_git, set()
     if ending and asking is not None and COMMIT_TREE in ending.commands and provenance.git_folder:
@@ -85,11 +87,9 @@ def settle(
     raise HdrError(f"{tree.root}: the rules keep changing while hdr reads them.\nRun `hdr doctor`.")
 
 
-def _focus(tree: WorkTree, named: Collection[str]) -> Collection[str]:
-    """The paths that this event looks at itself, without waiting for the watcher."""
-    if tree.tracker.is_watching:
-        return ()
-    return {*named, *tree.pending, *tree.states.violations, *tree.baseline.awaits_git}
+def _concerns_all(ending: Call | None) -> bool:
+    """A duty that a call meets, or a stash that it applies, concerns files that it does not name."""
+    return ending is not None and bool(ending.runs or {STASH, SQUASH}.intersection(ending.commands))
 
 
 def _catch_up(tree: WorkTree, thorough: bool, focus: Collection[str] | None) -> tuple[Provenance, bool]:
@@ -99,10 +99,10 @@ def _catch_up(tree: WorkTree, thorough: bool, focus: Collection[str] | None) -> 
     """
     # Git writes the files before its log, so in this order no move is seen without its files.
     provenance = tree.provenance()
-    if any(session.calls for session in tree.ledger.sessions.values()):
-        from hdrd.guard.tasks import note_calls  # Slow to import, and most commands need none of it.
+    if tree.book.has_command_rules and any(session.calls for session in tree.ledger.sessions.values()):
+        from hdrd.guard import authorship  # Slow to import, and most commands need none of it.
 
-        note_calls(tree, provenance)
+        authorship.note_open_calls(tree, provenance)
     # What git did is played on the files that it wrote, so none of them may come late.
     is_late = not tree.tracker.is_watching
     saw_all = tree.tracker.sync(thorough or (is_late and provenance.git_acted), focus)

@@ -1,12 +1,10 @@
 """What a call's scripts and tasks mean for the rules of one work tree."""
 
 import functools
-import weakref
 
 from msgspec.structs import replace
 
-from hdrd.checks.base import CallCheck, FileCheck, ToolUse
-from hdrd.checks.duty import DutyCheck
+from hdrd.checks.base import FileCheck, ToolUse
 from hdrd.effects.files import name_of
 from hdrd.effects.model import Command, Effects
 from hdrd.effects.programs import read
@@ -15,17 +13,14 @@ from hdrd.events import Event
 from hdrd.files.view import DISK
 from hdrd.guard import authorship
 from hdrd.guard.call_ends import key_of
-from hdrd.guard.rulebook import Rulebook, file_check
+from hdrd.guard.rulebook import file_check
 from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.git import GitError
-from hdrd.workspace.provenance import Provenance
-
-_follows = weakref.WeakKeyDictionary[Rulebook, bool]()
 
 
 def follow_tasks(tree: WorkTree, effects: Effects, event: Event) -> Effects:
     """Before a call: its effects, with the commands of the scripts and tasks that it runs."""
-    if not (event.call and (effects.opaque or effects.changes) and _has_command_rules(tree.book)):
+    if not (event.call and (effects.opaque or effects.changes) and tree.book.has_command_rules):
         return effects
     authorship.before_call(tree, event.session, key_of(event.call), effects)
     if not runs_tasks(effects):
@@ -40,12 +35,6 @@ def follow_tasks(tree: WorkTree, effects: Effects, event: Event) -> Effects:
     return effects
 
 
-def note_calls(tree: WorkTree, history: Provenance) -> None:
-    """At every event: remember that agents' calls ran until now, and what they committed."""
-    if _has_command_rules(tree.book):
-        authorship.note_open_calls(tree, history)
-
-
 def followed(tree: WorkTree, effects: Effects) -> Effects:
     """Raises GitError."""
 
@@ -53,17 +42,6 @@ def followed(tree: WorkTree, effects: Effects) -> Effects:
         return list(tree.book.forbidding(ToolUse("", Effects(commands=commands), tree.files())))
 
     return Follower(DISK, functools.partial(authorship.is_teams, tree), objections).follow(effects)
-
-
-def _has_command_rules(book: Rulebook) -> bool:
-    if (found := _follows.get(book)) is None:
-        found = _follows[book] = any(
-            (isinstance(check, CallCheck) and check.reads_commands)
-            or (isinstance(check, FileCheck) and bool(check.generators))
-            or (isinstance(check, DutyCheck) and bool(check.settled_by.patterns))
-            for check in (rule.check for rule in book.log.rules)
-        )
-    return found
 
 
 def _only_commits(effects: Effects) -> bool:

@@ -1,6 +1,5 @@
 """One event in one work tree, whose changes so far are settled."""
 
-import functools
 import time
 from collections.abc import Iterable
 
@@ -28,7 +27,7 @@ from hdrd.guard.moved_code import hold_copies
 from hdrd.guard.path_states import breaches_in
 from hdrd.guard.pushes import refused_pushes
 from hdrd.guard.rulebook import LOG_INTEGRITY, Rulebook, traits
-from hdrd.guard.settling import settle
+from hdrd.guard.settling import finish_sweep, settle
 from hdrd.guard.work_tree import WorkTree
 
 AFTER = (Moment.AFTER_TOOL, Moment.AFTER_FAILED_TOOL)
@@ -47,11 +46,14 @@ class Turn:
         self.effects = effects
         self.governs = governs
         self.judgement = Judgement()
-        self.session = tree.ledger.sessions.find(event.session) or Session(0.0)
+        self.session = tree.ledger.sessions.get(event.session) or Session(0.0)
         self.call_key = key_of(event.call) if event.call else ""
         self._ends = CallEnds(self.session, event, tree.processes)
         self._git_trouble = ""
         self._began = time.time()
+        self._judged = 0.0
+        self._ending: Call | None = None
+        self._foresight = Foresight(tree, event, effects)
 
     def settle(self) -> None:
         """Raises GitError, after which the tree must be dropped."""
@@ -64,7 +66,7 @@ class Turn:
         ending, named = self._ending_call(), self.effects.changes
         notices = settle(tree, asking=event.session, ending=ending, thorough=thorough, named=named)
         tree.unsaid += notices
-        if event.moment is not Moment.INTERRUPT:  # Its reply reaches nobody.
+        if (tree.unsaid or tree.edits) and event.moment is not Moment.INTERRUPT:  # Its reply reaches nobody.
             self._note(Response.TELL_PERSON, tree.unsaid)
             tree.unsaid = []
             self._warn_of_edits()
@@ -92,11 +94,19 @@ class Turn:
             self._note(Response.TELL_AGENT, brief.opening(self.tree, self.advice))
         elif moment is Moment.CONFIG_CHANGE:
             self._config_change()
-        if not self._git_trouble:
-            self.session.note_judged(time.time())
-        elif moment is not Moment.BEFORE_TOOL:
+        if self._git_trouble and moment is not Moment.BEFORE_TOOL:
             self._note(Response.TELL_PERSON, [messages.waiting_for_git(self._git_trouble)])
+        self._judged = time.time()
         self.ledger.sessions.put(self.event.session, self.session)
+
+    def finish(self) -> None:
+        """What the reply need not wait for."""
+        if self.event.call and self.event.moment in AFTER:
+            self._ends.after_call(self.event.call, self._ending)
+        if not self._git_trouble:
+            self.session.note_judged(self._judged)
+        self.ledger.sessions.put(self.event.session, self.session)
+        finish_sweep(self.tree)
 
     def keep_call_open(self) -> None:
         """No tree objected, so the call runs unless the person refuses it."""
@@ -104,7 +114,8 @@ class Turn:
         self._foresight.use_approvals()
         call = self._foresight.call()
         self.session.open(self.call_key, replace(call, is_unsettled=True) if self._git_trouble else call)
-        self._advise([*effects.reads, *effects.changes])
+        if effects.reads or effects.changes:
+            self._advise([*effects.reads, *effects.changes])
 
     def _warn_of_edits(self) -> None:
         """Warn this session of its edits that break a `warn` rule. Others' warnings wait in memory."""
@@ -124,7 +135,8 @@ class Turn:
         earlier = self.session.calls.get(self.call_key) if self.event.call and self.event.call.id else None
         self._charge(self._foresight.breaches(earlier, governs=self.governs), "foreseen")
         self.judgement.notes += refused_pushes(self.tree, self._foresight.effects, self.advice.records_behind)
-        self._tell(self._untold())
+        if self.tree.states.violations:
+            self._tell(self._untold())
 
     def _lockdown(self) -> Remark | None:
         """While hdr cannot judge changes, only reading and the ways out may run."""
@@ -137,18 +149,19 @@ class Turn:
         return Remark(Response.REFUSE, messages.lockdown(problems), (LOG_INTEGRITY.id,), sources)
 
     def _after_call(self) -> None:
-        event, call = self.event, self._ending_call()
+        event = self.event
+        call = self._ending = self._ending_call()
         assert event.call
         if call and not (event.call.job or self._git_trouble):
-            for rule_id in {rule_id for rule_id, _ in call.foreseen} & self.ledger.approvals.keys():
+            for rule_id in dict(call.foreseen).keys() & self.ledger.approvals.keys():
                 Approvals(self.ledger.approvals, event).note_ran(rule_id)
-            status_matters = call.pushed or any(run.counts != "always" for run in call.runs)
-            failed = event.moment is Moment.AFTER_FAILED_TOOL or (
-                event.call.has_failed() if status_matters else None
-            )
-            self._charge(duties.after_call(self.tree, call, self._began, failed=failed), "due")
-        self._ends.after_call(event.call, call)
-        if untold := self._untold():
+            if self.ledger.debts:
+                status_matters = call.pushed or any(run.counts != "always" for run in call.runs)
+                failed = event.moment is Moment.AFTER_FAILED_TOOL or (
+                    event.call.has_failed() if status_matters else None
+                )
+                self._charge(duties.after_call(self.tree, call, self._began, failed=failed), "due")
+        if self.tree.states.violations and (untold := self._untold()):
             self._tell(untold)
             self._note(Response.TELL_AGENT, formatter_advice(self.tree, event, breaches_in(untold)))
 
@@ -220,8 +233,6 @@ class Turn:
         self._note(Response.TELL_PERSON, [reminder for reminder in reminders if reminder not in said])
 
     def _untold(self) -> dict[str, Violation]:
-        if not self.tree.states.violations:
-            return {}
         violations = self.tree.states.against_agents()
         return {
             path: found
@@ -259,15 +270,14 @@ class Turn:
                 self.ledger.shown.put(self._reader, shown)
 
     def _ending_call(self) -> Call | None:
-        if self.event.moment not in AFTER or any(job.id == self.call_key for job in self.session.jobs):
+        if self.event.moment not in AFTER:
             return None
+        for job in self.session.jobs:
+            if job.id == self.call_key:
+                return None
         # hdr may have missed the call's start, as when it was installed by that very call.
         call = self.session.calls.get(self.call_key)
         return call or (self._foresight.call() if self.effects.opaque or self.effects.changes else None)
-
-    @functools.cached_property
-    def _foresight(self) -> Foresight:
-        return Foresight(self.tree, self.event, self.effects)
 
     @property
     def _reader(self) -> str:

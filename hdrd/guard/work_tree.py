@@ -90,8 +90,9 @@ class WorkTree:
         if self.ledger.is_new:
             changed |= inherit_if_moved(self.ledger)
         known = self.ledger.header.places
-        self.places = (places, *(other for other in known if other != places))[:_MAX_PLACES]
-        self._personal.use(self.places if self._takes_personal_rules else ())
+        if known != self.places or known[:1] != (places,):
+            self.places = (places, *(other for other in known if other != places))[:_MAX_PLACES]
+            self._personal.use(self.places if self._takes_personal_rules else ())
         for path in changed:
             if not is_loading:
                 self.pending.add(path)
@@ -168,6 +169,8 @@ class WorkTree:
         if self._escapes:
             self._escapes = self._find_escapes()
         found = [*self.book.log.problems, *self._escapes, *self._personal.problems()]
+        if not (self.states.broken or self.states.violations):
+            return found
         for path in sorted(filter(self.is_decision, {*self.states.broken, *self.states.violations})):
             if isinstance(parsed := self.decisions.on_disk(path), InvalidDecision):
                 found += parsed.problems

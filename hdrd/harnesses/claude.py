@@ -12,7 +12,7 @@ from hdrd.effects.model import Shell
 from hdrd.events import Event, Moment, ToolCall
 from hdrd.harnesses import claude_plugin, hook_tools
 from hdrd.harnesses.base import Fault
-from hdrd.harnesses.payload import Payload, decode, part
+from hdrd.harnesses.payload import NO_RESPONSE, Payload, decode, part
 from hdrd.harnesses.replies import Fields
 from hdrd.harnesses.settings import commands, marketplace
 from hdrd.harnesses.settings.hook_table import Entry, HookTableHarness
@@ -107,7 +107,8 @@ class Claude(HookTableHarness):
     def read_call(self, sent: Payload, places: Places) -> tuple[ToolCall, str]:
         call, workdir = super().read_call(sent, places)
         call.is_unreported = sent.hook_event_name == _SKILL_SHELL
-        if isinstance(call.action, Shell) and (response := part(sent.tool_response, _ShellResponse)):
+        has_ended = isinstance(call.action, Shell) and sent.tool_response != NO_RESPONSE
+        if has_ended and (response := part(sent.tool_response, _ShellResponse)):
             call.job = response.background_task_id or response.task_id or ""
             call.failed = response.interrupted or call.failed
         return call, workdir

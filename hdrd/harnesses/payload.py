@@ -10,6 +10,8 @@ import msgspec
 
 from hdrd.errors import HdrError
 
+NO_RESPONSE = msgspec.Raw(b"null")
+
 
 class Payload(msgspec.Struct):
     """Every other field is skipped."""
@@ -25,7 +27,7 @@ class Payload(msgspec.Struct):
     source: Any = None
     timestamp: Any = None
     stop_hook_active: bool | None = None
-    tool_response: msgspec.Raw = msgspec.Raw(b"null")
+    tool_response: msgspec.Raw = NO_RESPONSE
     """Left undecoded, since it can hold whole files."""
 
 

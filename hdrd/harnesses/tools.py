@@ -139,4 +139,5 @@ def background_shell(given: Input) -> Action:
 
 
 def _is_set(given: Input, *names: str) -> bool:
-    return any(given.get(name) in (True, "true") for name in names)
+    values = list(map(given.get, names))
+    return True in values or "true" in values

@@ -105,7 +105,7 @@ class Ledger:
 
     @property
     def header(self) -> Header:
-        return self._headers.find("") or Header(self.root)
+        return self._headers.get("") or Header(self.root)
 
     def amend_header(self, **changes: Any) -> None:
         if (header := msgspec.structs.replace(self.header, **changes)) != self._headers.find(""):
@@ -142,18 +142,20 @@ class Ledger:
             stamp, self._folder_stamp = self._folder_stamp, trusted_stamp_at(self.folder)
             if may_be_replaced := stamp == UNTRUSTED or stamp != self._folder_stamp:
                 self.database.notice_replacement()
-        with contextlib.suppress(StoreError):  # The database's troubles have the cause.
-            self._facts.catch_up()
-            if self.is_new:
-                self._notice_loss()
+        may_be_behind = self._locks.was_taken_by_others or self._is_without_lock or self.database.read_only
+        if may_be_behind or may_be_replaced or self.database.failure or not self._headers:
+            with contextlib.suppress(StoreError):  # The database's troubles have the cause.
+                self._facts.catch_up()
+                self._locks.was_taken_by_others = False
+                if self.is_new:
+                    self._notice_loss()
         if may_be_replaced:
             self.kept.notice_replacement(self._wanted_in_order)
             self.taints.catch_up()
         if self.database.was_replaced:
             self.save()
-        changed = {key for kind, key in self._facts.loaded if kind in _JUDGED_AGAIN}
-        self._facts.loaded = set()
-        return changed
+        loaded, self._facts.loaded = self._facts.loaded, set()
+        return {key for kind, key in loaded if kind in _JUDGED_AGAIN} if loaded else set()
 
     def save(self) -> None:
         """What cannot be written stays in memory for the next try."""
@@ -215,8 +217,9 @@ class Ledger:
 
     def take_troubles(self) -> list[str]:
         """What the person has yet to be told."""
-        about_copies, self.kept.database.troubles = self.kept.database.troubles, []
-        return list(dict.fromkeys(self.take_gaps() + about_copies))
+        troubles = self.take_gaps() + self.kept.database.troubles
+        self.kept.database.troubles = []
+        return list(dict.fromkeys(troubles)) if troubles else []
 
     def take_gaps(self) -> list[str]:
         if gaps := self.gaps():
@@ -227,7 +230,8 @@ class Ledger:
 
     def gaps(self) -> list[str]:
         """The troubles that can hide a violation."""
-        if damaged := [key or kind for kind, key in self._facts.undecodable]:
+        if self._facts.undecodable:
+            damaged = [key or kind for kind, key in self._facts.undecodable]
             self._facts.undecodable = []
             self.troubles.append(
                 f"{self.database.path}: what hdr remembered of {some(damaged)} is damaged. "

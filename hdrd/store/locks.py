@@ -5,6 +5,9 @@ Each signal is an `flock`. It needs no disk space, a sandbox can see it, and it 
     the file `root`      held for a turn by the one process that may change the state
     the file `in-use`    held by every process that has the state in memory
     the folder itself    held by a process that knows something which it could not save
+
+Whoever takes the turn from another sets the time of `root`. A process that finds its own time there
+need not ask the database what has changed.
 """
 
 import contextlib
@@ -27,26 +30,50 @@ class Locks:
         self._turn: int | None = None
         self._in_use: int | None = None
         self._unsaved: int | None = None
+        self._has_turn = False
+        self._mark = 0
+        self.was_taken_by_others = True
+        """Whether another may have had the turn before this one. The reader resets it."""
 
     def take_turn(self, *, wait: bool) -> bool:
         """False if another process keeps the turn. Raises OSError if the lock cannot be had at all."""
         deadline = time.monotonic() + WAIT_SECONDS * wait
         while True:
-            if self._turn is not None and os.fstat(self._turn).st_nlink == 0:
-                self.close()
             if self._turn is None:
                 self._turn = self._open_root_file()
             try:
                 fcntl.flock(self._turn, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                return True
+                self._has_turn = True
             except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    return False
+                self._has_turn = False
+            status = os.fstat(self._turn)
+            if status.st_nlink == 0:
+                self.close()
+            elif self._has_turn:
+                if status.st_mtime_ns != self._mark:
+                    self.was_taken_by_others = True
+                    self._leave_mark(self._turn)
+                return True
+            elif time.monotonic() >= deadline:
+                return False
+            else:
                 time.sleep(0.002)
 
     def end_turn(self) -> None:
-        if self._turn is not None:
-            fcntl.flock(self._turn, fcntl.LOCK_UN)
+        if self._turn is None:
+            return
+        if not self._has_turn:
+            # It went on without the lock, and may have written.
+            self._leave_mark(self._turn)
+            self._mark = 0
+        fcntl.flock(self._turn, fcntl.LOCK_UN)
+        self._has_turn = False
+
+    def _leave_mark(self, descriptor: int) -> None:
+        # A file system with coarser times never gives an odd one back, so no turn there counts as the same.
+        self._mark = time.time_ns() | 1
+        with contextlib.suppress(OSError):
+            os.utime(descriptor, ns=(self._mark, self._mark))
 
     def signal_in_use(self) -> None:
         if self._in_use is None:

@@ -30,11 +30,12 @@ class PersonalFolders:
         """Without personal rules this is one system call."""
         for folder in self.folders:
             self.unreadable.pop(folder, None)
+            if not os.access(folder, os.F_OK, follow_symlinks=False):
+                # A home folder that cannot be entered is no sign of rules.
+                continue
             try:
                 self.known.update(f"{folder}/{name}" for name in os.listdir(folder) if is_decision_name(name))
             except (FileNotFoundError, NotADirectoryError):
                 pass
             except OSError as error:
-                # A home folder that cannot be entered is no sign of rules.
-                if os.path.lexists(folder):
-                    self.unreadable[folder] = reason(error)
+                self.unreadable[folder] = reason(error)

@@ -39,11 +39,17 @@ class Provenance:
         self.now = now
         self.moves = moves
         self.git_acted = bool(moves) or before != now
-        self.new_stashes = [stash for stash in now.stashes if stash not in before.stashes]
-        self.versions = Versions(root)
         self._differing: dict[tuple[str, str], set[str]] = {}
         self._concluded: dict[Move, list[Side]] = {}
         self._has_compared_moves = False
+
+    @functools.cached_property
+    def new_stashes(self) -> list[str]:
+        return [stash for stash in self.now.stashes if stash not in self.before.stashes]
+
+    @functools.cached_property
+    def versions(self) -> Versions:
+        return Versions(self.root)
 
     @property
     def checked_out(self) -> str:

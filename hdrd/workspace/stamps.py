@@ -13,8 +13,9 @@ def stamp(status: os.stat_result) -> int:
 
 def trusted_stamp(status: os.stat_result) -> int:
     """UNTRUSTED while the file is so fresh that another write could leave the same timestamps."""
-    tick = _SECOND // 20 if status.st_ctime_ns % _SECOND else 2 * _SECOND
-    return stamp(status) if time.time_ns() - status.st_ctime_ns > tick else UNTRUSTED
+    changed = status.st_ctime_ns
+    tick = _SECOND // 20 if changed % _SECOND else 2 * _SECOND
+    return stamp(status) if time.time_ns() - changed > tick else UNTRUSTED
 
 
 def stamp_at(path: str) -> int | None:

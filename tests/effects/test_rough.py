@@ -6,7 +6,7 @@ import pytest
 
 from hdrd.effects.model import Shell
 from hdrd.effects.predict import predict_roughly
-from hdrd.files.view import DISK
+from hdrd.files.view import DISK, Removed
 from tests.effects.test_against_bash import commands, generate
 
 
@@ -51,3 +51,31 @@ def test_it_is_exact_or_names_every_path_and_command(project, isolated, effects_
         assert not exact.opaque and exact.changes.keys() <= rough.changes.keys(), command
         assert {words for words in exact.commands if words[0] not in ("echo", "printf")} <= {*rough.commands}
     assert rough_ones > 30
+
+
+def test_a_loop_that_only_waits_is_not_gone_through_round_by_round(effects_of):
+    effects = effects_of(
+        'for i in $(seq 60); do curl -s x | grep -q up && break; echo "try $i"; sleep 1; done'
+    )
+    assert 2 <= effects.commands.count(("curl", "-s", "x")) < 10
+
+
+@pytest.mark.parametrize(
+    ("body", "command"),
+    [
+        ("cat log$i", ("cat", "log17")),
+        ("cat log$((i / 10))", ("cat", "log1")),
+        ("n=$i; cat log$((n / 10))", ("cat", "log1")),
+        ("N=$((i / 10)) make", ("make",)),
+        ("[[ $i == 17 ]] && cat log$i", ("cat", "log17")),
+        ("echo $i | xargs cat", ("xargs", "cat")),
+    ],
+)
+def test_a_loop_whose_counter_matters_is_gone_through_whole(effects_of, body, command):
+    commands = effects_of(f"for i in $(seq 20); do {body}; done").commands
+    assert command in commands and len(commands) >= 20
+
+
+def test_a_late_round_that_changes_a_file_is_foreseen(project, effects_of):
+    effects = effects_of("for i in $(seq 20); do (( i == 17 )) && rm todo.txt; done")
+    assert effects.changes == {f"{project}/todo.txt": Removed()}

@@ -298,3 +298,19 @@ def test_a_session_is_kept_until_a_later_event_has_judged_its_calls(daemon):
     daemon.sessions.put("awake", Session(time.time()))
     daemon.prune()
     assert list(daemon.sessions) == ["awake"]
+
+
+@pytest.mark.parametrize("has_lock", [True, False])
+def test_the_database_is_asked_again_after_every_turn_of_another(daemon, ledgers, monkeypatch, has_lock):
+    monkeypatch.setattr("hdrd.store.ledger.trusted_stamp_at", lambda _: 1)
+    for number in range(3):
+        daemon.begin()
+        if has_lock:
+            daemon.end()
+        other = ledgers()
+        if not has_lock:
+            daemon.end()
+        other.violations.put(f"/{number}", HELD)
+        other.end()
+        assert daemon.begin() == {f"/{number}"}
+        daemon.end()

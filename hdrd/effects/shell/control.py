@@ -12,6 +12,7 @@ from hdrd.effects.shell.status import FAILED, LIKELY, OK, UNKNOWABLE, ExitStatus
 from hdrd.effects.shell.syntax import Case, Chain, For, Garbled, If, Negated, Node, Sequence, While, Word
 
 MAX_ITERATIONS = 1_000
+_FEW_ITERATIONS = 8
 _MAX_UNCERTAIN_PASSES = 3
 
 
@@ -130,9 +131,17 @@ def run_for(shell: Process, node: For) -> ExitStatus:
         return shell.landing(("continue",), partial(shell.run, node.body))
 
     def loop() -> ExitStatus:
-        status = OK
+        status, earlier, commands = OK, None, shell.effects.commands
+        may_skip = len(values) > _FEW_ITERATIONS and not shell.may_change_files
         for value in values[:MAX_ITERATIONS]:
+            start = len(commands)
             status = iteration(value) if value != UNKNOWN_WORD else _repeat(shell, any_iteration)
+            if may_skip and earlier == (earlier := _gist(shell, start, node.name)):
+                # Two rounds were alike. If one with any value is too, this loop only waits or retries.
+                may_skip = False
+                _repeat(shell, any_iteration)
+                if earlier == _gist(shell, start, node.name):
+                    return iteration(values[-1])
         return _repeat(shell, any_iteration) if len(values) > MAX_ITERATIONS else status
 
     any_iteration = partial(iteration, UNKNOWN_WORD)
@@ -140,6 +149,13 @@ def run_for(shell: Process, node: For) -> ExitStatus:
     if not values:
         shell.aside(any_iteration)
     return shell.landing(("break",), loop)
+
+
+def _gist(shell: Process, start: int, counter: str) -> object:
+    """What a loop's round ran, from the command at `start` on, and the variables that it left."""
+    commands = shell.effects.commands[start:]
+    ran = {(each, each.cwd, each.input, *each.env.items()) for each in commands if each[0] != "echo"}
+    return ran, set(shell.effects.reads), shell.scope.variables | {counter: None}
 
 
 def run_while(shell: Process, node: While) -> ExitStatus:

@@ -14,8 +14,8 @@ from hdrd.effects.shell.status import OK
 from hdrd.effects.shell.streams import Source
 from hdrd.effects.shell.syntax import Arithmetic, Parameter, Quoted, Simple, Substitution, Word
 
-_NEEDS_EXPANDING = re.compile(r"[*?\[{~]")
-_WILD = re.compile(r"[*?\[]")
+_NEEDS_EXPANDING = frozenset("*?[{~")
+_WILD = frozenset("*?[")
 _SPECIAL_IN_PATTERNS = re.compile(r"[*?\[\]\\]")
 _TILDES = {"~": "HOME", "~+": "PWD", "~-": "OLDPWD"}
 _Piece = tuple[str, bool]
@@ -26,19 +26,27 @@ def expand(shell: Process, words: list[Word]) -> list[str]:
     """With braces, splitting and globs, as for a command's arguments."""
     strings: list[str] = []
     for word in words:
-        if len(word) == 1:
-            only = word[0]
-            if isinstance(only, Quoted):
-                strings.append(only.text)
-                continue
-            if isinstance(only, str) and not _NEEDS_EXPANDING.search(only):
-                strings.append(only)
-                continue
-        has_braces = any(isinstance(part, str) and "{" in part for part in word)
-        for variant in brace_expanded(word) if has_braces else [word]:
-            for pieces in _fields(shell, variant, split=True):
-                shell.files.charge(1024)
-                strings += _pathnames(shell, pieces)
+        text = ""
+        for part in word:
+            if isinstance(part, str) and _NEEDS_EXPANDING.isdisjoint(part):
+                text += part
+            elif isinstance(part, Quoted):
+                text += part.text
+            else:
+                strings += _expanded(shell, word)
+                break
+        else:
+            strings += [text] if word else ()
+    return strings
+
+
+def _expanded(shell: Process, word: Word) -> list[str]:
+    strings = []
+    has_braces = any(isinstance(part, str) and "{" in part for part in word)
+    for variant in brace_expanded(word) if has_braces else [word]:
+        for pieces in _fields(shell, variant, split=True):
+            shell.files.charge(1024)
+            strings += _pathnames(shell, pieces)
     return strings
 
 
@@ -57,9 +65,10 @@ def _pattern(pieces: list[_Piece]) -> str:
 
 
 def _pathnames(shell: Process, pieces: list[_Piece]) -> list[str]:
-    text = "".join(text for text, _ in pieces)
-    options = shell.scope.options
-    is_wild = any(not quoted and _WILD.search(text) for text, quoted in pieces)
+    text, is_wild, options = "", False, shell.scope.options
+    for piece, is_quoted in pieces:
+        text += piece
+        is_wild = is_wild or not (is_quoted or _WILD.isdisjoint(piece))
     if not is_wild or "noglob" in options or len(text) > MAX_PATTERN or not known(text):
         return [text]
     paths = globbed(shell, _pattern(pieces))

@@ -1,9 +1,11 @@
 """The structure of a script (lists, pipelines, compound commands), from tree-sitter-bash."""
 
+import functools
 import threading
 
 import tree_sitter
 import tree_sitter_bash
+from msgspec import Struct
 
 from hdrd.effects.shell.syntax import (
     Background,
@@ -30,6 +32,8 @@ from hdrd.effects.shell.syntax import (
 from hdrd.effects.shell.words import BadSyntax
 
 MAX_SKELETON_BYTES = 32_000
+_SHORT_BYTES = 80
+_CHAINS = ("list", "pipeline")
 NEGATION = Sequence([])
 """Stands for `!`, as a pipeline's first stage: the grammar cannot negate a compound command."""
 Leaf = Simple | Sequence | Condition | Calculation | list[Word] | tuple[Calculation, ...]
@@ -42,6 +46,37 @@ class _PerThread(threading.local):
 
 
 _thread = _PerThread()
+
+
+class _Shape(Struct, frozen=True):
+    """A node of the grammar's tree. Lists and pipelines are flat."""
+
+    type: str
+    is_named: bool
+    start_byte: int
+    end_byte: int
+    children: "list[_Shape]"
+
+
+def _parsed(skeleton: bytes) -> _Shape:
+    root = _thread.parser.parse(skeleton + b"\n").root_node
+    if root.has_error:
+        raise BadSyntax
+    return _shape_of(root)
+
+
+# Commands differ without end, but most have one of a few short skeletons, such as `c && c | c`.
+_remembered = functools.lru_cache(maxsize=256)(_parsed)
+
+
+def _shape_of(node: tree_sitter.Node) -> _Shape:
+    children, pending = [], node.children[::-1]
+    while pending:
+        if (child := pending.pop()).type in _CHAINS and node.type in _CHAINS:
+            pending += reversed(child.children)
+        else:
+            children.append(_shape_of(child))
+    return _Shape(node.type, node.is_named, node.start_byte, node.end_byte, children)
 
 
 class Skeleton:
@@ -72,14 +107,12 @@ class Skeleton:
         try:
             if len(self._text) > MAX_SKELETON_BYTES or not self.is_sound:
                 raise BadSyntax
-            root = _thread.parser.parse(bytes(self._text) + b"\n").root_node
-            if root.has_error:
-                raise BadSyntax
-            return self._sequence(root.children)
+            parse = _remembered if len(self._text) <= _SHORT_BYTES else _parsed
+            return self._sequence(parse(bytes(self._text)).children)
         except (BadSyntax, RecursionError):
             return Garbled([leaf for leaf in self._leaves.values() if not isinstance(leaf, list | tuple)])
 
-    def _sequence(self, nodes: list[tree_sitter.Node]) -> Node:
+    def _sequence(self, nodes: list[_Shape]) -> Node:
         steps: list[Node] = []
         for node in nodes:
             if node.is_named:
@@ -88,9 +121,9 @@ class Skeleton:
                 steps[-1] = Background(steps[-1])
         return steps[0] if len(steps) == 1 else Sequence(steps)
 
-    def _statement(self, node: tree_sitter.Node) -> Node:
+    def _statement(self, node: _Shape) -> Node:
         kind = node.type
-        if kind in ("list", "pipeline"):
+        if kind in _CHAINS:
             return self._chain(node)
         if kind == "function_definition":
             name = self._leaves.get(node.children[0].end_byte)
@@ -101,28 +134,27 @@ class Skeleton:
         redirects = self._redirects.get(node.end_byte)
         return Redirected(body, redirects) if redirects else body
 
-    def _command(self, node: tree_sitter.Node) -> Node:
+    def _command(self, node: _Shape) -> Node:
         leaf = self._leaves.get(node.start_byte + 1)
-        if node.child_count != 1 or leaf is None or isinstance(leaf, list | tuple):
+        if len(node.children) != 1 or leaf is None or isinstance(leaf, (list, tuple)):
             raise BadSyntax
         return leaf
 
-    def _chain(self, node: tree_sitter.Node) -> Node:
+    def _chain(self, node: _Shape) -> Node:
         """Regroups the operators, since the grammar reads `a | b | c || d` as `a | b | (c || d)`."""
-        pipelines: list[tuple[str, list[Node]]] = [("", [])]
-        pending = [node]
-        while pending:
-            kind = (part := pending.pop()).type
-            if kind in ("list", "pipeline"):
-                pending += reversed(part.children)
-            elif kind in ("&&", "||"):
-                pipelines.append((kind, []))
-            elif kind != "|":
-                pipelines[-1][1].append(self._statement(part))
-        (_, first), *rest = [(operator, _pipeline(stages)) for operator, stages in pipelines]
-        return Chain(first, rest) if rest else first
+        links: list[tuple[str, Node]] = []
+        stages: list[Node] = []
+        operator = ""
+        for part in node.children:
+            if part.type in ("&&", "||"):
+                links.append((operator, _pipeline(stages)))
+                operator, stages = part.type, []
+            elif part.type != "|":
+                stages.append(self._statement(part))
+        links.append((operator, _pipeline(stages)))
+        return Chain(links[0][1], links[1:]) if len(links) > 1 else links[0][1]
 
-    def _compound(self, kind: str, children: list[tree_sitter.Node]) -> Node:
+    def _compound(self, kind: str, children: list[_Shape]) -> Node:
         if kind == "compound_statement":
             return self._sequence(children)
         if kind == "subshell":
@@ -141,12 +173,12 @@ class Skeleton:
             return Case(subject, [(self._words(arm[0]), self._sequence(arm[1:])) for arm in arms])
         raise BadSyntax
 
-    def _words(self, node: tree_sitter.Node) -> list[Word]:
+    def _words(self, node: _Shape) -> list[Word]:
         if not isinstance(words := self._leaves.get(node.end_byte), list):
             raise BadSyntax
         return words
 
-    def _if(self, children: list[tree_sitter.Node]) -> Node:
+    def _if(self, children: list[_Shape]) -> Node:
         clauses = [child for child in children if child.type in ("elif_clause", "else_clause")]
         otherwise: Node = Sequence([])
         first = [child for child in children if child.type not in ("elif_clause", "else_clause")]
@@ -169,6 +201,6 @@ class Skeleton:
 
 
 def _pipeline(stages: list[Node]) -> Node:
-    commands = [stage for stage in stages if stage is not NEGATION]
+    commands = [stage for stage in stages if stage is not NEGATION] if NEGATION in stages else stages
     pipeline = commands[0] if len(commands) == 1 else Pipeline(commands)
     return Negated(pipeline) if (len(stages) - len(commands)) % 2 else pipeline

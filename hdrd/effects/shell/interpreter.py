@@ -58,15 +58,17 @@ class Interpreter(Process):
 
     @property
     def status_matters(self) -> bool:
-        if not (self.testing or "errexit" in self.scope.options):
-            return False
+        return (self.testing or "errexit" in self.scope.options) and self.may_change_files
+
+    @property
+    def may_change_files(self) -> bool:
         self._predicts |= any(map(may_be_predicted, self.written[self._examined :]))
         self._examined = len(self.written)
         return self._predicts
 
     def run(self, node: syntax.Node) -> ExitStatus:
-        self.step()
-        if self._depth > MAX_DEPTH:
+        self.steps_left -= 1
+        if self.steps_left < 0 or self._depth > MAX_DEPTH:
             raise OutOfBounds
         self._depth += 1
         proof = self.proof  # `ends(OK)`, spelled out since every node comes here.
@@ -90,8 +92,8 @@ class Interpreter(Process):
     def run_program(self, words: list[str]) -> ExitStatus:
         if not words:
             return OK
-        self.step(1 + len(words) // 50)
-        if self._depth > MAX_DEPTH:
+        self.steps_left -= 1 + len(words) // 50
+        if self.steps_left < 0 or self._depth > MAX_DEPTH:
             raise OutOfBounds
         outer = self.running
         command = self.running = self.start(words)
@@ -110,7 +112,7 @@ class Interpreter(Process):
             self._depth -= 1
             self.running = outer
         self._end(command, status)
-        if status is not OK:
+        if status is not OK and self.streams.get(2):
             with contextlib.suppress(OSError):
                 self.complain()
         return status
@@ -186,7 +188,7 @@ class Interpreter(Process):
         if words[0] in syntax.DECLARERS:
             return self._declare(node.assignments, words)
         if not node.assignments:
-            return self._call(words)
+            return self._call(words) if self.scope.functions else self.run_program(words)
         hidden = self._values([assignment.name for assignment in node.assignments])
         exported = self.scope.exported
         self._assign(node.assignments)
@@ -258,10 +260,9 @@ class Interpreter(Process):
         if self.observed or self.is_thorough or self.status_matters:
             last_user = len(stages)
         else:
-            functions = self.scope.functions
-            last_user = max(
-                (at for at, stage in enumerate(stages) if uses_input(stage, functions)), default=0
-            )
+            last_user = len(stages) - 1
+            while last_user and not uses_input(stages[last_user], self.scope.functions):
+                last_user -= 1
         outer = self._in_pipeline
         if not outer:
             self.pipeline_reads = len(self.effects.reads)

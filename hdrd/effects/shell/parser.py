@@ -27,14 +27,20 @@ from hdrd.effects.shell.syntax import (
 from hdrd.effects.shell.words import BadSyntax, WordReader
 
 _END = r"(?=[ \t\n;&|<>()]|\Z)"
+_PLAIN = r"""[^ \t\n;&|<>()\\$`'"]++"""
+_WORD_END = r"(?=[ \t\n;&|<>)]|\Z)"
 _TOKEN = re.compile(
     r"(?:[ \t]|\\\n)*+(?:#[^\n]*)?(?:"
     r"(?P<redirect>(?P<descriptor>[0-9]{1,4}|\{\w{1,40}\})?"
     r"(?P<arrow><<<|<<-?|<[&>]|>[>&|]|&>>?|[<>](?!\()))"
     r"|(?P<operator>&&|\|[|&]?|;;&?|;&|[;&\n()])"
     r"|(?P<assignment>(?P<name>[A-Za-z_][A-Za-z0-9_]*+)(?P<element>\[[^\] \n]{0,80}\])?(?P<plus>\+)?=)"
-    r"""|(?P<plain>[^ \t\n;&|<>()\\$`'"]++(?=[ \t\n;&|<>)]|\Z))"""
+    rf"|(?P<plain>{_PLAIN}){_WORD_END}"
     r"|(?P<end>\Z)|(?P<word>))"
+)
+# Most words are plain or simply quoted, and reading them in one go halves the time for a command.
+_SIMPLE_WORD = re.compile(
+    rf"""[ \t]*+(?!#)({_PLAIN})?(?:'([^']*+)'|"((?:[^"\\$`]|\\[^"\\$`\n])*+)")?(?=[ \t\n;&|)]|\Z)"""
 )
 _KEYWORD = re.compile(
     r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function|time(?: +-p)?|[{}!]|\[\[)"
@@ -96,8 +102,8 @@ class _Scanner(WordReader):
         self.found.is_complete = False
 
     def _scan(self, closed: bool) -> None:
-        while token := self.take(_TOKEN):
-            kind = token.lastgroup
+        while token := _TOKEN.match(self.text, self.position):
+            kind, self.position = token.lastgroup, token.end()
             if kind == "end":
                 if closed:
                     raise BadSyntax
@@ -111,9 +117,26 @@ class _Scanner(WordReader):
             elif kind == "assignment":
                 self._assignment(token)
             elif kind and (self._command is not None or not self._keyword(token.start(kind))):
-                self._current().words.append((token[kind],) if kind == "plain" else self._required_word())
+                words = (self._command or self._current()).words
+                words.append((token[kind],) if kind == "plain" else self._required_word())
+                if literal(words[0]) not in DECLARERS:
+                    while word := self._simple_word():
+                        words.append(word)
+
+    def _simple_word(self) -> Word:
+        """Empty if the next word, if there is one, takes more reading."""
+        if not (found := _SIMPLE_WORD.match(self.text, self.position)):
+            return ()
+        self.position = found.end()
+        plain, single, double = found.groups()
+        quoted = double if single is None else single
+        if quoted is None:
+            return (plain,) if plain else ()
+        return (plain, Quoted(quoted)) if plain else (Quoted(quoted),)
 
     def _required_word(self) -> Word:
+        if word := self._simple_word():
+            return word
         self.take(_BLANKS)
         if not (word := self.word()):
             raise BadSyntax
@@ -123,7 +146,8 @@ class _Scanner(WordReader):
         if self._command is None:
             self._command = Simple()
             self.found.commands.append(self._command)
-            self._leaf(self._command)
+            self._skeleton.add_leaf(self._command)
+            self._trailing = None
         return self._command
 
     def _leaf(self, leaf: Leaf) -> None:

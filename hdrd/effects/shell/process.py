@@ -38,7 +38,7 @@ class UnknownPath(Exception):
 
 
 def known(*words: str) -> bool:
-    return not any(UNKNOWN_WORD in word for word in words)
+    return UNKNOWN_WORD not in "".join(words)
 
 
 class Process(Flow, abc.ABC):
@@ -83,6 +83,11 @@ class Process(Flow, abc.ABC):
     @abc.abstractmethod
     def status_matters(self) -> bool:
         """Whether a predicted change may hang on the running command's status. If not, spare the work."""
+
+    @property
+    @abc.abstractmethod
+    def may_change_files(self) -> bool:
+        """Whether any command in the text so far may change a file in a way that can be predicted."""
 
     def note_command(self, words: list[str]) -> None:
         """List the running command under other words too, as `pytest` for `python -m pytest`."""
@@ -190,6 +195,7 @@ class Process(Flow, abc.ABC):
         text = " ".join(words)
         if text:
             files.handed_over.append(text)
+        if text and files.changes:
             files.charge(len(files.changes) * 64)
             removed = [path for path, change in files.changes.items() if isinstance(change, Removed)]
             named = set(FILE_NAME.findall(text)) if removed else ()
@@ -217,9 +223,12 @@ class Process(Flow, abc.ABC):
     def note_reads(self, words: Iterable[str]) -> None:
         for word in words:
             if word != "-" and not word.startswith("/dev/"):
-                with contextlib.suppress(OSError, UnknownPath):
-                    self.effects.reads.append(path := self.path(word))
-                    self.effects.inputs.append(path)
+                try:
+                    path = self.path(word)
+                except (OSError, UnknownPath):
+                    continue
+                self.effects.reads.append(path)
+                self.effects.inputs.append(path)
 
     def read(self, word: str) -> Data:
         """An operand's content. Raises OSError."""

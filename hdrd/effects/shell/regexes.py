@@ -16,6 +16,7 @@ _WILDCARD_TOKEN = re.compile(rf"\\.|\[[!^]?+{_BRACKET_REST}|\*+|.", re.DOTALL)
 _POSIX_TOKEN = re.compile(rf"\\.|{BRACKET}|.", re.DOTALL)
 _IN_BRACKET = re.compile(r"\[:[a-z]+:\]|\\[nt]|[\\\[\]]")
 _WILD = re.compile(r"[*?\[\\]")
+_ESCAPED = {code: f"\\{chr(code)}" for code in range(1, 128) if re.match(r"[^\w\s]", chr(code))}
 _POSIX_ESCAPES = {r"\<": r"\b", r"\>": r"\b", r"\`": r"\A", r"\'": r"\z"} | {
     f"\\{letter}": f"\\{letter}" for letter in "wWsSbBntrfv"
 }
@@ -41,7 +42,7 @@ def compiled(pattern: str, *, longest: bool = False) -> Any:
 
 
 def escaped(text: str) -> str:
-    return re.sub(r"[^\w\s\x80-\U0010ffff\0]", r"\\\g<0>", text)
+    return text.translate(_ESCAPED)
 
 
 def _bracket(token: str, negators: str) -> str:

@@ -44,6 +44,7 @@ _WRAPPING = frozenset((find.COMMANDS | shells.COMMANDS | wrappers.COMMANDS | run
     COMMANDS["trap"],
     COMMANDS["fd"],
 }
+_NO_FILES = (("/dev/null",), ("1",), ("2",))
 _SYSTEM_FOLDERS = ("/bin", "/sbin", "/gnubin", "/.bin")
 
 
@@ -70,10 +71,10 @@ def _describe_itself(shell: Process, words: list[str]) -> ExitStatus:
 
 
 def _writes_a_file(command: Simple) -> bool:
-    return any(
-        ">" in redirect.operator and literal(redirect.target) not in ("/dev/null", "1", "2")
-        for redirect in command.redirects
-    )
+    for redirect in command.redirects:
+        if ">" in redirect.operator and redirect.target not in _NO_FILES:
+            return True
+    return False
 
 
 def may_be_predicted(command: Simple) -> bool:
@@ -84,9 +85,9 @@ def may_be_predicted(command: Simple) -> bool:
 
 def uses_input(stage: Node, functions: Container[str]) -> bool:
     """Whether what this stage of a pipeline changes may depend on what it is fed."""
-    if not isinstance(stage, Simple) or not stage.words or _writes_a_file(stage):
+    if not isinstance(stage, Simple) or not stage.words or (stage.redirects and _writes_a_file(stage)):
         return True
-    name, *rest = (literal(word).rpartition("/")[2] for word in stage.words)
+    name = literal(stage.words[0]).rpartition("/")[2]
     if name == "xargs":
-        return not FOLLOWED.isdisjoint(rest)
+        return any(literal(word).rpartition("/")[2] in FOLLOWED for word in stage.words[1:])
     return not name or name in functions or name == "gh" or (name in FOLLOWED and name not in ("sed", "perl"))

@@ -55,10 +55,9 @@ def _other(shell: Process, words: list[str]) -> ExitStatus:
     is_listing = "".join(words[1:2]) in _LISTINGS.get(name, ())
     keeps = name in _KEEP_THE_WORK_TREE or name in ("rev-parse", "ls-files")
     shell.index_changed |= not (keeps or is_listing) or name in ("add", "update-index")
-    if any(word.startswith(("--output", "--file", "--open-files")) for word in words) or (
-        name == "config" and "-f" in words
-    ):
-        keeps = False
+    for word in words:
+        if word.startswith(("--output", "--file", "--open-files")) or (word == "-f" and name == "config"):
+            keeps = False
     if keeps or is_listing:
         if name in ("show", "cat-file"):
             shell.emit_derived(words)

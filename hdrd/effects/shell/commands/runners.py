@@ -36,6 +36,7 @@ _QUERIES = {
     " run list, repo view, release view, release list, auth status",
     "systemctl": "status, is-active, is-enabled, show, cat, list-units",
 }
+_QUERY_STARTS = {name: tuple(f"{it} " for it in queries.split(", ")) for name, queries in _QUERIES.items()}
 _LOCK_FILES = {
     "npm": "package-lock.json",
     "pnpm": "pnpm-lock.yaml",
@@ -92,7 +93,7 @@ def _report(shell: Process) -> ExitStatus:
 
 def _is_query(line: Line) -> bool:
     said = " ".join([*line.subcommand, *line.operands[:1], ""])
-    return said.startswith(tuple(f"{query} " for query in _QUERIES.get(line.program, "help").split(", ")))
+    return said.startswith(_QUERY_STARTS.get(line.program, "help "))
 
 
 def _tool(shell: Process, words: list[str]) -> ExitStatus:
@@ -100,7 +101,7 @@ def _tool(shell: Process, words: list[str]) -> ExitStatus:
     if not line.inner and _is_query(line):
         return _report(shell)
     shell.lose_track(_LOCK_FILES.get(unversioned(name_of(words[0])), "").split())
-    shell.each(line.folders[-1:], lambda word: shell.effects.folders.append(shell.path(word)))
+    _note_folder(shell, line)
     if line.program in ("docker", "podman") and line.has("--detach", "-d"):
         shell.effects.background = True
     if line.is_rehearsal:
@@ -115,6 +116,11 @@ def _tool(shell: Process, words: list[str]) -> ExitStatus:
             return _run_here(shell, line, program)
         shell.note_command(program)
     return run_unknown(shell, words)
+
+
+def _note_folder(shell: Process, line: Line) -> None:
+    if line.folders:
+        shell.each(line.folders[-1:], lambda word: shell.effects.folders.append(shell.path(word)))
 
 
 def _run_here(shell: Process, line: Line, words: list[str]) -> ExitStatus:
@@ -167,7 +173,7 @@ def _runs_installed_program(shell: Process, line: Line, words: list[str]) -> boo
 
 
 def _make(shell: Process, words: list[str]) -> ExitStatus:
-    shell.each(read(words).folders[-1:], lambda word: shell.effects.folders.append(shell.path(word)))
+    _note_folder(shell, read(words))
     return run_unknown(shell, words)
 
 
