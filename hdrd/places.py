@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Self
 
+from hdrd.caller import CALLER
+
 _FOLDER_VARIABLES: list[str] = []
 
 
@@ -21,8 +23,9 @@ class Places(NamedTuple):
     """Each variable that moves a harness's settings folder, with its value."""
 
     @classmethod
-    def of(cls, env: Mapping[str, str] = os.environ) -> Self:
+    def of(cls, env: Mapping[str, str] | None = None) -> Self:
         """Reads only what the client forwards, so that a command and the daemon see the same folders."""
+        env = CALLER.get().environment if env is None else env
         home = env.get("HOME") or os.path.expanduser("~")
         moved = tuple([(name, folder) for name in _FOLDER_VARIABLES if (folder := env.get(name))])
         return cls(home, env.get("XDG_CONFIG_HOME") or f"{home}/.config", moved)

@@ -14,6 +14,7 @@ from collections.abc import Iterable
 
 from hdrd.advice.catalog import Catalog, CatalogReader, due_lines
 from hdrd.advice.wording import due_list
+from hdrd.caller import CALLER
 from hdrd.text import one_line, printable
 
 WAIT_SECONDS = 2.0
@@ -118,8 +119,8 @@ class Advice:
     def _wait(self, asked: float) -> bool:
         """Whether the reading ended. The limit runs from its start, so a stuck one delays only once."""
         # The daemon answers events in worker threads. On the main thread, this is a one-shot process,
-        # which holds up no other session and has no earlier catalog to answer from.
-        is_one_shot = threading.current_thread() is threading.main_thread()
+        # which holds up no other session and has no earlier catalog to answer from. Nor has a query.
+        is_one_shot = threading.current_thread() is threading.main_thread() or CALLER.get().is_remote
         limit = ONE_SHOT_WAIT_SECONDS if is_one_shot else WAIT_SECONDS
         while reading := self._reading:
             left = min(asked, reading.started) + limit - time.monotonic()

@@ -1,39 +1,38 @@
 """What every command shares: options, and finding the root."""
 
+import contextlib
 import os
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from hdrd.caller import CALLER
+from hdrd.cli.parameters import Option
 from hdrd.errors import HdrError
 from hdrd.harnesses import AGENT_MARKERS
 from hdrd.places import Places
 from hdrd.store.folders import is_known
 from hdrd.workspace.roots import enclosing, git_top, has_hdr
 
-RootOption = Annotated[Path | None, typer.Option("--root", help="The repository root.", show_default=False)]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-UserOption = Annotated[
-    bool, typer.Option("--user", help="Your personal rules, which hold in every repository.")
-]
-default_root: Path | None = None
-"""Set by `hdr --root PATH COMMAND`."""
+RootOption = Annotated[Path | None, Option("--root", "The repository root.")]
+JsonOption = Annotated[bool, Option("--json", "Print JSON.")]
+UserOption = Annotated[bool, Option("--user", "Your personal rules, which hold in every repository.")]
 
 
 def project_root(option: Path | None) -> str:
     """The folder with `.hdr`; without one, the git work tree's top or the current folder."""
-    given = option or default_root
+    caller = CALLER.get()
+    given = option or caller.root
     if given is None:
         try:
-            here = os.path.realpath(".")
+            here = os.path.realpath(caller.cwd())
         except FileNotFoundError:
             raise HdrError("the current folder no longer exists.\nChange to one that does.") from None
         known = filter(lambda folder: has_hdr(folder) or _holds_violations(folder), enclosing(here))
-        return next(known, None) or git_top(".") or here
-    if not given.is_dir():
-        raise HdrError(f"--root {given}: no such folder")
-    return os.path.realpath(given)
+        return next(known, None) or git_top(here) or here
+    with contextlib.suppress(FileNotFoundError):
+        if os.path.isdir(folder := caller.absolute(given)):
+            return os.path.realpath(folder)
+    raise HdrError(f"--root {given}: no such folder")
 
 
 def hdr_root(option: Path | None) -> str:

@@ -5,11 +5,21 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from hdrd.store import audit
 from hdrd.store.audit import LogEntry
+from hdrd.store.ledger import open_state
 
 STOPS = {"deny": "denied", "report": "caught afterwards", "block": "blocked"}
 """The verdicts that objected to something, each in the words that people are shown."""
 OUTCOMES = STOPS | {"ask": "asked", "warn": "warned", "approve": "approved"}
+
+
+def read_log(root: str, *, after: int = 0, passes: bool = True) -> list[tuple[int, LogEntry]]:
+    database = open_state(root)
+    try:
+        return audit.read(database, after=after, passes=passes)
+    finally:
+        database.close()
 
 
 def entries_by_rule(entries: Iterable[LogEntry]) -> defaultdict[str, list[LogEntry]]:

@@ -7,13 +7,12 @@ from typing import Annotated, get_args
 import typer
 
 from hdrd.cli.common import JsonOption, RootOption, project_root
+from hdrd.cli.counts import read_log
 from hdrd.cli.output import print_json, say
 from hdrd.cli.shapes.guard import LogEntryJson
 from hdrd.decisions.log import is_meant
 from hdrd.errors import HdrError
-from hdrd.store import audit
 from hdrd.store.audit import LogEntry, LoggedAs
-from hdrd.store.ledger import open_state
 from hdrd.text import one_line, some
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
@@ -66,14 +65,6 @@ def command(
         time.sleep(_FOLLOW_SECONDS)
         found = read_log(top, after=position)
         entries = [entry for _, entry in found if is_wanted(entry)]
-
-
-def read_log(root: str, *, after: int = 0, passes: bool = True) -> list[tuple[int, LogEntry]]:
-    database = open_state(root)
-    try:
-        return audit.read(database, after=after, passes=passes)
-    finally:
-        database.close()
 
 
 def entry_line(entry: LogEntry) -> str:

@@ -5,8 +5,8 @@ from typing import Any
 from msgspec import Struct
 
 from hdrd.blame.rows import DOUBTFUL
-from hdrd.cli.counts import counts_of, entries_by_rule
-from hdrd.cli.log import read_log
+from hdrd.caller import CALLER
+from hdrd.cli.counts import counts_of, entries_by_rule, read_log
 from hdrd.cli.rules import RuleJson
 from hdrd.cli.shapes.guard import LogEntryJson
 from hdrd.decisions.log import strays
@@ -51,6 +51,7 @@ class Overview(Struct):
 
 
 def overview(root: str) -> Overview:
+    CALLER.get().admit(root)
     warnings = [*filter(None, [missing_rules(root)]), *strays(root)]
     try:
         assessments = assess_all(root)

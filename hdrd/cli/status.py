@@ -3,12 +3,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-import typer
-
 from hdrd.cli.common import JsonOption, RootOption, project_root
 from hdrd.cli.counts import in_words
 from hdrd.cli.output import print_json, say
 from hdrd.cli.overview import OpenChange, Overview, hooked, overview
+from hdrd.cli.parameters import Option
 from hdrd.cli.shapes import Json
 from hdrd.cli.shapes.guard import LogEntryJson
 from hdrd.cli.shapes.trust import AssessmentJson
@@ -28,7 +27,7 @@ _WHEN = {
 
 
 def command(
-    everywhere: Annotated[bool, typer.Option("--all", help="Every repository that hdr has served.")] = False,
+    everywhere: Annotated[bool, Option("--all", "Every repository that hdr has served.")] = False,
     root: RootOption = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -1,18 +1,16 @@
 import contextlib
 import os
 import shlex
-import sys
 from collections.abc import Sequence
 from typing import Annotated
 
-import typer
-
 from hdrd.advice.adviser import Advice
+from hdrd.caller import CALLER
 from hdrd.checks.base import CallCheck, FileCheck
 from hdrd.checks.duty import DutyCheck
-from hdrd.cli import common
 from hdrd.cli.common import JsonOption, RootOption, project_root
 from hdrd.cli.output import print_json, say, say_message, warn
+from hdrd.cli.parameters import Words
 from hdrd.cli.rules import extra_lines, level_mark
 from hdrd.cli.shapes import Json, as_in_file
 from hdrd.cli.shapes.guard import VerdictJson
@@ -34,7 +32,7 @@ _STRICTEST_FIRST = ("deny", "ask", "warn", "pass")
 
 
 def command(
-    words: Annotated[list[str], typer.Argument(metavar="PATH | -- COMMAND")],
+    words: Annotated[list[str], Words("PATH | -- COMMAND")],
     root: RootOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -44,14 +42,15 @@ def command(
 
     Quote a command that holds a redirection, a pipe or a list: hdr why -- 'echo x > LICENSE'
     """
-    top = project_root(root)
-    here = os.getcwd() if is_within(os.getcwd(), top) or not (root or common.default_root) else top
-    is_command = "--" in sys.argv or len(words) > 1
+    top, caller = project_root(root), CALLER.get()
+    caller.admit(top)
+    here = caller.cwd() if is_within(caller.cwd(), top) or not (root or caller.root) else top
+    is_command = "--" in caller.words or len(words) > 1
     if is_command:
         is_denied = _command(top, here, words[0] if len(words) == 1 else shlex.join(words), as_json)
     else:
         is_denied = _path(top, here, os.path.realpath(os.path.join(here, words[0])), as_json)
-    raise typer.Exit(int(is_denied))
+    raise SystemExit(int(is_denied))
 
 
 def _command(top: str, here: str, line: str, as_json: bool) -> bool:

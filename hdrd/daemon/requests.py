@@ -10,17 +10,22 @@ import msgspec
 from hdr_client.hook import ANSWER, OUTDATED, PROTOCOL, UNABLE, peer_is_same_user
 from hdrd import __version__
 from hdrd.daemon import protocol, system
+from hdrd.daemon.asking import QUERY
 from hdrd.daemon.control import DaemonInfo
 from hdrd.daemon.installation import installed_build
 from hdrd.daemon.judge import judge
+from hdrd.daemon.queries import Queries
 from hdrd.daemon.workers import Connection
 from hdrd.guard.engine import Guard
 from hdrd.workspace.git_process import git_trouble
+
+_QUERY = QUERY.encode()
 
 
 class Responder:
     def __init__(self, guard: Guard, build: str, socket_path: str) -> None:
         self.events = 0
+        self.queries = Queries(guard)
         self._guard = guard
         self._build, self._stamp = build, os.fsencode(build)
         self._socket_path = socket_path
@@ -42,6 +47,8 @@ class Responder:
         connection.is_heard = True
         if request.build != self._stamp and self._gives_way_to(os.fsdecode(request.build)):
             connection.reply(OUTDATED)
+        elif request.harness == _QUERY:
+            self._answer_query(request, connection)
         elif request.harness:
             self._judge(request, connection)
         else:
@@ -61,6 +68,13 @@ class Responder:
         with self._counting:
             self.events += 1
             self._latencies.append(connection.latency or 0)
+
+    def _answer_query(self, request: protocol.Request, connection: Connection) -> None:
+        if not self._build or self._was_replaced():
+            connection.reply(UNABLE)
+        else:
+            environment = protocol.decode_environment(request.environment)
+            self.queries.answer(request.payload, environment, connection.reply)
 
     def _info(self, root: str) -> DaemonInfo:
         with self._counting:

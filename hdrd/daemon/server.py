@@ -109,7 +109,7 @@ class Server:
                 self._guard.maintain()
             except Exception as error:
                 log_fault("doing upkeep", error)
-            state = (self._responder.events, len(self._guard.roots()))
+            state = (self._responder.events + self._responder.queries.count, len(self._guard.roots()))
             if state != tidied_at and not self._workers.active:
                 tidied_at = state
                 gc.collect()

@@ -1,12 +1,11 @@
 """How commands open a work tree and change its state, without the daemon."""
 
 import contextlib
-import functools
 import os
-import sys
 import time
 from collections.abc import Iterable, Iterator
 
+from hdrd.caller import CALLER
 from hdrd.decisions.sources import personal_source
 from hdrd.errors import HdrError
 from hdrd.guard.innocent_versions import InnocentVersions
@@ -32,6 +31,7 @@ def opened(
     A tree that no hook has served has no state to change, unless the caller asks to `create` it.
     Troubles that the caller does not take from the ledger are printed as warnings.
     """
+    CALLER.get().admit(root)
     read_only = read_only or not (create or is_known(root) or _inherits_violations(root))
     with contextlib.closing(WorkTree(root, read_only=read_only)) as tree:
         ledger = tree.ledger
@@ -77,10 +77,11 @@ def opened_to_restore(root: str, *, by_agent: bool) -> Iterator[WorkTree]:
             _warn(f"the restore is missing from the log: {error}")
 
 
-@functools.cache
 def _warn(text: str) -> None:
     """Once, though a command may open a tree several times."""
-    print(f"warning: {printable(text)}", file=sys.stderr)
+    if text not in (caller := CALLER.get()).warned:
+        caller.warned.add(text)
+        caller.print(f"warning: {printable(text)}", is_aside=True)
 
 
 def vouch(tree: WorkTree, paths: Iterable[str]) -> None:

@@ -95,6 +95,11 @@ class Guard:
     def roots(self) -> list[str]:
         return [slot.root for slot in self._pool.loaded()]
 
+    def watched_files(self, root: str) -> int | None:
+        """None unless the tree is in memory."""
+        trees = (slot.loaded for slot in self._pool.loaded() if slot.root == root)
+        return next((len(loaded[0].tracker.seen) for loaded in trees if loaded), None)
+
     def warm(self, root: str) -> None:
         """Read and parse changed files ahead of the next event. Whose they are is that event's question."""
         for slot in self._pool.loaded():

@@ -6,8 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from hdrd.cli.counts import OUTCOMES, entries_by_rule
-from hdrd.cli.log import read_log
+from hdrd.cli.counts import OUTCOMES, entries_by_rule, read_log
 from hdrd.cli.overview import OpenChange, Overview, overview
 from hdrd.cli.report.activity import Activity, Timeline
 from hdrd.cli.report.graph import Lineage, lineages

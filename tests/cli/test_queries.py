@@ -1,0 +1,163 @@
+"""`hdr status`, `list` and `why` say the same through typer, without it, and in the daemon."""
+
+import itertools
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+import typer
+
+from hdrd.cli import queries
+from hdrd.cli.commands import QUERIES
+from hdrd.cli.main import app
+from hdrd.daemon.queries import MAX_FILES
+from hdrd.store.folders import tree_folder
+from tests.daemon.support import after, allowed, ask, before, forbidden, stand_in_daemon
+from tests.support import BIN, Repo
+
+HEAVY = {"typer", "pydantic", "rich", "anyio", "watchfiles", "yaml", "jinja2", "docutils", "ast_grep_py"}
+THROUGH_TYPER = """
+import sys
+from hdrd.cli import main
+main.split_query = lambda words: None
+sys.argv = sys.argv[1:]
+main.main()
+"""
+
+
+class Run(NamedTuple):
+    said: tuple[int, str, str]
+    imported: set[str]
+
+    @property
+    def was_served(self):
+        return "msgspec" not in self.imported
+
+
+def run(folder, line, *, start=(), env=None):
+    command = [sys.executable, "-X", "importtime", *start, BIN / "hdr", *line.split()]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, env=os.environ | (env or {}))
+    imported = set(re.findall(r"(?m)^import time:.*\| +(\w+)", done.stderr))
+    output = re.sub(r'\d+ MB|"(uptime_seconds|memory_bytes)": [\d.]+', "", done.stdout)
+    return Run((done.returncode, output, re.sub(r"(?m)^import time:.*\n", "", done.stderr)), imported)
+
+
+def through_typer(folder, line, env=None):
+    done = run(folder, line, start=["-c", THROUGH_TYPER], env=env)
+    assert "typer" in done.imported
+    return done.said
+
+
+@pytest.fixture
+def served(repo):
+    repo.stock()
+    assert ask(forbidden(repo)) == "denied"
+    return repo
+
+
+@pytest.mark.parametrize("line", ["status", "list --json", "why LICENSE"])
+def test_without_a_daemon_a_query_imports_no_heavy_library(repo, line):
+    done = run(repo.stock().path, line)
+    assert not done.imported & HEAVY and not done.was_served
+    assert done.said == through_typer(repo.path, line) and "HDR-003" in done.said[1]
+
+
+def test_the_daemon_gives_the_commands_own_answers(served):
+    served.write("docs/adr/0001-a.md", "---\nstatus: accepted\naffected_paths: [src/**]\n---\n# Keep é\n")
+    assert ask(call := before(served, "Bash", command="./script")) == "passed"
+    served.write(".hdr/decisions/HDR-005.json", served.read(".hdr/decisions/HDR-005.json").replace("Web", ""))
+    assert ask(after(call)) == "blocked"
+    for line, text in {
+        "status": "HDR-005.json, changed during a call",
+        "status --all --json": '"repositories"',
+        "list": "is not in force",
+        "list --user": "no personal rules",
+        "why app.py": "Keep é",
+        "--root .. why ../LICENSE --json": '"HDR-003"',
+        "why --root .. -- rm ../LICENSE": "DENY",
+    }.items():
+        done = run(served / "src", line)
+        assert done.was_served and text in "".join(done.said[1:]), line
+        assert done.said == through_typer(served / "src", line)
+
+
+def test_a_served_query_sees_the_latest_write_and_remembers_nothing(served):
+    log = served.hdr("log").stdout
+    assert run(served.path, "why src/app.py").said[0] == 0
+    path = served.rule("HDR-006", {"kind": "agent_read_only", "paths": ["src/**"]})
+    assert (done := run(served.path, "why src/app.py")).was_served and done.said[0] == 1
+    path.unlink()
+    assert run(served.path, "why src/app.py").said[0] == 0
+    assert served.hdr("log").stdout == log and ask(allowed(served)) == "passed"
+
+
+def test_a_trouble_is_told_to_each_who_asks(served):
+    served.hdr("daemon", "restart")
+    Path(tree_folder(served.root), "state.db").write_bytes(b"damaged" * 1000)
+    first, second = (run(served.path, "list") for _ in range(2))
+    assert first.was_served and "state.db" in first.said[2]
+    assert first.said == second.said == through_typer(served.path, "list")
+
+
+def test_the_askers_harness_folders_count(served, tmp_path):
+    env = {"CLAUDE_CONFIG_DIR": str(tmp_path / "settings")}
+    served.hdr("install", "claude", "--user", env=env)
+    done = run(served.path, "status", env=env)
+    assert done.was_served and "HDR-001  enforced" in done.said[1]
+    assert "HDR-001  not enforced" in run(served.path, "status").said[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "env"),
+    [
+        ("status", {"TZ": "XXX-5"}),
+        ("status", {"PATH": str(BIN)}),
+        ("list", {"GIT_CONFIG_GLOBAL": "/dev/null"}),
+        ("list --root /proc/self/cwd", {}),
+        ("list --root README.md", {}),
+        ("list --root=.", {}),
+        ("why", {}),
+        ("status --help", {}),
+    ],
+)
+def test_what_is_not_plain_is_handed_back(served, line, env):
+    done = run(served.path, line, env=env)
+    assert not done.was_served and done.said == through_typer(served.path, line, env)
+
+
+def test_only_a_tree_with_few_checked_files_is_read_in_the_daemon(served, tmp_path):
+    large = Repo.create(tmp_path / "large")
+    for number in range(MAX_FILES):
+        large.write(f"data/{number}", "")
+    large.stock()
+    assert not run(large.path, "status").was_served
+    assert ask(allowed(large)) == "passed"
+    assert run(large.path, "status").was_served
+    large.rule("HDR-006", {"kind": "append_only", "path": "data"})
+    assert ask(allowed(large)) == "passed"
+    assert not run(large.path, "status").was_served
+
+
+def test_a_daemon_that_hangs_up_changes_nothing(repo):
+    alone = run(repo.stock().path, "list").said
+    with stand_in_daemon(lambda link: link.sendall(b"hdrA")) as requests:
+        assert run(repo.path, "list").said == alone and requests
+
+
+@pytest.mark.parametrize("name", QUERIES)
+def test_a_line_is_read_as_typer_reads_it(name, repo, monkeypatch):
+    monkeypatch.chdir(repo.path)
+    group = typer.main.get_command(app)
+    command = group.resolve_command(typer.Context(group), [name])[1]
+    function = sys.modules[f"hdrd.cli.{name}"].command
+    words, plain = ["--json", "--root", "--all", "--user", "--", ".", "x", "", "-", "--js"], 0
+    for line in (line for size in range(4) for line in itertools.product(words, repeat=size)):
+        if (values := queries.read_plainly(function, line)) is not None:
+            parsed = command.make_context(name, list(line)).params
+            assert values == {key: value for key, value in parsed.items() if value}, line
+            plain += 1
+    assert plain > 10
