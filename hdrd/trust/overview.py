@@ -1,9 +1,10 @@
 """A repository's decisions together with their evidence."""
 
 import datetime
+import functools
 import re
 from collections import defaultdict
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
@@ -19,6 +20,9 @@ from hdrd.trust.record_cache import RecordCache
 from hdrd.trust.scores import State
 from hdrd.trust.snapshots import FileHashes, OutOfTime
 from hdrd.trust.subjects import Subject, rule_subjects
+
+if TYPE_CHECKING:
+    from hdrd.records.collection import Collection
 
 _RULE_ID = re.compile(r"(?i)HDR-([0-9]+)")
 
@@ -95,8 +99,15 @@ class Repository(Trust):
 
     def __init__(self, root: str) -> None:
         self.log = load_log(root)
-        self.collection, records = RecordCache(root).read(discover(root))
+        found = discover(root)
+        self._read_records = functools.cache(lambda: RecordCache(root).read(found))
+        # Without records, nothing need load their parsers.
+        records = self._read_records()[1] if found.paths else []
         super().__init__([*rule_subjects(self.log), *records], EvidenceFolder(root), FileHashes(root))
+
+    @property
+    def collection(self) -> "Collection":
+        return self._read_records()[0]
 
     def find(self, ref: str) -> Subject:
         """The subject that a rule's id, or a record's number, slug, file name or path names."""
