@@ -3,13 +3,15 @@
 import hashlib
 import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from hdrd.blame.rows import Accepted
 from hdrd.decisions.model import Decision
 from hdrd.files.view import DISK, Kind, relative_to
 from hdrd.guard.decision_files import DecisionFiles
 from hdrd.store.ledger import Ledger
+from hdrd.workspace import vouching
+from hdrd.workspace.clean_files import IN_GIT, CleanFile, is_content_of
 from hdrd.workspace.git import INDEX
 from hdrd.workspace.merging import Unsmudged, Version
 from hdrd.workspace.stamps import UNTRUSTED
@@ -37,7 +39,15 @@ class StandIn(Unsmudged):
 
 
 class Baseline:
-    def __init__(self, ledger: Ledger, tracker: Tracker, decisions: DecisionFiles) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        tracker: Tracker,
+        decisions: DecisionFiles,
+        on_content: Callable[[str, str, bytes], None],
+    ) -> None:
+        """`on_content` gets the path, digest and bytes of each file that is fetched from git."""
+        self._on_content = on_content
         self._ledger = ledger
         self._tracker = tracker
         self._decisions = decisions
@@ -47,14 +57,45 @@ class Baseline:
         """Changed paths that a switch, still at work, may explain. Nobody is told of them yet."""
 
     def __contains__(self, path: str) -> bool:
-        return path in self._ledger.accepted
+        return path in self._ledger.accepted or path in self._tracker.clean
 
     def find(self, path: str) -> Accepted | None:
-        return self._ledger.accepted.find(path)
+        accepted = self._ledger.accepted.get(path)
+        if accepted is None and path in self._tracker.clean:
+            self.recall([path])
+            return self._ledger.accepted.get(path)
+        return accepted
 
     def state(self, path: str) -> str:
-        accepted = self._ledger.accepted.find(path)
+        accepted = self.find(path)
         return accepted.state if accepted else ABSENT
+
+    def recall(self, paths: Collection[str]) -> None:
+        """Give the files that git vouched for a baseline of their own: from the disk, or else from git.
+
+        If git has lost the content too, the state stays one that starts with IN_GIT. Raises GitError.
+        """
+        tracker, rows, states = self._tracker, self._ledger.accepted, {}
+        for path in paths:
+            if path not in rows and tracker.release(path) and tracker.state(path) == rows[path].state:
+                self.follow_disk(path)
+                tracker.changed.remove(path)
+            elif (accepted := rows.get(path)) and accepted.state.startswith(IN_GIT):
+                states[path] = accepted.state
+        for path, content in vouching.contents(self._ledger.root, states):
+            digest = hashlib.sha256(content).hexdigest()
+            rows.put(path, Accepted(digest, UNTRUSTED, rows[path].mode))
+            self._on_content(path, digest, content)
+
+    def note_release(self, path: str, file: CleanFile) -> None:
+        if path not in self._ledger.accepted:
+            self._ledger.accepted.put(path, Accepted(file.state, UNTRUSTED, file.mode))
+
+    def note_content(self, path: str, digest: str, content: bytes) -> None:
+        """The disk has this. If it is what git vouched for, git need not be asked."""
+        accepted = self._ledger.accepted.get(path)
+        if accepted and accepted.state.startswith(IN_GIT) and is_content_of(accepted.state, content):
+            self._ledger.accepted.put(path, Accepted(digest, UNTRUSTED, accepted.mode))
 
     def kept_version(self, path: str) -> Version:
         return self._ledger.content(self.find(path))

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Collection, Iterator
 
 from hdrd.checks.text import searchable
+from hdrd.guard.clean_search import search_some
 from hdrd.guard.rulebook import file_check
 from hdrd.guard.work_tree import WorkTree
 from hdrd.store.database import StoreError
@@ -36,6 +37,8 @@ def expecting(tree: WorkTree, questions: int) -> Iterator[None]:
 
 
 def _texts(tree: WorkTree) -> Iterator[tuple[str, bytes]]:
+    while tree.unsearched:
+        search_some(tree)
     if not tree.knows_stored_matches:
         tree.knows_stored_matches = True
         stored = [path for path in _kept_and_searched(tree) if tree.book.has_occurrences(_text(tree, path))]

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from hdrd.advice.adviser import Advice
 from hdrd.errors import HdrError
 from hdrd.files.folders import state_folder
+from hdrd.guard.clean_search import search_some
 from hdrd.guard.work_tree import WorkTree
 from hdrd.places import Places
 from hdrd.store.folders import ROOT_FILE, is_known, known_roots, tree_folder
@@ -23,6 +24,7 @@ _PRUNE_SECONDS = 3600
 _PRUNE_TURNS = 20_000
 _QUIET_SECONDS = 5
 _DAY = 86400
+_SEARCH_SECONDS, _PAUSE_SECONDS = 0.003, 0.0003
 
 
 class Slot:
@@ -35,6 +37,7 @@ class Slot:
         self._read_only = read_only
         self._unsaved: Ledger | None = None
         """What a tree that is no longer loaded could not save."""
+        self._is_scanning = False
 
     @contextlib.contextmanager
     def turn(self, places: Places) -> Iterator[tuple[WorkTree, Advice]]:
@@ -51,6 +54,8 @@ class Slot:
                     with contextlib.suppress(HdrError):
                         # Only taints that are in memory can be written again if their file is removed.
                         self.loaded[0].taints()
+                if self.loaded[0].unsearched and not (self._is_scanning or self._read_only):
+                    self._start_scan()
             except BaseException:
                 # Half an event's changes must not outlive it. The next turn loads the last whole state.
                 self._drop()
@@ -95,6 +100,38 @@ class Slot:
                     self.save()
         finally:
             self._drop()
+
+    def _start_scan(self) -> None:
+        # Without a thread, the first verdict that needs the scan finishes it.
+        with contextlib.suppress(RuntimeError):
+            threading.Thread(target=self._scan, name="scan", daemon=True).start()
+            self._is_scanning = True
+
+    def _scan(self) -> None:
+        """Finish the scan between events. One that comes meanwhile waits for a few files at most."""
+        goes_on = True
+        while goes_on:
+            time.sleep(_PAUSE_SECONDS)
+            # An error comes again at the next event that needs the files, where someone hears it.
+            with self.lock, contextlib.suppress(HdrError, OSError):
+                goes_on = self._is_scanning = False
+                goes_on = self._is_scanning = self._scan_some()
+
+    def _scan_some(self) -> bool:
+        """Returns whether more is left."""
+        if not self.loaded:
+            return False
+        tree, deadline = self.loaded[0], time.monotonic() + _SEARCH_SECONDS
+        try:
+            while tree.unsearched:
+                search_some(tree)
+                if time.monotonic() > deadline:
+                    return True
+        except BaseException:
+            self._drop()
+            raise
+        self.save()
+        return False
 
     def _drop(self) -> None:
         if loaded := self.loaded:

@@ -61,6 +61,7 @@ def settle(
     """
     if tree.ledger.is_new:
         take_first_baseline(tree)
+        thorough = False
     blamer = Blamer(tree, asking, ending)
     focus: set[str] = set()
     if not tree.tracker.is_watching:
@@ -143,6 +144,8 @@ class _Round:
     def run(self) -> list[str]:
         tree, provenance, notices = self.tree, self.provenance, []
         draft_sources = {tree.name(path) for path in self.states.drafts if tree.is_decision(path)}
+        if provenance.git_acted:
+            tree.copy_left_behind(provenance)
         differing = self._take_changes()
         if provenance.git_acted:
             self._end_drafts(spare=differing)
@@ -166,6 +169,7 @@ class _Round:
         paths = tree.tracker.changed | tree.pending
         if self.provenance.git_acted or any(map(tree.is_decision, paths)):
             paths.update(self.states.violations)
+        tree.baseline.recall(paths)
         tree.tracker.changed, tree.pending = set(), set()
         ordinary_git.recall_left_out(tree, self.provenance, paths)
         differing = {path for path in paths if tree.tracker.state(path) != tree.baseline.state(path)}

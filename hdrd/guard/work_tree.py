@@ -1,7 +1,9 @@
 """One work tree in memory: its files, their baseline and states, and the rules in force."""
 
+import itertools
+import zlib
 from collections.abc import Container, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from msgspec.structs import replace
 
@@ -25,21 +27,28 @@ from hdrd.guard.path_states import PathStates
 from hdrd.guard.personal_rules import PersonalRules
 from hdrd.guard.rulebook import Rulebook, file_check, traits
 from hdrd.places import Places
+from hdrd.store.facts import CLEAN_FILES
 from hdrd.store.folders import is_known
 from hdrd.store.ledger import Ledger
 from hdrd.store.moves import inherit_if_moved
+from hdrd.store.table import NotingTable
 from hdrd.store.taints import Taints
-from hdrd.workspace import git
+from hdrd.workspace import git, vouching
+from hdrd.workspace.barrier import MAX_FILE_WATCHES
+from hdrd.workspace.clean_files import CleanFile, CleanFiles, Parts
 from hdrd.workspace.ignores import Ignores
 from hdrd.workspace.personal_folders import PersonalFolders
 from hdrd.workspace.processes import Processes
 from hdrd.workspace.provenance import Provenance
 from hdrd.workspace.reflog import Reflog
+from hdrd.workspace.refs import UNBORN
 from hdrd.workspace.roots import git_top, has_hdr
 from hdrd.workspace.scope_map import ScopeMap
-from hdrd.workspace.tracker import FOLDER, Seen, Tracker
+from hdrd.workspace.tracker import FOLDER, Seen, Tracker, Unread
 
 _MAX_PLACES = 4
+MAX_ALWAYS_READ = MAX_FILE_WATCHES
+"""So few files are quickly read, copied and watched one by one, and then depend on git for nothing."""
 
 
 class SuspectedChange(NamedTuple):
@@ -56,9 +65,11 @@ class WorkTree:
         self.ledger = Ledger(root, read_only=read_only)
         self.reflog = Reflog(root)
         scopes = ScopeMap(root, (), DISK, Ignores(root), PersonalFolders())
-        self.tracker = Tracker(scopes, self._on_content, self._needs_digest)
+        self._clean_rows = cast(NotingTable[Parts], self.ledger.tables[CLEAN_FILES])
+        clean = CleanFiles(self._clean_rows)
+        self.tracker = Tracker(scopes, self._on_content, self._needs_digest, clean, self._on_release)
         self.decisions = DecisionFiles(root, self.tracker)
-        self.baseline = Baseline(self.ledger, self.tracker, self.decisions)
+        self.baseline = Baseline(self.ledger, self.tracker, self.decisions, self._on_content)
         self.states = PathStates(self.ledger)
         self._personal = PersonalRules(scopes.personal, self.ledger, self.baseline, self.states)
         self._takes_personal_rules = has_hdr(root) or is_known(root) or git_top(root) is not None
@@ -77,6 +88,10 @@ class WorkTree:
         """Paths in which a searched pattern was seen. These three are for `old_matches`."""
         self.knows_stored_matches = False
         self.line_index: dict[bytes, set[str]] | None = None
+        self.unsearched: list[str] = []
+        """Folders whose clean files may hold such a pattern. These three are for `clean_search`."""
+        self.searched_scopes: set[Scope] = set()
+        self.search_key = 0
         self._main_branch = MainBranch(self.ledger)
         self._escapes: list[Problem] = []
         self._is_scanning = False
@@ -89,10 +104,13 @@ class WorkTree:
         self._main_branch.arrivals = {}
         if self.ledger.is_new:
             changed |= inherit_if_moved(self.ledger)
+            self._clean_rows.loaded.update(self._clean_rows)
         known = self.ledger.header.places
         if known != self.places or known[:1] != (places,):
             self.places = (places, *(other for other in known if other != places))[:_MAX_PLACES]
             self._personal.use(self.places if self._takes_personal_rules else ())
+        if self._clean_rows.loaded:
+            self._assume_clean(self._clean_rows.loaded)
         for path in changed:
             if not is_loading:
                 self.pending.add(path)
@@ -110,6 +128,7 @@ class WorkTree:
             while links := self.baseline.changed_links() - self.pending - self.states.violations.keys():
                 self.pending |= links
                 self.tracker.scopes = self._arrange_rules()
+            self._plan_search()
         if places not in known:
             self.ledger.amend_header(places=self.places)
             self.baseline.has_moved_rules = True
@@ -200,7 +219,9 @@ class WorkTree:
         """
         scopes = self._arrange_rules()
         self._is_scanning, self._not_in_git = True, None
-        shifted = self.tracker.rescope(scopes)
+        is_rescoped = scopes.anchors != self.tracker.scopes.anchors
+        shifted = self.tracker.rescope(scopes, self._vouch)
+        self._is_scanning = True
         for path in shifted:
             is_held = path in self.states.violations
             if path in self.tracker.seen and (is_held or path in self.baseline):
@@ -214,11 +235,60 @@ class WorkTree:
         if patterns != self.ledger.header.patterns:
             if not self.ledger.is_new and set(patterns) - set(self.ledger.header.patterns):
                 searched = [scope for scope in self.book.by_scope if scope.reach is Reach.UNIGNORED_FILES]
-                self.tracker.reread({path for scope in searched for path in self._listing(scope)})
+                self.tracker.reread({path for scope in searched for path in self._seen_in(scope)})
             self.ledger.amend_header(patterns=patterns)
         self._is_scanning = False
+        if is_rescoped and self._clean_rows:
+            self._read_protected()
+        self._plan_search()
         self._follow_main_branch()
         return shifted
+
+    def copy_left_behind(self, provenance: Provenance) -> None:
+        """Git vouches only for what HEAD holds, because it may prune anything else."""
+        old, new = (mark.commit.removeprefix(UNBORN) for mark in (provenance.before, provenance.now))
+        if self._clean_rows and (old != new or not new):
+            self.baseline.recall(vouching.left_behind(self.root, self.tracker.clean, old, new))
+
+    def _assume_clean(self, folders: set[str]) -> None:
+        self.unsearched += folders if self.searched_scopes else ()
+        while folders:
+            self.tracker.assume_clean(folders.pop())
+
+    def _vouch(self, unread: Unread) -> Unread:
+        if not self.reflog.git_folder or sum(map(len, unread.values())) <= MAX_ALWAYS_READ:
+            return unread
+        # A file with a past is judged by that, not taken as HEAD has it.
+        tainted = (f"{self.root}/{name}" for name in self.taints().by_name)
+        known = {*self.ledger.accepted, *self.states.violations, *self.states.dormant, *tainted}
+        others = vouching.vouch(self.root, unread, self.tracker.clean, known)
+        # Keeping a few costs less than asking git which of them it has.
+        self._is_scanning = sum(map(len, others.values())) > MAX_ALWAYS_READ
+        return others
+
+    def _read_protected(self) -> None:
+        """Copy the clean files that a rule names, and those that rules protect unless they are many."""
+        scopes = {
+            scope
+            for scope, rules in self.book.by_scope.items()
+            if any(traits(rule).keeps_content and not traits(rule).only_watches for rule in rules)
+        }
+        protected = self._clean_in(list(self._clean_rows), scopes)
+        if len(few := list(itertools.islice(protected, MAX_ALWAYS_READ + 1))) <= MAX_ALWAYS_READ:
+            self.baseline.recall(few)
+        self.baseline.recall([anchor.path for anchor in self.tracker.scopes.anchors])
+
+    def _plan_search(self) -> None:
+        searches = {
+            (scope, pattern)
+            for scope, rules in (self.book.by_scope.items() if self.book.patterns else ())
+            for rule in rules
+            if (pattern := file_check(rule).searched_pattern)
+        }
+        self.searched_scopes = {scope for scope, _ in searches}
+        self.search_key = key = zlib.crc32(ascii(sorted(searches)).encode()) + 1
+        rows = self._clean_rows.items() if searches else ()
+        self.unsearched = [folder for folder, parts in rows if any(it.searched_for != key for it in parts)]
 
     def _follow_main_branch(self) -> None:
         if scopes := self.book.merged_scopes:
@@ -249,15 +319,32 @@ class WorkTree:
 
     def _listing(self, scope: Scope) -> Iterator[str]:
         scopes = self.tracker.scopes
+        folders = [
+            folder for start in scopes.starts(scope) for folder in self.tracker.clean_folders_within(start)
+        ]
+        # Git ignores no file that it vouches for.
+        return itertools.chain(self._seen_in(scope), self._clean_in(folders, {scope}))
+
+    def _seen_in(self, scope: Scope) -> Iterator[str]:
+        scopes = self.tracker.scopes
         return (
             path
             for start in scopes.starts(scope)
-            for path in (start, *self.tracker.below(start))
-            if path in self.tracker.seen and scope in scopes.at(path, self.tracker.state(path) == FOLDER)
+            for path in self.tracker.seen_within(start)
+            if scope in scopes.at(path, self.tracker.state(path) == FOLDER)
             if not (scope.reach is Reach.UNIGNORED_FILES and scopes.ignores.skips_file(path))
         )
 
+    def _clean_in(self, folders: list[str], scopes: set[Scope]) -> Iterator[str]:
+        for folder in folders:
+            for name in self.tracker.scopes.covered(folder, self.tracker.clean.names(folder), scopes):
+                yield f"{folder}/{name}"
+
+    def _on_release(self, path: str, file: CleanFile) -> None:
+        self.baseline.note_release(path, file)
+
     def _on_content(self, path: str, digest: str, content: bytes) -> None:
+        self.baseline.note_content(path, digest, content)
         if self.is_decision(path):
             self.decisions.note_text(path, content)
             return

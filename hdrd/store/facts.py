@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from hdrd.store.database import Database
-from hdrd.store.table import UNDECODABLE, Table
+from hdrd.store.table import UNDECODABLE, NotingTable, Table
+from hdrd.workspace.clean_files import Parts
 
 SCHEMA = (
     "CREATE TABLE IF NOT EXISTS facts"
@@ -21,6 +22,8 @@ _SINCE = "SELECT id, kind, CAST(key AS BLOB), CAST(value AS BLOB) FROM facts WHE
 _PRESENT = "SELECT kind, CAST(key AS BLOB) FROM facts WHERE value IS NOT NULL"
 _REPLACE = "REPLACE INTO facts (kind, key, value) VALUES (?, ?, ?)"
 BASELINE = "accepted"
+CLEAN_FILES = "clean files"
+"""The rest of the baseline, by folder."""
 _PRUNED = "pruned"
 """The kind of a row which says that removals were deleted: a reader that was behind may have missed some."""
 Name = tuple[str, str]
@@ -29,7 +32,7 @@ Name = tuple[str, str]
 
 class Facts:
     def __init__(self, database: Database) -> None:
-        self.tables: dict[str, Table[Any]] = {}
+        self.tables: dict[str, Table[Any]] = {CLEAN_FILES: NotingTable(Parts)}
         self.backlog: dict[Name, bytes | None] = {}
         """Rows from finished work that are not in the database yet."""
         self.loaded: set[Name] = set()
@@ -117,7 +120,7 @@ class Facts:
         start, was_pruned = self.position, False
         if rows and not (start or self._backlog_position):
             # A baseline taken from the disk while the database could not be read may include violations.
-            for kind, key in [name for name in self.backlog if name[0] == BASELINE]:
+            for kind, key in [name for name in self.backlog if name[0] in (BASELINE, CLEAN_FILES)]:
                 self.forget(kind, key)
         for position, kind, stored_key, value in rows:
             self.position = position

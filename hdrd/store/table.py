@@ -53,3 +53,14 @@ class Table(dict[str, _V]):
 
     def stored(self, key: str) -> bytes | None:
         return encode(self[key]) if key in self else None
+
+
+class NotingTable(Table[_V]):
+    def __init__(self, shape: Any) -> None:
+        super().__init__(shape)
+        self.loaded: set[str] = set()
+        """The keys that came from the database, or were removed there. The reader empties it."""
+
+    def load(self, key: str, stored: bytes | None) -> None:
+        self.loaded.add(key)
+        super().load(key, stored)

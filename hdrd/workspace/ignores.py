@@ -8,7 +8,8 @@ import contextlib
 import functools
 import os
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 from hdrd.files.view import read_regular, relative_to
 from hdrd.workspace.git import git, git_paths
@@ -19,12 +20,19 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 
+class _Source(NamedTuple):
+    folder: str
+    spec: "GitIgnoreSpec"
+    may_match: Callable[[str], object]
+    """One search for all the patterns, which clears nearly every name."""
+
+
 class Ignores:
     """Reads each ignore file once: make a new one when `is_stale`."""
 
     def __init__(self, root: str) -> None:
         self._top = git_top(root) or root
-        self._specs: dict[str, GitIgnoreSpec | None] = {}
+        self._sources: dict[str, tuple[_Source, ...]] = {}
         self._stamps: dict[str, int | None] = {}
         self._matched_folders = {self._top: False}
         self._skipped_folders: dict[str, bool] = {}
@@ -36,7 +44,9 @@ class Ignores:
         """Whether the folder is ignored and holds no tracked file, or is another repository."""
         if (skipped := self._skipped_folders.get(folder)) is None:
             ignored = self._folder_matches(folder) and folder not in self._tracked_anyway
-            skipped = self._skipped_folders[folder] = ignored or os.path.lexists(f"{folder}/.git")
+            skipped = self._skipped_folders[folder] = ignored or os.access(
+                f"{folder}/.git", os.F_OK, follow_symlinks=False
+            )
         return skipped
 
     def disputed_folders(self, older: "Ignores") -> set[str]:
@@ -50,28 +60,35 @@ class Ignores:
 
     def _folder_matches(self, folder: str) -> bool:
         if (known := self._matched_folders.get(folder)) is None:
-            known = self._folder_matches(os.path.dirname(folder)) or self._matches(folder, "/")
+            known = self._folder_matches(folder.rpartition("/")[0] or "/") or self._matches(folder, "/")
             self._matched_folders[folder] = known
         return known
 
     def _matches(self, path: str, suffix: str) -> bool:
-        sources, folder = [], path
-        while len(folder) > len(self._top):
-            folder = os.path.dirname(folder)
-            sources.append((folder, f"{folder}/.gitignore"))
-        for base, source in [*sources, *((self._top, source) for source in self._shared_sources)]:
-            spec = self._spec(source)
-            if spec and (found := spec.check_file(relative_to(path, base) + suffix).include) is not None:
+        for source in self._sources_in(path.rpartition("/")[0]):
+            name = relative_to(path, source.folder) + suffix
+            if source.may_match(name) and (found := source.spec.check_file(name).include) is not None:
                 return found
         return False
 
-    def _spec(self, source: str) -> "GitIgnoreSpec | None":
-        if source not in self._specs:
-            self._stamps[source] = stamp_at(source)
-            self._specs[source] = None
-            with contextlib.suppress(OSError):
-                self._specs[source] = _compile(os.fsdecode(read_regular(source)).removeprefix("\ufeff"))
-        return self._specs[source]
+    def _sources_in(self, folder: str) -> tuple[_Source, ...]:
+        """The ignore files that apply to a folder's entries, the strongest first."""
+        if (found := self._sources.get(folder)) is None:
+            if folder and len(folder) >= len(self._top):
+                found = self._read(folder, f"{folder}/.gitignore") + self._sources_in(
+                    folder.rpartition("/")[0]
+                )
+            else:
+                found = tuple(each for path in self._shared_sources for each in self._read(self._top, path))
+            self._sources[folder] = found
+        return found
+
+    def _read(self, folder: str, path: str) -> tuple[_Source, ...]:
+        self._stamps[path] = stamp_at(path)
+        try:
+            return (_Source(folder, *_compile(os.fsdecode(read_regular(path)).removeprefix("\ufeff"))),)
+        except OSError:
+            return ()
 
     @functools.cached_property
     def _shared_sources(self) -> list[str]:
@@ -92,7 +109,8 @@ class Ignores:
         return found
 
 
-def _compile(text: str) -> "GitIgnoreSpec":
+@functools.lru_cache(maxsize=1024)
+def _compile(text: str) -> tuple["GitIgnoreSpec", Callable[[str], object]]:
     from pathspec import GitIgnoreSpec
 
     lines = []
@@ -101,4 +119,8 @@ def _compile(text: str) -> "GitIgnoreSpec":
         with contextlib.suppress(ValueError, re.error):
             GitIgnoreSpec.from_lines([line], backend="simple")
             lines.append(line)
-    return GitIgnoreSpec.from_lines(lines, backend="simple")
+    spec = GitIgnoreSpec.from_lines(lines, backend="simple")
+    regexes = (getattr(pattern, "regex", None) for pattern in spec.patterns)
+    # A group's name may stand only once.
+    either = "|".join(re.sub(r"(?<!\\)\(\?P<\w+>", "(?:", regex.pattern) for regex in regexes if regex)
+    return spec, re.compile(either).search

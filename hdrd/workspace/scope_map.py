@@ -1,6 +1,8 @@
 """Finding the scopes that hold a path. The cost grows with the path's depth, not with the rules."""
 
-from collections.abc import Iterable
+import functools
+import re
+from collections.abc import Collection, Container, Iterable
 from typing import NamedTuple
 
 from hdrd.decisions.model import DECISIONS_FOLDER
@@ -83,6 +85,26 @@ class ScopeMap:
                     found.append(scope)
             base = base.rpartition("/")[0]
         return found
+
+    def covered(self, folder: str, names: Collection[str], among: Container[Scope] | None = None) -> set[str]:
+        """Those of a folder's files that are in any scope, or in one `among` these. Quicker than `at`."""
+        rest, base = set(names), folder
+        alone = {step.rpartition("/")[2] for step in self.steps.get(folder, ())}
+        for name in set(rest) if self.holds_sources(folder) else rest & alone:
+            if any(among is None or scope in among for scope in self.at(f"{folder}/{name}")):
+                rest.remove(name)
+        while rest and len(base) >= len(self.root):
+            for scope, glob in self._below.get(base, ()):
+                if rest and (among is None or scope in among):
+                    rest -= self._all_matching(scope, glob, base, folder, rest) if glob else set(rest)
+            base = base.rpartition("/")[0]
+        return set(names) - rest
+
+    def holds_sources(self, folder: str) -> bool:
+        """Whether decisions or packs may lie in the folder."""
+        return "/.hdr/" in f"{folder}/"[len(self.root) :] or any(
+            folder in personal for personal in (self.personal.folders, self.personal.targets)
+        )
 
     def starts(self, scope: Scope) -> list[str]:
         return self._starts.get(scope, [])
@@ -167,6 +189,13 @@ class ScopeMap:
             return False
         return path == base or self._enters(scope, glob, base, path.rpartition("/")[0])
 
+    def _all_matching(self, scope: Scope, glob: Glob, base: str, folder: str, names: set[str]) -> set[str]:
+        name = _name(glob, base, folder)
+        found = _matching(glob, name, names)
+        for excluded in scope.excluded:
+            found = found - _matching(compile_glob(excluded), name, found)
+        return found if found and self._enters(scope, glob, base, folder) else set()
+
     def _enters(self, scope: Scope, glob: Glob, base: str, folder: str) -> bool:
         if (key := (scope, folder)) not in self._entered:
             self._entered[key] = self._may_match_inside(scope, glob, base, folder)
@@ -198,6 +227,25 @@ class ScopeMap:
 def _glob_matches(glob: Glob, base: str, path: str) -> bool:
     name = _name(glob, base, path)
     return bool(name) and glob.matches(name)
+
+
+def _matching(glob: Glob, folder: str, names: set[str]) -> set[str]:
+    """The names in a folder, which is spelled as in the rule, that the glob matches."""
+    if folder and glob.matches(folder):
+        return names
+    ending, is_rest_free = _ending(glob)
+    prefix, found = f"{folder}/".lstrip("/"), {name for name in names if name.endswith(ending)}
+    if found and is_rest_free:
+        return found if glob.matches(prefix + next(iter(found))) else set()
+    return {name for name in found if glob.matches(prefix + name)}
+
+
+@functools.lru_cache(maxsize=1024)
+def _ending(glob: Glob) -> tuple[str, bool]:
+    """What every matching name ends with, and whether that is all that the glob asks of a name."""
+    last = glob.text.rpartition("/")[2]
+    ending = re.split(r"[*?\]}]", last)[-1]
+    return ending, last != ending == last.lstrip("*")
 
 
 def _is_excluded(scope: Scope, glob: Glob, base: str, path: str) -> bool:

@@ -3,6 +3,8 @@
 With inotify a sync sees every finished write. Without it, a *sweep* does, by comparing every `stat`. A large
 tree is swept only on demand: between sweeps, a sync compares the decisions, the files that rules name one by
 one and the paths that it is given, and takes the rest from a watcher that may be late.
+
+A file is either in `seen`, or in `clean` until it changes or its state is asked for.
 """
 
 import contextlib
@@ -18,6 +20,7 @@ from hdrd.files.scope import Reach
 from hdrd.files.view import DISK, Kind, is_within, open_regular
 from hdrd.workspace.absent import AbsentPaths
 from hdrd.workspace.barrier import open_barrier
+from hdrd.workspace.clean_files import IN_GIT, CleanFile, CleanFiles
 from hdrd.workspace.scope_map import ScopeMap
 from hdrd.workspace.stamps import UNTRUSTED, stamp, trusted_stamp
 from hdrd.workspace.watch_mode import watch_mode
@@ -29,6 +32,8 @@ _KINDS = {ABSENT: None, FOLDER: Kind.FOLDER, OTHER: Kind.OTHER}
 MAX_CONTENT_BYTES = 8 << 20
 MAX_ALWAYS_SWEPT = 200
 """So few files and folders are swept in less time than a process takes to start."""
+Unread = dict[str, list[str]]
+"""The names of files that have just come into scope, by folder."""
 
 
 class Seen(NamedTuple):
@@ -38,7 +43,8 @@ class Seen(NamedTuple):
 
 
 def is_digest(state: str) -> bool:
-    return len(state) == 64 and not state.startswith(LINK)
+    """A baseline that git has lost is known only by git's digest, which no state on disk equals."""
+    return (len(state) == 64 and not state.startswith(LINK)) or state.startswith(IN_GIT)
 
 
 def kind_of_state(state: str) -> Kind | None:
@@ -51,11 +57,15 @@ class Tracker:
         scopes: ScopeMap,
         on_content: Callable[[str, str, bytes], None],
         needs_digest: Callable[[str], bool],
+        clean: CleanFiles,
+        on_release: Callable[[str, CleanFile], None],
     ) -> None:
         """`on_content` gets the path, digest and bytes of each file that is read. A file larger than
-        MAX_CONTENT_BYTES is not passed on, and is hashed only if `needs_digest` says so."""
+        MAX_CONTENT_BYTES is not passed on, and is hashed only if `needs_digest` says so.
+        `on_release` gets each file that is taken out of `clean`, before it is read."""
         self.scopes = scopes
         self.seen: dict[str, Seen] = {}
+        self.clean = clean
         self.changed: set[str] = set()
         """Paths whose entry in `seen` changed. The reader empties it."""
         self.ignores_changed = False
@@ -66,6 +76,7 @@ class Tracker:
         self.looked_at = 0.0
         """When changes were last judged, as files' timestamps have it. The reader sets it."""
         self._on_content = on_content
+        self._on_release = on_release
         self._needs_digest = needs_digest
         self._barrier = open_barrier()
         self._mode = watch_mode(scopes.root)
@@ -79,14 +90,28 @@ class Tracker:
         self._absent = AbsentPaths()
         self._unvisited: list[tuple[str, bool]] = []
         """What a visit that failed had yet to look at, and whether to read it whatever its stamp says."""
+        self._set_aside: tuple[ScopeMap, Unread] | None = None
+        """While scopes change: the old ones, and the files that only the new ones cover."""
 
     @property
     def is_watching(self) -> bool:
         return self._barrier.is_exact
 
+    @property
+    def _misses_hard_links(self) -> bool:
+        return self._barrier.misses_hard_links or (self._barrier.is_exact and bool(self.clean.folders))
+
     def state(self, path: str) -> str:
         seen = self.seen.get(path)
+        if seen is None and self.release(path):
+            seen = self.seen.get(path)
         return seen.state if seen else ABSENT
+
+    def release(self, path: str) -> bool:
+        """If git vouches for the file, read it and track it on its own. Returns whether git did."""
+        if is_clean := path in self.clean:
+            self._look(path, self._stat(path))
+        return is_clean
 
     def assume(self, path: str, seen: Seen) -> None:
         """Start from an earlier look, so that an unchanged file is not read again."""
@@ -95,13 +120,24 @@ class Tracker:
         if self.scopes.is_in_log(path):
             self._log_paths.add(path)
 
+    def assume_clean(self, folder: str) -> None:
+        """Another process chose the folder's files in `clean`. The next sync looks at the others."""
+        self._file_folder(folder)
+        if self._root_inode is not None:
+            self._unvisited.append((folder, False))
+
     def below(self, folder: str) -> Iterator[str]:
-        pending = [folder]
-        while pending:
-            for path in self._inside.get(pending.pop(), ()):
-                pending.append(path)
-                if path in self.seen:
-                    yield path
+        for path in self._walk(folder):
+            if path != folder and path in self.seen:
+                yield path
+            if self.clean.parts(path):
+                yield from (f"{path}/{name}" for name in self.clean.names(path))
+
+    def seen_within(self, start: str) -> list[str]:
+        return [path for path in self._walk(start) if path in self.seen]
+
+    def clean_folders_within(self, start: str) -> list[str]:
+        return list(filter(self.clean.parts, self._walk(start))) if self.clean.folders else []
 
     def sync(self, thorough: bool = False, focus: Collection[str] | None = None) -> bool:
         """Catch up, and return whether every finished write was seen. Raises OSError if the root is gone.
@@ -122,7 +158,7 @@ class Tracker:
             self.ignores_changed |= self.scopes.ignores.is_stale()
         if inode != self._root_inode:
             self._unvisited.append((root, False))
-        elif thorough and reported is not None and self._barrier.misses_hard_links:
+        elif thorough and reported is not None and self._misses_hard_links:
             self._owes_sweep = True
         elif thorough or reported is None:
             self._sweep()
@@ -154,15 +190,24 @@ class Tracker:
             self._sweep()
             self._visit(())
 
-    def rescope(self, scopes: ScopeMap) -> set[str]:
-        """Track other scopes from now on. Returns the paths that are newly or no longer tracked."""
+    def rescope(
+        self, scopes: ScopeMap, vouch: Callable[[Unread], Unread] = lambda unread: unread
+    ) -> set[str]:
+        """Track other scopes from now on. Returns the paths that are newly or no longer in `seen`.
+
+        `vouch` may add new files to `clean`, and returns the others.
+        """
         old, self.scopes = self.scopes, scopes
         kept = old.anchors & scopes.anchors
         # What git ignores decides only which folders are entered.
         disputed = set() if old.ignores is scopes.ignores else scopes.ignores.disputed_folders(old.ignores)
         left = set()
         for start in {anchor.path for anchor in old.anchors - kept} | disputed:
-            left |= {path for path in (start, *self.below(start)) if not self._covers(path, self.state(path))}
+            left |= {path for path in self.seen_within(start) if not self._covers(path, self.state(path))}
+            if not self._covers(start, self.state(start)):
+                left.add(start)
+            for folder in self.clean_folders_within(start):
+                self.clean.keep_only(folder, scopes.covered(folder, self.clean.names(folder)))
         for path in left:
             self._forget(path)
         starts = {anchor.path for anchor in scopes.anchors - kept} | disputed
@@ -170,7 +215,16 @@ class Tracker:
             self._barrier.watch_folder(folder)
             self._folders.setdefault(folder, (0, UNTRUSTED))
         earlier, self.changed = self.changed, set()
-        self._visit(starts)
+        unread: Unread = {}
+        self._set_aside = old, unread
+        try:
+            self._visit(starts)
+        finally:
+            self._set_aside = None
+        others = vouch(unread)
+        for folder in filter(self.clean.parts, unread):
+            self._file_folder(folder)
+        self._visit(f"{folder}/{name}" for folder, names in others.items() for name in names)
         entered = {path for path in self.changed if not old.at(path, self.state(path) == FOLDER)}
         self.changed = (earlier | self.changed) - entered - left
         self.ignores_changed = False
@@ -183,7 +237,7 @@ class Tracker:
         self._barrier.close()
 
     def _start_watcher(self) -> None:
-        if len(self.seen) + len(self._folders) > MAX_ALWAYS_SWEPT:
+        if self.clean.folders or len(self.seen) + len(self._folders) > MAX_ALWAYS_SWEPT:
             try:
                 self._barrier = Watcher(self.scopes.root, self._folders)
             except OSError:
@@ -228,6 +282,15 @@ class Tracker:
             if hash((now.st_mtime_ns, now.st_ctime_ns, now.st_size, now.st_ino)) != seen[1]:
                 differing.append(path)
         self._compare({*differing, *self._folders})
+        for folder in self.clean.folders:
+            self._unvisited += [(path, False) for path in self.clean.differing(folder)]
+
+    def _walk(self, start: str) -> Iterator[str]:
+        pending = [start]
+        while pending:
+            path = pending.pop()
+            pending += self._inside.get(path, ())
+            yield path
 
     def _compare(self, paths: Iterable[str]) -> None:
         """Queue a visit to those of `paths` that changed, and to new entries in those that are folders."""
@@ -236,7 +299,7 @@ class Tracker:
             inode, listed = self._folders.get(path, (None, UNTRUSTED))
             if status is None:
                 self._log_paths.discard(path)
-                if known or inode is not None:
+                if known or inode is not None or path in self.clean:
                     self._unvisited.append((path, False))
             elif stat.S_ISDIR(status.st_mode) and status.st_ino == inode:
                 # A network file system may be late with a folder's time too.
@@ -271,9 +334,11 @@ class Tracker:
                 self._barrier.watch_file(path)
             if path not in self._inside:
                 return ()
+        elif status and not reread and (file := self.clean.find(path)) and file.stamp == stamp(status):
+            return ()
         else:
             self._look(path, status)
-        entries = set(self._inside.get(path, ()))
+        entries = {*self._inside.get(path, ()), *self.clean.differing(path)}
         if status and stat.S_ISDIR(status.st_mode) and is_within(path, self.scopes.root):
             return entries | self._enter(path, status)
         self._folders.pop(path, None)
@@ -301,9 +366,27 @@ class Tracker:
         self._folders[folder] = status.st_ino, trusted_stamp(status)
         if self.scopes.is_in_log(folder):
             self._log_paths.add(folder)
-        return {f"{folder}/{name}" for name in DISK.names(folder)} if is_listed else steps or set()
+        return self._list(folder) if is_listed else steps or set()
+
+    def _list(self, folder: str) -> set[str]:
+        """The entries to visit: all but the files that are in no scope, clean, or set aside."""
+        files, others = _entries(folder)
+        files.difference_update(self.clean.names(folder))
+        if files and not self.scopes.holds_sources(folder):
+            files = self.scopes.covered(folder, files)
+            if files and self._set_aside:
+                old, unread = self._set_aside
+                named = {path.rpartition("/")[2] for path in self.scopes.steps.get(folder, ())}
+                if new := files - named - old.covered(folder, files):
+                    unread[folder] = list(new)
+                    files -= new
+        return {f"{folder}/{name}" for name in (*files, *others)}
 
     def _look(self, path: str, status: os.stat_result | None) -> None:
+        if file := self.clean.find(path):
+            self.clean.remove(path)
+            self._on_release(path, file)
+            self.changed.add(path)
         shape = _shape(path, status)
         if status is None or not self._covers(path, shape):
             if self.seen.pop(path, None):
@@ -330,6 +413,10 @@ class Tracker:
         self._on_content(path, digest, content)
         return digest
 
+    def _file_folder(self, folder: str) -> None:
+        self._inside.setdefault(folder, set())
+        self._file_under_parents(folder)
+
     def _file_under_parents(self, path: str) -> None:
         while len(path) > len(self.scopes.root):
             folder = path.rpartition("/")[0]
@@ -341,13 +428,27 @@ class Tracker:
 
     def _forget(self, path: str) -> None:
         self.seen.pop(path, None)
-        while path not in self.seen and not self._inside.get(path):
+        while path not in self.seen and not (self._inside.get(path) or self.clean.parts(path)):
             self._inside.pop(path, None)
             folder = path.rpartition("/")[0]
             if path not in self._inside.get(folder, ()):
                 return
             self._inside[folder].remove(path)
             path = folder
+
+
+def _entries(folder: str) -> tuple[set[str], list[str]]:
+    """The names of the regular files, and of the rest. None if the folder cannot be listed."""
+    try:
+        with os.scandir(folder) as listing:
+            entries = list(listing)
+    except (OSError, ValueError):
+        return set(), []
+    try:
+        files = {entry.name for entry in entries if entry.is_file(follow_symlinks=False)}
+    except OSError:
+        files = set()
+    return files, [entry.name for entry in entries if entry.name not in files]
 
 
 def _shape(path: str, status: os.stat_result | None) -> str:

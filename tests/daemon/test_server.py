@@ -16,6 +16,7 @@ from hdrd.daemon import control, logs, system
 from hdrd.daemon.address import log_path, socket_path
 from hdrd.daemon.locks import Lock
 from hdrd.daemon.workers import MAX_CONNECTIONS
+from hdrd.guard.work_tree import MAX_ALWAYS_READ
 from hdrd.workspace.tracker import MAX_ALWAYS_SWEPT
 from tests.daemon.support import (
     Installation,
@@ -56,6 +57,39 @@ def test_no_verdict_is_stale(repo, monkeypatch, watch):
             assert ask(call) == "passed", number
             repo.write("LICENSE", content)
             assert ask(after(call)) == expected, number
+
+
+def test_no_verdict_is_stale_during_a_first_scan(repo, tmp_path):
+    """The search behind the first answer takes a step only when it is allowed one."""
+    step, done = tmp_path / "step", tmp_path / "done"
+    prelude = f"""
+import os
+from hdrd.guard import pool
+search_some, pool._PAUSE_SECONDS = pool.search_some, 0.02
+def stepwise(tree):
+    if os.path.exists("{step}"):
+        os.unlink("{step}")
+        search_some(tree)
+    if not tree.unsearched:
+        open("{done}", "w").close()
+pool.search_some = stepwise
+"""
+    hdr = Installation(tmp_path / "bin", prelude=prelude)
+    names = [f"src/{number % 125}/{number}.py" for number in range(MAX_ALWAYS_READ + 1)]
+    for name in names:
+        os.utime(repo.write(name, "good\n"), (0, 0))
+    repo.rule("HDR-006", {"kind": "text_absent", "paths": ["**/*.py"], "pattern": "bad"})
+    repo.stock()
+    for number, name in enumerate(names[:500]):
+        if number % 5 == 0:
+            step.touch()
+        for content, expected in (("bad!\n", "blocked"), ("good\n", "passed")):
+            call = before(repo, "Bash", command="./script")
+            assert hdr.ask(call) == "passed", number
+            repo.write(name, content)
+            assert hdr.ask(after(call)) == expected, number
+    assert not done.exists()
+    eventually(lambda: step.touch() or done.exists())
 
 
 def test_many_slow_events_hold_up_no_other_and_outlast_the_clients_patience(troubled, repo, tmp_path):

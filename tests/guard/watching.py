@@ -3,12 +3,15 @@
 import os
 import random
 import sys
+import time
 import zlib
 
-from hdrd.workspace import tracker, watcher
+from hdrd.guard import work_tree
+from hdrd.workspace import tracker, vouching, watcher
 
 OTHER_MODES = ("poll", "events", "lossy")
 _REAL_DRAIN = watcher.Watcher.drain
+_REAL_VOUCH = vouching.vouch
 
 
 def modes_for(test_name):
@@ -20,8 +23,16 @@ def modes_for(test_name):
     return [mode for mode in modes if mode != "inotify" or sys.platform == "linux"]
 
 
+def let_git_vouch(monkeypatch):
+    """Treat every tree as a large one. Git vouches for no file that is younger than a tick of the clock."""
+    monkeypatch.setattr(work_tree, "MAX_ALWAYS_READ", 0)
+    monkeypatch.setattr(vouching, "vouch", lambda *arguments: time.sleep(0.06) or _REAL_VOUCH(*arguments))
+
+
 def watch_with(mode, monkeypatch, seed=0):
     """`events` is the real watcher, even for a small tree. `lossy` delays, shuffles and drops its reports."""
+    if os.environ.get("HDR_TEST_VOUCH"):
+        let_git_vouch(monkeypatch)
     monkeypatch.setenv("HDR_WATCH", "events" if mode in ("lossy", "deaf") else mode)
     if mode not in ("inotify", "poll"):
         monkeypatch.setattr(tracker, "MAX_ALWAYS_SWEPT", 0)

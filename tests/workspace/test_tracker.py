@@ -8,7 +8,9 @@ import pytest
 
 from hdrd.files.scope import Reach, Scope
 from hdrd.files.view import DISK
+from hdrd.store.table import Table
 from hdrd.workspace import barrier, tracker
+from hdrd.workspace.clean_files import CleanFiles, Parts
 from hdrd.workspace.git import GitError
 from hdrd.workspace.ignores import Ignores
 from hdrd.workspace.scope_map import ScopeMap
@@ -30,7 +32,8 @@ def track(request, repo, monkeypatch):
     made = []
 
     def track(*scopes):
-        made.append(Tracker(scope_map(repo, *scopes), lambda *_: None, lambda path: path.endswith(".pin")))
+        clean, is_pinned = CleanFiles(Table(Parts)), lambda path: path.endswith(".pin")
+        made.append(Tracker(scope_map(repo, *scopes), lambda *_: None, is_pinned, clean, lambda *_: None))
         changes(made[-1])
         return made[-1]
 
@@ -118,6 +121,40 @@ def test_scopes_follow_symlinks_and_leave_ignored_folders_out(repo):
         "database": [],
     }
     assert {name: scopes.at(f"{repo.root}/{name}") for name in expected} == expected
+
+
+def test_a_folders_files_are_covered_as_each_one_is(repo):
+    chance = random.Random(0)
+    repo.write(".gitignore", "b/c/\n")
+    folders = ["", "/a", "/a/b", "/b", "/b/c", "/a/x.py", "/.hdr", "/.hdr/decisions", "/a/.git"]
+    names = {"x.py", "y.py", ".py", "x.ts", "a", "b", "test_x.py", "HDR-001.json", "[x]", "x}"}
+    parts = [
+        "a",
+        "b",
+        "**",
+        "*",
+        "*.py",
+        "**.py",
+        "x.*",
+        "*.{py,ts}",
+        "{a,b/*.py}",
+        "test_*.py",
+        "[x]",
+        "?",
+        "x.py",
+    ]
+
+    def glob():
+        return "/".join(chance.choices(parts, k=chance.randint(1, 3)))
+
+    for _ in range(300):
+        scopes = [Scope(chance.choice(list(Reach)), glob(), (glob(),) * chance.randint(0, 1)) for _ in "ab"]
+        mapped = scope_map(repo, *scopes)
+        mapped.ignores.__dict__.update(_shared_sources=[], _tracked_anyway=set())  # Spares git.
+        for folder in (repo.root + each for each in folders):
+            found = {name: mapped.at(f"{folder}/{name}") for name in names}
+            assert mapped.covered(folder, names) == {name for name in names if found[name]}, scopes
+            assert mapped.covered(folder, names, scopes[:1]) == {it for it in names if scopes[0] in found[it]}
 
 
 def test_ignores_agree_with_git(repo, isolated):

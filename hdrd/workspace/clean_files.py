@@ -1,0 +1,218 @@
+"""The files that git vouches for: each was as in HEAD when it came under a rule, and has not changed since.
+
+Such a file is not read and has no row of its own. Its `stat` and its blob's id are packed with those of its
+neighbours, in about 50 bytes. When it changes, or its content is asked for, it is taken out of here and
+tracked like any other.
+"""
+
+import contextlib
+import hashlib
+import os
+import struct
+import zlib
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple, Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hdrd.workspace.stamps import stamp
+
+IN_GIT = "git:"
+"""The start of a state that is known only as a blob's id and a size."""
+_STATUS = struct.Struct("<qIH")
+_PART_FILES = 200
+
+
+class CleanFile(NamedTuple):
+    stamp: int
+    size: int
+    mode: int
+    blob: bytes
+
+    @property
+    def state(self) -> str:
+        return f"{IN_GIT}{self.blob.hex()}:{self.size}"
+
+
+class Part(Struct, frozen=True, array_like=True, gc=False):
+    """Some files of one folder. It is stored, so fields may only be added, with defaults."""
+
+    names: str
+    """Each name has a slash on both sides."""
+    entries: bytes
+    searched_for: int = 0
+    """Stands for the patterns that none of the files holds."""
+
+    def __post_init__(self) -> None:
+        if len(self.entries) - _STATUS.size * len(self) not in (20 * len(self), 32 * len(self)):
+            raise ValueError("names and entries do not agree")
+
+    def __len__(self) -> int:
+        return self.names.count("/") - 1
+
+    def listed(self) -> list[str]:
+        return self.names.split("/")[1:-1]
+
+    def stamps(self) -> Iterator[tuple[int]]:
+        return struct.iter_unpack(f"<q{self._width - 8}x", self.entries)
+
+    def file(self, name: str) -> CleanFile:
+        entry = self.entries[self._place_of(name)]
+        return CleanFile._make((*_STATUS.unpack_from(entry), entry[_STATUS.size :]))
+
+    def without(self, name: str) -> "Part":
+        place = self._place_of(name)
+        entries = self.entries[: place.start] + self.entries[place.stop :]
+        return Part(self.names.replace(f"/{name}/", "/"), entries, self.searched_for)
+
+    @property
+    def _width(self) -> int:
+        return len(self.entries) // len(self) if self.entries else _STATUS.size
+
+    def _place_of(self, name: str) -> slice:
+        start = self._width * self.names.count("/", 0, self.names.index(f"/{name}/"))
+        return slice(start, start + self._width)
+
+
+Parts = tuple[Part, ...]
+"""A name's hash chooses its part, so that one file costs the same in a folder of any size."""
+
+
+class Rows(Protocol):
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[str]: ...
+
+    def find(self, folder: str, /) -> Parts | None: ...
+
+    def put(self, folder: str, parts: Parts | None, /) -> None: ...
+
+
+class CleanFiles:
+    def __init__(self, rows: Rows) -> None:
+        self.folders = rows
+
+    def __contains__(self, path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        parts = self.folders.find(folder)
+        return bool(parts and f"/{name}/" in parts[_part_of(name, len(parts))].names)
+
+    def parts(self, folder: str) -> Parts:
+        return self.folders.find(folder) or ()
+
+    def names(self, folder: str) -> list[str]:
+        return [name for part in self.parts(folder) for name in part.listed()]
+
+    def find(self, path: str) -> CleanFile | None:
+        folder, _, name = path.rpartition("/")
+        parts = self.folders.find(folder)
+        return parts[_part_of(name, len(parts))].file(name) if parts and path in self else None
+
+    def add(self, folder: str, files: Mapping[str, CleanFile]) -> None:
+        self._put(folder, {**self._files(folder), **files})
+
+    def keep_only(self, folder: str, names: Collection[str]) -> None:
+        if len(names) < sum(map(len, self.parts(folder))):
+            self._put(folder, {name: file for name, file in self._files(folder).items() if name in names})
+
+    def remove(self, path: str) -> None:
+        folder, _, name = path.rpartition("/")
+        parts = self.parts(folder)
+        number = _part_of(name, len(parts))
+        self._put_part(folder, number, parts[number].without(name))
+
+    def note_searched(self, folder: str, number: int, searched_for: int) -> None:
+        for part in self.parts(folder)[number : number + 1]:
+            self._put_part(folder, number, replace(part, searched_for=searched_for))
+
+    def differing(self, folder: str) -> list[str]:
+        """The paths whose `stat` changed. The loop runs for every file, so `stamp` is spelled out."""
+        if not (parts := self.parts(folder)):
+            return []
+        names, lstat = [], os.lstat
+        try:
+            with opened_folder(folder) as descriptor:
+                for part in parts:
+                    for name, (known,) in zip(part.listed(), part.stamps(), strict=True):
+                        now = lstat(name, dir_fd=descriptor)
+                        if hash((now.st_mtime_ns, now.st_ctime_ns, now.st_size, now.st_ino)) != known:
+                            names.append(name)
+        except OSError:
+            names = self.names(folder)
+        return [f"{folder}/{name}" for name in names]
+
+    def contents(
+        self, folder: str, number: int, names: Collection[str]
+    ) -> Iterator[tuple[str, bytes | None]]:
+        """Read those of a part's files that are among `names`. One that has changed has no content."""
+        part = self.parts(folder)[number]
+        for name, (known,) in zip(part.listed(), part.stamps(), strict=True):
+            if name in names:
+                yield (path := f"{folder}/{name}"), _read_unchanged(path, known)
+
+    def _files(self, folder: str) -> dict[str, CleanFile]:
+        return {name: part.file(name) for part in self.parts(folder) for name in part.listed()}
+
+    def _put(self, folder: str, files: Mapping[str, CleanFile]) -> None:
+        groups: list[list[str]] = [[] for _ in range(0, len(files), _PART_FILES)]
+        for name in files:
+            groups[_part_of(name, len(groups))].append(name)
+        parts = (
+            Part(
+                "/".join(("", *names, "")),
+                b"".join([_STATUS.pack(*file[:3]) + file[3] for file in map(files.__getitem__, names)]),
+            )
+            for names in groups
+        )
+        self.folders.put(folder, tuple(parts) or None)
+
+    def _put_part(self, folder: str, number: int, part: Part) -> None:
+        old = self.parts(folder)
+        parts = (*old[:number], part, *old[number + 1 :])
+        self.folders.put(folder, parts if any(parts) else None)
+
+
+def blob_and_size(state: str) -> tuple[str, int]:
+    _, blob, size = state.split(":")
+    return blob, int(size)
+
+
+def is_content_of(state: str, content: bytes) -> bool:
+    """Whether a state that starts with IN_GIT stands for these bytes. Git may have converted line ends."""
+    blob, size = blob_and_size(state)
+    return len(content) == size and any(
+        hashlib.new("sha1" if len(blob) == 40 else "sha256", b"blob %d\0%s" % (len(form), form)).hexdigest()
+        == blob
+        for form in (content, content.replace(b"\r\n", b"\n"))
+    )
+
+
+@contextlib.contextmanager
+def opened_folder(folder: str) -> Iterator[int]:
+    """Looking names up from an open folder spares the kernel the way there."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _part_of(name: str, parts: int) -> int:
+    return zlib.crc32(name.encode(errors="surrogatepass")) % parts if parts > 1 else 0
+
+
+def _read_unchanged(path: str, known: int) -> bytes | None:
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY | os.O_NOFOLLOW)
+    except OSError:
+        return None
+    try:
+        if stamp(status := os.fstat(descriptor)) != known:
+            return None
+        content = os.read(descriptor, status.st_size)
+        return content if len(content) == status.st_size and stamp(os.fstat(descriptor)) == known else None
+    except OSError:
+        return None
+    finally:
+        os.close(descriptor)
