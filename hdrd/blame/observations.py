@@ -53,6 +53,11 @@ class Returned(Struct, frozen=True):
     suspicion: Suspicion | None
     time: float
     in_doubt: bool = False
+    makers: tuple[str, ...] = ()
+
+
+class TakenAway(Struct, frozen=True):
+    """Git replaced the file that held a violation, so whatever is wrong with it now is a new change."""
 
 
 class Vouched(Struct, frozen=True):
@@ -123,6 +128,7 @@ Observation = (
     Harmless
     | Breaking
     | Returned
+    | TakenAway
     | Vouched
     | Committed
     | RewriteEnded

@@ -38,14 +38,22 @@ class Violation(Struct, frozen=True):
     """The sessions that have heard of it."""
     stopped: tuple[str, ...] = ()
     """The sessions whose Stop it has refused."""
+    makers: tuple[str, ...] = ()
+    """The sessions whose calls ran when it was made. Empty if that is not known."""
 
     @property
     def is_in_doubt(self) -> bool:
         return self.by in DOUBTFUL
 
     def is_answered_by(self, session: str) -> bool:
-        """Whether this session must put it right."""
-        return self.by in ("call", "git") and (not self.sessions or session in self.sessions)
+        """Whether this session must see to it before it stops."""
+        is_named = not self.sessions or session in self.sessions or session in self.makers
+        return self.by in ("call", "git") and is_named
+
+
+def may_undo(session: str, makers: tuple[str, ...]) -> bool:
+    """A person may have made the change during a call, and only that call's session can know."""
+    return not makers or session in makers
 
 
 class Rewrite(Struct, frozen=True):

@@ -30,6 +30,9 @@ A state that is not at rest has the state `under` it, to which the path returns.
     git brings back          an agent, earlier          Violated
 
 Violated and InDoubt end only when the breach is gone, git replaces the file, or a person vouches for it.
+
+A new session answers for a violation too, and so does one that git brings it back to. But only a session
+whose call ran when it was made is told to restore it. The others are told to ask the person.
 """
 
 from typing import NamedTuple
@@ -147,11 +150,11 @@ def _step_judged(state: Judged, observation: Observation) -> Judged:
             return _accepted(state, look)
         case _, seen.Breaking():
             return _after_breach(state, observation)
-        case _, seen.Returned(now, breaches, suspicion, time, in_doubt):
+        case _, seen.Returned(now, breaches, suspicion, time, in_doubt, makers):
             if isinstance(state, Held) and state.violation.state != now:
                 state = state.under
-            return _hold(state, "job" if in_doubt else "git", now, breaches, suspicion, time)
-        case _, seen.MarkersSeen() | seen.Unwatched():
+            return _hold(state, "job" if in_doubt else "git", now, breaches, suspicion, time, makers)
+        case _, seen.MarkersSeen() | seen.Unwatched() | seen.TakenAway():
             return _released(state)
         case _, seen.Committed() if isinstance(rest, Draft):
             return _resting_on(state, SETTLED)
@@ -185,24 +188,33 @@ def _after_breach(state: Judged, change: seen.Breaking) -> Judged:
         return _accepted(Rewritten(Rewrite(change.rewrites, look.baseline)), look)
     else:
         return _accepted(state, look)
-    return _hold(state, by, look.now, change.breaches, suspicion, change.time)
+    makers = suspicion.sessions if suspicion and suspicion.by != "job" else ()
+    return _hold(state, by, look.now, change.breaches, suspicion, change.time, makers)
 
 
 def _hold(
-    state: Judged, by: Blamed, now: str, breaches: Texts, suspicion: Suspicion | None, time: float
+    state: Judged,
+    by: Blamed,
+    now: str,
+    breaches: Texts,
+    suspicion: Suspicion | None,
+    time: float,
+    makers: tuple[str, ...],
 ) -> Held:
     sessions, under = suspicion.sessions if suspicion else (), _released(state)
     is_new_culprit = (isinstance(state, Emptied) and by != "person") or (
         isinstance(state, InDoubt) and by == "call"
     )
     if not isinstance(state, Held) or is_new_culprit:
-        return held(Violation(breaches, now, by, sessions, time), under)
+        return held(Violation(breaches, now, by, sessions, time, makers=makers), under)
     found = replace(state.violation, breaches=breaches)
     if found.state != now:
         # Whoever may have changed it again hears of it again.
         found = replace(found, state=now, told=tuple(name for name in found.told if name not in sessions))
         if isinstance(state, Violated) and found.sessions and suspicion and suspicion.by == "call":
             found = replace(found, sessions=_plus(found.sessions, *sessions))
+        if isinstance(state, Violated) and found.makers:
+            found = replace(found, makers=_plus(found.makers, *makers))
     return held(found, under)
 
 

@@ -23,6 +23,7 @@ _HEADS = "refs/heads/"
 class Held(NamedTuple):
     breaches: Texts
     in_doubt: bool
+    makers: tuple[str, ...] = ()
     commit: str = ""
     """The commit in which it was found. Empty if the call has yet to make that."""
     is_by_reset: bool = False
@@ -97,7 +98,7 @@ class BranchTips:
         for path in self._history.each(self._tainted):
             taint = self._versions.of(commit, path, branch)[1] or self._versions.of_absent_rule(commit, path)
             if taint:
-                found[path] = Held(taint.breaches, taint.in_doubt, commit, bool(taint.branch))
+                found[path] = Held(taint.breaches, taint.in_doubt, taint.makers, commit, bool(taint.branch))
         return found
 
     def _after_merging(self, command: str, step: Step) -> Tip:
@@ -159,7 +160,7 @@ class BranchTips:
             return None
         if self._history.matching("HEAD", [path]):
             return at_head
-        return Held(violation.breaches, violation.is_in_doubt)
+        return Held(violation.breaches, violation.is_in_doubt, violation.makers)
 
     def _in_index(self, path: str, on_disk: Held | None) -> Held | None:
         if self._history.matching(INDEX, [path]):
@@ -167,7 +168,9 @@ class BranchTips:
         content = self._versions.raw(INDEX, path)
         is_new = breaches_between(self._tree, path, self._versions.raw("HEAD", path), content)
         breaches = self._breaches(path, content) if is_new else {}
-        return Held(breaches, bool(on_disk and on_disk.in_doubt)) if breaches else None
+        if not breaches:
+            return None
+        return Held(breaches, on_disk.in_doubt, on_disk.makers) if on_disk else Held(breaches, False)
 
     def _breaches(self, path: str, content: bytes | None) -> Texts:
         baseline = self._tree.baseline.version(path, self._history.versions)

@@ -7,6 +7,7 @@ limit on the number of paths: git is asked about them in batches.
 
 import os
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from hdrd.blame.breach import Breach, breaches_at, texts_of
 from hdrd.blame.calls import Suspects
@@ -19,9 +20,14 @@ from hdrd.guard.rulebook import SQUASH, STASH, traits
 from hdrd.guard.work_tree import WorkTree
 from hdrd.store.taints import Taint
 from hdrd.workspace.merging import Conflict, Unsmudged, Version, merge
-from hdrd.workspace.provenance import Provenance, Side
+from hdrd.workspace.provenance import NOTHING, Provenance, Side
 from hdrd.workspace.reflog import Move
 from hdrd.workspace.tracker import ABSENT, LINK, is_digest
+
+
+class _Blame(NamedTuple):
+    in_doubt: bool
+    makers: tuple[str, ...]
 
 
 class GitReplay:
@@ -38,12 +44,14 @@ class GitReplay:
         """Paths that are as git left them."""
         self.returned: dict[str, Taint] = {}
         """Paths into which git brought a violation back."""
+        self.taken_away: set[str] = set()
+        """Paths whose open violation git replaced with another version."""
         self.committed: dict[str, Taint] = {}
         """Paths for which a new commit holds a violation that the commit before it did not."""
-        self.stashes = (
-            provenance.stashes(applied=STASH in suspects.commands) + provenance.opened_for_editing()
-        )
+        self.popped = provenance.stashes(applied=STASH in suspects.commands)
+        self.stashes = self.popped + provenance.opened_for_editing()
         self.new_stashes = [Move(*side, "stash") for side in provenance.stashed(provenance.new_stashes)]
+        self.steps = _in_order(provenance.moves, self.new_stashes)
         self._earlier_heads = [move.old for move in provenance.moves[:1] if move.old.strip("0")]
 
     def follow(self, differing: Collection[str], breaching: Collection[str]) -> None:
@@ -62,9 +70,13 @@ class GitReplay:
         # A new file that git added breaks no rule, but must not become the agent's draft.
         added = {path for path in differing if provenance.git_acted and path not in tree.baseline}
         self._take_exact({*breaching, *added} - doubtful)
-        for path in provenance.each(sorted(doubtful | ({*breaching} - self.brought))):
+        unexplained = doubtful | ({*breaching} - self.brought)
+        for path in provenance.each(sorted(unexplained | self._recorded_over_taints())):
             if _can_be_in_git(tree.baseline.state(path)):
-                _PathReplay(self, path).run()
+                replay = _PathReplay(self, path)
+                replay.play()
+                if path in unexplained:
+                    replay.conclude()
 
     def pin_to_branch(self) -> None:
         """Taint the open violations that HEAD holds although no known commit made them, as after a reset."""
@@ -79,6 +91,7 @@ class GitReplay:
                     violation.breaches,
                     provenance.now.head,
                     violation.by == "job",
+                    makers=violation.makers,
                 )
                 self.versions.add_taint(path, taint)
 
@@ -94,7 +107,7 @@ class GitReplay:
             held = self.held.get(path)
             if old.stands_for(new):
                 return []
-            if held and StandIn.of(Accepted(held.state, 0, 0)).stands_for(new):
+            if held and new is not None and _is_version(held, new):
                 return breaches_at(path, held.breaches)
         return breaches_between(self.tree, path, old, new, commands)
 
@@ -120,6 +133,12 @@ class GitReplay:
             )
         return found
 
+    def _recorded_over_taints(self) -> set[str]:
+        """The paths that a new commit or stash changes, and that an earlier one holds a violation of."""
+        tainted = {f"{self.tree.root}/{name}" for name in self.versions.taints.by_name}
+        moves = (*self.provenance.commits, *self.new_stashes) if tainted else ()
+        return {path for move in moves for path in self.edited_by(move) & tainted}
+
     def edited_by(self, move: Move) -> set[str]:
         if move.is_reset:
             return set()  # It makes no commit; see `pin_to_branch`.
@@ -127,8 +146,10 @@ class GitReplay:
 
     def is_watched(self, path: str) -> bool:
         """Whether an agent may be behind what is committed for the path."""
-        is_suspected = self.suspects.has_call or self.suspects.has_job
-        return path in self.held or (is_suspected and bool(self.tree.tracker.scopes.at(path)))
+        return path in self.held or self.is_suspected(path)
+
+    def is_suspected(self, path: str) -> bool:
+        return (self.suspects.has_call or self.suspects.has_job) and bool(self.tree.tracker.scopes.at(path))
 
 
 class _PathReplay:
@@ -142,27 +163,41 @@ class _PathReplay:
         self._baseline = self._expected = replay.baseline_of(path)
         self._also_right: list[Version] = []
         """Other versions that git may have left, where its logs do not say which."""
+        held = replay.held.get(path)
+        self._open = _Blame(held.by == "job", held.makers) if held else None
+        """For the violation that the file may hold at this step."""
+        self._arrivals: dict[Version, Taint] = {}
+        """The violations that git may have brought, by their content."""
+        self._returned: Taint | None = None
+        self._unplayed = {stash.new for stash in replay.new_stashes}
+        self._recorded: set[Side] = set()
+        """The popped stashes whose change went into a commit or another stash."""
 
-    def run(self) -> None:
+    def play(self) -> None:
         provenance, path = self._provenance, self._path
-        for move in provenance.moves:
+        for move in self._replay.steps:
             if move.is_pick and self._is_only_gits_work(move):
                 self._move(move)
             elif not move.brings:
                 for side in provenance.concluded_by(move):
                     self._merge_in(side)
                 self._examine(move)
+                self._unplayed.discard(move.new)
             elif path in provenance.differing(move.old, move.new):
                 self._move(move)
-        for stash in self._replay.new_stashes:
-            self._examine(stash)
+
+    def conclude(self) -> None:
+        """Play what git left uncommitted, and compare the result with the disk."""
+        provenance = self._provenance
         if provenance.is_back_at_head:
             self._also_right.append(self._innocent("HEAD"))
         for side in provenance.unfinished:
             self._merge_in(side)
         for side in self._replay.stashes:
-            self._apply_stash(side)
-        self._conclude()
+            # A call that runs `git stash` may have applied it once more.
+            if side not in self._recorded or STASH in self._replay.suspects.commands:
+                self._apply_stash(side)
+        self._compare_with_disk()
 
     def _is_only_gits_work(self, pick: Move) -> bool:
         """Whether a cherry-pick or revert changed the path, and broke only rules on who may write it."""
@@ -180,6 +215,9 @@ class _PathReplay:
         return not (versions.of(f"{reverted}^", path)[1] if reverted else versions.was_tainted(path, content))
 
     def _move(self, move: Move) -> None:
+        held, old = self._replay.held.get(self._path), self._replay.versions.raw(move.old, self._path)
+        if old in self._arrivals or (held and _is_version(held, old)):
+            self._open = self._returned = None
         theirs = self._innocent(move.new)
         self._also_right = [theirs]
         try:
@@ -209,18 +247,21 @@ class _PathReplay:
         self._merge_in(side)
         if self._path not in self._provenance.unmerged:
             self._tree.observe(self._path, Conflicted(earlier) if earlier else ConflictEnded())
-        if self._path not in self._replay.returned:
+        if not self._returned:
             self._also_right.append(self._expected)
             self._expected = without
 
     def _examine(self, move: Move) -> None:
         """Taint a new commit or stash if what it holds is a violation."""
         replay, path = self._replay, self._path
-        if path not in replay.edited_by(move) or not replay.is_watched(path):
+        if path not in replay.edited_by(move):
             return
         content = replay.versions.raw(move.new, path)
+        self._pop_into(content)
+        blame = self._blame_for(content)
         found = [self._breaches(version, content) for version in (self._expected, *self._also_right)]
-        if not all(found):
+        if not (blame and all(found)):
+            replay.versions.note_judged(move.new, path)
             return
         is_new = bool(self._breaches(replay.versions.raw(move.old, path), content))
         is_untouched = path not in replay.held and self._tree.tracker.state(
@@ -229,19 +270,56 @@ class _PathReplay:
         # Otherwise the commit is only behind the disk, as when a new file was edited again after `git add`.
         if is_new or not is_untouched:
             good = self._baseline if type(self._expected) is Unsmudged else self._expected
-            held = replay.held.get(path)
-            in_doubt = held.by == "job" if held else not replay.suspects.has_call
-            taint = Taint(move.new, good, texts_of(found[0]), in_doubt=in_doubt)
+            taint = Taint(move.new, good, texts_of(found[0]), in_doubt=blame.in_doubt, makers=blame.makers)
+            replay.versions.note_judged(move.new, path)
             replay.versions.add_taint(path, taint)
             if is_new and move.action != "stash":
                 replay.committed[path] = taint
 
-    def _conclude(self) -> None:
-        tree, path = self._tree, self._path
+    def _pop_into(self, content: Version) -> None:
+        """Git does not log when a stash was popped. A commit that has its change shows that it came first."""
+        replay, path = self._replay, self._path
+        for side in replay.popped:
+            if side in self._recorded or side.tip in self._unplayed:
+                continue
+            if path not in self._provenance.differing(*side):
+                continue
+            fork, stashed = (self._raw(revision) for revision in side)
+            try:
+                if content != stashed and merge(fork, content, stashed) != content:
+                    continue
+            except Conflict:
+                continue
+            self._recorded.add(side)
+            theirs = self._innocent(side.tip)
+            try:
+                self._expected = merge(self._innocent(side.fork, arrives=False), self._expected, theirs)
+            except Conflict:
+                self._expected = theirs
+
+    def _blame_for(self, content: Version) -> _Blame | None:
+        """Who answers for this content, if it is a violation. None if it can only be a person's."""
+        replay, path = self._replay, self._path
+        if taint := self._arrivals.get(content):
+            return _Blame(taint.in_doubt, taint.makers)
+        if (held := replay.held.get(path)) and _is_version(held, content):
+            return _Blame(held.by == "job", held.makers)
+        if self._open or not replay.is_suspected(path):
+            return self._open
+        suspicion = replay.suspects.of(path, 0.0, is_rule=False)
+        makers = suspicion.sessions if suspicion and suspicion.by != "job" else ()
+        return _Blame(not replay.suspects.has_call, makers)
+
+    def _compare_with_disk(self) -> None:
+        tree, path, replay = self._tree, self._path, self._replay
         state, versions = tree.tracker.state(path), [self._expected, *self._also_right]
-        if state.startswith(LINK):
-            on_disk: Version = os.fsencode(state.removeprefix(LINK))
-        elif (on_disk := version_on_disk(path)) is None and state != ABSENT:
+        is_link = state.startswith(LINK)
+        on_disk = os.fsencode(state.removeprefix(LINK)) if is_link else version_on_disk(path)
+        if taint := self._arrivals.get(on_disk, self._returned):
+            replay.returned[path] = taint
+        elif not self._open and path in replay.held and replay.held[path].state != state:
+            replay.taken_away.add(path)
+        if on_disk is None and state != ABSENT:
             return  # A folder, or a file that cannot be read: it is judged against the baseline as it is.
         is_converted = (
             self._provenance.git_acted
@@ -258,13 +336,37 @@ class _PathReplay:
     def _innocent(self, revision: str, *, arrives: bool = True) -> Version:
         version, taint = self._replay.versions.of(revision, self._path)
         if taint and arrives:
-            self._replay.returned[self._path] = taint
+            self._arrivals[self._raw(revision)] = self._returned = taint
+            self._open = _Blame(taint.in_doubt, taint.makers)
         return version
+
+    def _raw(self, revision: str) -> Version:
+        return None if revision == NOTHING else self._replay.versions.raw(revision, self._path)
 
     def _breaches(self, old: Version, new: Version) -> list[Breach]:
         suspects = self._replay.suspects
         found = self._replay.breaches(self._path, old, new, suspects.commands)
         return self._tree.book.binding(found, suspects.foreseen)
+
+
+def _in_order(moves: list[Move], stashes: list[Move]) -> list[Move]:
+    """Each stash goes before the move that left the commit on which it was made."""
+    steps, place = list(moves), 0
+    for stash in stashes:
+        if stash.old != NOTHING:  # Untracked files follow the rest of their stash.
+            leaving = (move for move in moves if move.old == stash.old != move.new)
+            place = next(map(steps.index, leaving), len(steps))
+        steps.insert(place, stash)
+        place += 1
+    return steps
+
+
+def _is_version(held: Violation, content: Version) -> bool:
+    return (
+        held.state == ABSENT
+        if content is None
+        else StandIn.of(Accepted(held.state, 0, 0)).stands_for(content)
+    )
 
 
 def _can_be_in_git(state: str) -> bool:

@@ -2,11 +2,19 @@
 
 A violation that reached a commit or a stash is noted as a taint. When git brings that content back, the
 baseline gets the version without the violation, so the violation opens again.
+
+A taint passes down to later commits until the file is repaired, or replaced by a version that was judged
+on its own.
 """
+
+import hashlib
+import time
 
 from msgspec.structs import replace
 
-from hdrd.guard.baseline import StandIn
+from hdrd.blame.calls import Suspicion
+from hdrd.blame.observations import ABSENT, Returned
+from hdrd.guard.baseline import StandIn, version_on_disk
 from hdrd.guard.judge import breaches_between
 from hdrd.guard.rulebook import traits
 from hdrd.guard.work_tree import WorkTree
@@ -29,7 +37,7 @@ class InnocentVersions:
             taint = replace(taint, accepted=taint.good.accepted)
         good = None if taint.good is None else bytes(taint.good)
         taint = replace(taint, good=good, authorship=self._lineage.authorship(taint.commit))
-        if taint not in self.taints.by_name.get(name, ()):
+        if taint not in (replace(known, replaced_by=()) for known in self._taints_at(path)):
             self.taints.add(name, taint)
 
     def of(self, revision: str, path: str, branch: str = "") -> tuple[Version, Taint | None]:
@@ -55,14 +63,35 @@ class InnocentVersions:
 
     def forgive(self, path: str) -> None:
         """A person accepts the file as it is. Other versions of it, on other branches, stay tainted."""
-        provenance, taints = self._provenance, self._taints_at(path)
-        accepted = [
-            taint
-            for taint in taints
-            if (taint.branch in ("", provenance.now.head) and self._origin("HEAD", path, taint))
-            or (self._lineage.authorship(taint.commit) and provenance.matching(taint.commit, [path]))
-        ]
-        self.taints.forgive([self._tree.name(path)], only=accepted)
+        provenance = self._provenance
+        is_committed = bool(provenance.matching("HEAD", [path]))
+        content = self.raw("HEAD", path) if is_committed else version_on_disk(path)
+
+        def is_accepted(taint: Taint) -> bool:
+            if self._lineage.authorship(taint.commit) and provenance.matching(taint.commit, [path]):
+                return True
+            if taint.branch not in ("", provenance.now.head):
+                return False
+            if not (origin := self._origin("HEAD", path, taint)):
+                return False
+            # With nothing wrong on disk, it is the commit that the person accepts.
+            is_about_commit = bool(taint.branch) or not self._breaks(taint, path, content)
+            return is_about_commit or _has_change(content, _good(taint), self.raw(origin, path))
+
+        self.taints.forgive([self._tree.name(path)], only=list(filter(is_accepted, self._taints_at(path))))
+        if is_committed:
+            self.note_judged("HEAD", path)
+
+    def note_judged(self, revision: str, path: str) -> None:
+        """The revision's version was judged on its own, so the taints whose change it lacks end there."""
+        content, name = self.raw(revision, path), self._tree.name(path)
+        for taint in list(self._taints_at(path)):
+            if taint.branch or taint.commit == revision or not self._breaks(taint, path, content):
+                continue
+            origin = self._origin(revision, path, taint)
+            if origin and not _has_change(content, _good(taint), self.raw(origin, path)):
+                self.taints.forgive([name], only=[taint])
+                self.taints.add(name, replace(taint, replaced_by=(*taint.replaced_by, _digest(content))))
 
     def of_absent_rule(self, revision: str, path: str) -> Taint | None:
         """A taint that the revision holds unchanged, under a rule that the current branch does not have."""
@@ -98,6 +127,10 @@ class InnocentVersions:
             return True
         return bool(breaches_between(self._tree, path, good, content))
 
+    def _goes_on(self, taint: Taint, path: str, later: Version) -> bool:
+        is_replaced = bool(taint.replaced_by) and _digest(later) in taint.replaced_by
+        return not is_replaced and self._breaks(taint, path, later)
+
     def _origin(self, revision: str, path: str, taint: Taint) -> str | None:
         """The tainted commit, if the revision descends from it or from a rebased copy with no repair since.
 
@@ -111,9 +144,25 @@ class InnocentVersions:
         changes = self._lineage.changes_since(taint.commit, revision, self._tree.name(path), taint.authorship)
         # Oldest first, because a repair usually comes soon.
         versions = (self.raw(commit, path) for commit in reversed(changes))
-        if not (changes and all(self._breaks(taint, path, version) for version in versions)):
+        if not (changes and all(self._goes_on(taint, path, version) for version in versions)):
             return None
         return taint.commit if self._lineage.authorship(taint.commit) else changes[-1]
+
+
+def return_of(taint: Taint, now: str, suspicion: Suspicion | None) -> Returned:
+    return Returned(now, taint.breaches, suspicion, time.time(), taint.in_doubt, taint.makers)
+
+
+def _digest(content: Version) -> str:
+    return ABSENT if content is None else hashlib.sha256(content).hexdigest()
+
+
+def _has_change(content: Version, old: Version, new: Version) -> bool:
+    """Whether `content` has the lines that `new` added to `old`, and lacks those that it removed."""
+    if content is None or new is None:
+        return content is new
+    present, before, after = (set((each or b"").splitlines()) for each in (content, old, new))
+    return after - before <= present and present.isdisjoint(before - after)
 
 
 def _good(taint: Taint) -> Version:

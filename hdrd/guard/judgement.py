@@ -6,13 +6,14 @@ from typing import Literal, NamedTuple
 from msgspec import Struct, field
 
 from hdrd.blame.breach import Breach
-from hdrd.blame.rows import Blamed
+from hdrd.blame.rows import Blamed, Violation, may_undo
 from hdrd.decisions.model import Level
 from hdrd.events import Event, Moment
 
-Cause = Literal["foreseen", "due"] | Blamed
+Cause = Literal["foreseen", "due", "inherited"] | Blamed
 """The call is about to make the breach; or a duty is not done when the agent stops; or the breach is made,
-and this is what made it, as this session sees it."""
+and this is what made it, as this session sees it. It is "inherited" if the session answers for a change
+that was made during another's call."""
 _REFUSABLE = (Moment.AFTER_TOOL, Moment.AFTER_FAILED_TOOL, Moment.STOP, Moment.CONFIG_CHANGE)
 
 
@@ -62,11 +63,19 @@ class Judgement(Struct):
         ]
 
 
+def cause_of(violation: Violation, session: str) -> Cause:
+    if violation.is_in_doubt:
+        return violation.by
+    if not violation.is_answered_by(session):
+        return "other"
+    return violation.by if may_undo(session, violation.makers) else "inherited"
+
+
 def response_to(level: Level, cause: Cause, event: Event) -> Response:
     """The one place that decides whether a breach blocks."""
     if level == "warn":
         return Response.WARN
     if cause == "foreseen":
         return Response.ASK if level == "ask" and event.can_ask else Response.REFUSE
-    is_agents = cause in ("call", "git", "due")
+    is_agents = cause in ("call", "git", "due", "inherited")
     return Response.REFUSE if is_agents and event.moment in _REFUSABLE else Response.TELL_AGENT

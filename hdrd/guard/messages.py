@@ -38,6 +38,8 @@ _WHAT_TO_DO: dict[Cause, str] = {
     + _OTHERWISE,
     "job": "This changed while an agent's background job was running, so it may be the person's work. "
     "Leave it as it is, unless you know that your job did it: then run `hdr restore {rule}`.",
+    "inherited": "This changed during a call of another session, so it is that agent's work or the person's. "
+    "Leave it as it is, and ask the person: `hdr restore` puts it back, and `hdr confirm` accepts it.",
     "other": "Another session or the person made this change. Leave it as it is; hdr tells them.",
 }
 

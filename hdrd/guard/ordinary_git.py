@@ -109,7 +109,7 @@ def judge_commits_aside(tree: WorkTree, history: Provenance, since: float, suspi
         for path in history.each(filter(tree.tracker.scopes.at, history.differing(move.old, move.new))):
             good = versions.of(move.old, path)[0]
             if breaches := breaches_between(tree, path, good, versions.raw(move.new, path)):
-                versions.add_taint(path, Taint(move.new, good, texts_of(breaches)))
+                versions.add_taint(path, Taint(move.new, good, texts_of(breaches), makers=suspicion.sessions))
                 where = f" in commit {move.new[:7]}, on a branch that is not checked out"
                 found = [breach._replace(text=breach.text + where) for breach in breaches]
                 tree.edits.append(SuspectedChange(path, suspicion, found))

@@ -6,6 +6,7 @@ What counts is the last commit of each ref that is pushed, so a history that was
 from collections.abc import Callable, Iterator, Sequence
 
 from hdrd.blame.breach import breaches_at, by_rule
+from hdrd.blame.rows import may_undo
 from hdrd.decisions.log import assemble
 from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Rule
 from hdrd.effects.files import name_of
@@ -30,10 +31,16 @@ _ASK = (
     "Instead: ask the person whether the change is theirs, and leave it as it is. If it is, they accept it "
     "with `hdr confirm`, and you can push."
 )
+_OWN = ("an agent's change", _REPAIR)
+_INHERITED = ("a change that another session or the person made", _ASK)
+_IN_DOUBT = ("a change that may be the person's or a job's", _ASK)
 
 
 def refused_pushes(
-    tree: WorkTree, effects: Effects, records_behind: Callable[[str], Sequence[str]] = lambda _: ()
+    tree: WorkTree,
+    effects: Effects,
+    records_behind: Callable[[str], Sequence[str]] = lambda _: (),
+    session: str | None = None,
 ) -> list[Remark]:
     """One refusal for each decision that the call's pushes would publish a breach of."""
     for command in effects.commands:
@@ -44,7 +51,7 @@ def refused_pushes(
     try:
         hold_copies(tree)  # A move of old code that is not finished by now is a copy.
         found = dict(_pushed_violations(tree, effects))
-        return list(_refusals(tree, found, records_behind))[: messages.MAX_RULES_NAMED]
+        return list(_refusals(tree, found, records_behind, session))[: messages.MAX_RULES_NAMED]
     except GitError as error:
         return [Remark(Response.REFUSE, messages.denied_without_git(str(error)))]
 
@@ -109,21 +116,28 @@ def _is_published(tree: WorkTree, path: str, held: Held, remote: str, branch: st
 
 
 def _refusals(
-    tree: WorkTree, found: dict[str, tuple[str, Held]], records_behind: Callable[[str], Sequence[str]]
+    tree: WorkTree,
+    found: dict[str, tuple[str, Held]],
+    records_behind: Callable[[str], Sequence[str]],
+    session: str | None,
 ) -> Iterator[Remark]:
-    for in_doubt in (False, True):
-        alike = {path: held for path, (_, held) in found.items() if held.in_doubt == in_doubt}
+    def words_for(held: Held) -> tuple[str, str]:
+        if held.in_doubt:
+            return _IN_DOUBT
+        return _OWN if session is None or may_undo(session, held.makers) else _INHERITED
+
+    for whose, instead in (_OWN, _INHERITED, _IN_DOUBT):
+        alike = {path: held for path, (_, held) in found.items() if words_for(held) == (whose, instead)}
         grouped = by_rule(each for path, held in alike.items() for each in breaches_at(path, held.breaches))
         for rule_id, breaches in grouped.items():
             source, held = found[breaches[0].path]
             if rule := tree.book.by_id.get(rule_id) or _rule_in(tree, held.commit, rule_id):
-                whose = "a change that may be the person's or a job's" if in_doubt else "an agent's change"
                 lines = (
                     f"hdr denied this push. {one_line(source.replace(UNKNOWN_WORD, '…'))} holds {whose}, "
                     f"which breaks {messages.named(rule)}: {messages.listed(breaches)}.",
                     f"Why: {one_line(rule.rationale, 600)}",
                     *(f"Record: {record}" for record in records_behind(rule_id)[:3]),
-                    _ASK if in_doubt else _REPAIR,
+                    instead,
                 )
                 names = tuple(tree.name(breach.path) for breach in breaches)
                 yield Remark(Response.REFUSE, "\n".join(lines), (rule_id,), names)

@@ -1,10 +1,8 @@
 """What follows for paths when the rules in force change."""
 
-import time
-
 from hdrd.blame import observations as seen
 from hdrd.guard import messages
-from hdrd.guard.innocent_versions import InnocentVersions
+from hdrd.guard.innocent_versions import InnocentVersions, return_of
 from hdrd.guard.work_tree import WorkTree
 from hdrd.workspace.provenance import Provenance
 
@@ -41,8 +39,7 @@ def reopen_tainted(tree: WorkTree, provenance: Provenance, entered: set[str] | N
             good, taint = versions.of("HEAD", path)
             if taint:
                 tree.baseline.set_version(path, good)
-                now = tree.tracker.state(path)
-                tree.observe(path, seen.Returned(now, taint.breaches, None, time.time(), taint.in_doubt))
+                tree.observe(path, return_of(taint, tree.tracker.state(path), None))
                 tree.pending.add(path)
 
 

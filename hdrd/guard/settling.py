@@ -15,6 +15,7 @@ from hdrd.errors import HdrError
 from hdrd.guard import messages, old_matches, ordinary_git
 from hdrd.guard.first_sight import take_first_baseline
 from hdrd.guard.git_replay import GitReplay
+from hdrd.guard.innocent_versions import return_of
 from hdrd.guard.journal import note_edits
 from hdrd.guard.judge import Judge, awaits_resolution
 from hdrd.guard.late_changes import Blamer
@@ -199,11 +200,10 @@ class _Round:
                 # A new clone does not know which commits are tainted.
                 held = self.states.violations.items()
                 brought -= {path for path, earlier in held if earlier.state == tree.tracker.state(path)}
+            for path in replay.taken_away:
+                tree.observe(path, seen.TakenAway())
             for path in differing.intersection(replay.returned):
-                taint, now = replay.returned[path], tree.tracker.state(path)
-                tree.observe(
-                    path, seen.Returned(now, taint.breaches, blame[path], time.time(), taint.in_doubt)
-                )
+                tree.observe(path, return_of(replay.returned[path], tree.tracker.state(path), blame[path]))
             found |= self._judge({path: by for path, by in blame.items() if path not in brought})
         unexplained = {path: breaches for path, breaches in found.items() if path not in brought}
         found |= ordinary_git.without_gits_own(tree, provenance, unexplained)

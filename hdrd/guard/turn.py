@@ -21,7 +21,7 @@ from hdrd.guard.foresight import MAX_CALL_PATHS, Foresight
 from hdrd.guard.formatters import formatter_advice
 from hdrd.guard.job_watcher import end_finished_jobs
 from hdrd.guard.judge import awaits_resolution
-from hdrd.guard.judgement import Cause, Charge, Judgement, Remark, Response
+from hdrd.guard.judgement import Cause, Charge, Judgement, Remark, Response, cause_of
 from hdrd.guard.late_changes import records_changes
 from hdrd.guard.moved_code import hold_copies
 from hdrd.guard.path_states import breaches_in
@@ -134,7 +134,9 @@ class Turn:
             return
         earlier = self.session.calls.get(self.call_key) if self.event.call and self.event.call.id else None
         self._charge(self._foresight.breaches(earlier, governs=self.governs), "foreseen")
-        self.judgement.notes += refused_pushes(self.tree, self._foresight.effects, self.advice.records_behind)
+        self.judgement.notes += refused_pushes(
+            self.tree, self._foresight.effects, self.advice.records_behind, self.event.session
+        )
         if self.tree.states.violations:
             self._tell(self._untold())
 
@@ -244,8 +246,7 @@ class Turn:
         name = self.event.session
         for path, violation in violations.items():
             self.tree.observe(path, seen.Told(name, at_stop))
-            cause = violation.by if violation.is_in_doubt or violation.is_answered_by(name) else "other"
-            self._charge(breaches_at(path, violation.breaches), cause)
+            self._charge(breaches_at(path, violation.breaches), cause_of(violation, name))
 
     def _charge(self, breaches: Iterable[Breach], cause: Cause) -> None:
         book = self.tree.book

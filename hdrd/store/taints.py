@@ -44,6 +44,10 @@ class Taint(Struct, frozen=True):
     """The commit's author date and subject, by which a rebased copy is known once the commit is gone."""
     accepted: Accepted | None = None
     """The baseline, where `good` only stands in for it: a symlink, or a file of which there is no copy."""
+    makers: tuple[str, ...] = ()
+    """The sessions whose calls ran when the change was made. Empty if that is not known."""
+    replaced_by: tuple[str, ...] = ()
+    """The digests of later versions that owe nothing to this one, and were judged on their own."""
 
 
 class Taints:

@@ -1,8 +1,11 @@
 """Whether a revision's version of a file goes back to a given commit, however long ago that was."""
 
+import re
 from typing import NamedTuple
 
 from hdrd.workspace.git import changed_between, git, git_line
+
+_STASH = re.compile(r"\d+ (WIP on|On) [^:]+: ")
 
 
 class _Commit(NamedTuple):
@@ -64,8 +67,10 @@ class Lineage:
         family: dict[str, tuple[bool, list[str]]] = {}
         for ids, _, written in (entry.partition("\n") for entry in log.split("\0") if entry):
             own, *parents = ids.split()
-            if written == authorship or any(parent in family for parent in parents):
-                family[own] = (written == authorship, parents)
+            # Stashes of one second can have the same subject, but are never copies of each other.
+            is_copy = written == authorship and (own == commit or not (parents[1:] and _STASH.match(written)))
+            if is_copy or any(parent in family for parent in parents):
+                family[own] = (is_copy, parents)
         pairs = [(parent, own) for own, (_, parents) in family.items() for parent in parents]
         changed = changed_between(self._root, pairs)
         return [

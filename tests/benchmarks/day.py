@@ -19,7 +19,6 @@ FALSE_ALARMS = "changes of a person's that an agent was told to restore, outside
 MISSES = "changes of an agent's that nobody was told of"
 DISAGREEMENTS = "days on which the guard and the model disagree"
 DURING_CALL = "changes of a person's during an agent's call, which that session was told to restore"
-HANDED_ON = "of those, passed on as open violations by a new session or by git"
 REPORTED = "changes of an agent's that somebody was told of"
 FAULTS = (FALSE_ALARMS, MISSES, DISAGREEMENTS)
 
@@ -32,31 +31,21 @@ class Witness:
         self.found = collections.defaultdict(set)
         self._on_disk = dict(model.disk)
         self._mentioned = set()
-        self._heirs = collections.defaultdict(set)
 
     def __call__(self, session, moment, answer):
         for name, version in self.model.disk.items():
             if version is not self._on_disk[name]:
                 self._mentioned.discard(version)
-            if moment is Moment.SESSION_START:
-                self._heirs[version].add(session)
             if name in answer.to_restore | answer.to_leave | answer.person_asked_about:
                 self._mentioned.add(version)
             if version.author == PERSON:
                 if name in answer.to_restore:
-                    self.found[self._kind_of_alarm(session, version)].add(version)
+                    self.found[DURING_CALL if session in version.callers else FALSE_ALARMS].add(version)
             elif version in self._mentioned:
                 self.found[REPORTED].add(version)
             elif version.is_open and moment is Moment.STOP and not answer.objected_to:
                 self.found[MISSES].add(version)
         self._on_disk = dict(self.model.disk)
-
-    def _kind_of_alarm(self, session, version):
-        if session in version.callers:
-            return DURING_CALL
-        # hdr cannot tell such a change from the agent's, and an agent's must not launder.
-        is_handed_on = session in self._heirs[version] or version.was_brought_back
-        return HANDED_ON if version.callers and is_handed_on else FALSE_ALARMS
 
 
 def steps_of(seed, length):
@@ -111,7 +100,7 @@ def main():
                 if options.shorten:
                     print(" ", shortened(prepared, folder, steps, faults[0]), flush=True)
     print(f"{options.runs} days of {options.steps} steps in {time.monotonic() - started:.0f} s")
-    for kind in (REPORTED, DURING_CALL, HANDED_ON):
+    for kind in (REPORTED, DURING_CALL):
         print(f"  {total[kind]} {kind}")
     bars = Bars()
     for fault in FAULTS:

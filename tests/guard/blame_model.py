@@ -42,12 +42,13 @@ class Case:
 
     version: Version
     answering: set[str] | None
-    """The sessions that must put it right, or none for all."""
+    """The sessions that must see to it, besides those whose calls ran when it was made; or none for all."""
     told: set[str] = dataclasses.field(default_factory=set)
     stopped: set[str] = dataclasses.field(default_factory=set)
 
     def is_against(self, session):
-        return self.version.blame is Blame.AGENT and (self.answering is None or session in self.answering)
+        is_named = self.answering is None or session in self.answering | self.version.callers
+        return self.version.blame is Blame.AGENT and is_named
 
 
 @dataclasses.dataclass
@@ -140,7 +141,8 @@ class Model:
         self.cases.pop(name).version.blame = Blame.NONE
 
     def _tell(self, session, names, *, objects):
-        own = {name for name in names if self.cases[name].is_against(session)}
+        against = {name for name in names if self.cases[name].is_against(session)}
+        own = {name for name in against if session in self.disk[name].callers}
         for name in names:
             self.cases[name].told.add(session)
-        return Answer(own, set(names) - own, own if objects else set())
+        return Answer(own, set(names) - own, against if objects else set())

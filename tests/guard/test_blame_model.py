@@ -7,7 +7,7 @@ from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from tests.guard.workday import CONFIG, EVENING, PERSON, README, STEPS, prepare, workday
+from tests.guard.workday import CONFIG, EVENING, PERSON, README, RULE, STEPS, prepare, workday
 
 # One rule with weighted choices: a rule for each step would spend most runs on steps that do nothing.
 _STEPS = st.sampled_from([name for name, (weight, _) in STEPS.items() for _ in range(weight)]).flatmap(
@@ -50,6 +50,8 @@ _JOB_BREAKS = [("start_server", "first", True), ("edit", "server", README, "remo
 _AGENT_BREAKS = [("edit", "first", README, "remove"), ("end_call", "first")]
 _LOOK = ("fetch", "second")
 _LEAVE = [("commit", PERSON), ("switch", PERSON), _LOOK]
+_RESTORED = [("edit", "first", RULE, "keep"), ("commit", "first"), ("restore", "first", RULE)]
+_STASHED = [("edit", PERSON, CONFIG, "break"), ("stash", PERSON), _LOOK]
 ORDERS = {
     "a person stashes a violation": [*_AGENT_BREAKS, ("stash", PERSON), _LOOK],
     "a person stashes a change in doubt": [*_JOB_BREAKS, _LOOK, ("stash", PERSON), _LOOK],
@@ -70,6 +72,58 @@ ORDERS = {
         ("edit", "server", CONFIG, "break"),
         _LOOK,
         *_LEAVE,
+    ],
+    "a person's stash is popped and committed during a call": [
+        *_STASHED,
+        ("begin_call", "first"),
+        ("pop", PERSON),
+        *_LEAVE,
+    ],
+    "a person's stash is popped and stashed again during a call": [
+        *_STASHED,
+        ("begin_call", "first"),
+        ("pop", PERSON),
+        ("stash", PERSON),
+    ],
+    "a stashed violation is popped and committed between events": [
+        *_AGENT_BREAKS,
+        ("stash", PERSON),
+        _LOOK,
+        ("pop", PERSON),
+        *_LEAVE,
+    ],
+    "a person stashes their edit and switches during a call": [
+        ("edit", PERSON, CONFIG, "keep"),
+        *_LEAVE,
+        ("edit", PERSON, CONFIG, "break"),
+        ("begin_call", "first"),
+        ("stash", PERSON),
+        ("switch", PERSON),
+        _LOOK,
+        ("switch", PERSON),
+    ],
+    "a job's change is committed in place of a violation": [
+        *_RESTORED,
+        ("edit", "server", RULE, "keep"),
+        *_LEAVE,
+    ],
+    "a person's change is committed in place of a violation": [
+        *_RESTORED,
+        ("edit", PERSON, RULE, "keep"),
+        *_LEAVE,
+    ],
+    "a person's change is stashed in place of a violation": [
+        *_RESTORED,
+        ("edit", PERSON, RULE, "keep"),
+        ("stash", PERSON),
+    ],
+    "a person confirms what took the place of a violation that another branch holds": [
+        ("edit", "server", RULE, "remove"),
+        *_LEAVE,
+        ("merge", PERSON),
+        ("restore", "first", RULE),
+        ("edit", PERSON, RULE, "break"),
+        ("confirm", RULE),
     ],
 }
 
