@@ -30,6 +30,11 @@ class _Blame(NamedTuple):
     makers: tuple[str, ...]
 
 
+class _Arrival(NamedTuple):
+    taint: Taint
+    innocent: Version
+
+
 class GitReplay:
     def __init__(
         self, tree: WorkTree, provenance: Provenance, suspects: Suspects, held: Mapping[str, Violation]
@@ -47,7 +52,7 @@ class GitReplay:
         self.taken_away: set[str] = set()
         """Paths whose open violation git replaced with another version."""
         self.committed: dict[str, Taint] = {}
-        """Paths for which a new commit holds a violation that the commit before it did not."""
+        """Paths for which a new commit holds a violation that was not known before."""
         self.popped = provenance.stashes(applied=STASH in suspects.commands)
         self.stashes = self.popped + provenance.opened_for_editing()
         self.new_stashes = [Move(*side, "stash") for side in provenance.stashed(provenance.new_stashes)]
@@ -166,7 +171,7 @@ class _PathReplay:
         held = replay.held.get(path)
         self._open = _Blame(held.by == "job", held.makers) if held else None
         """For the violation that the file may hold at this step."""
-        self._arrivals: dict[Version, Taint] = {}
+        self._arrivals: dict[Version, _Arrival] = {}
         """The violations that git may have brought, by their content."""
         self._returned: Taint | None = None
         self._unplayed = {stash.new for stash in replay.new_stashes}
@@ -258,7 +263,7 @@ class _PathReplay:
             return
         content = replay.versions.raw(move.new, path)
         self._pop_into(content)
-        blame = self._blame_for(content)
+        blame = self._known_blame(content) or self._open or self._suspected_blame()
         found = [self._breaches(version, content) for version in (self._expected, *self._also_right)]
         if not (blame and all(found)):
             replay.versions.note_judged(move.new, path)
@@ -273,7 +278,7 @@ class _PathReplay:
             taint = Taint(move.new, good, texts_of(found[0]), in_doubt=blame.in_doubt, makers=blame.makers)
             replay.versions.note_judged(move.new, path)
             replay.versions.add_taint(path, taint)
-            if is_new and move.action != "stash":
+            if is_new and move.action != "stash" and not self._known_blame(content):
                 replay.committed[path] = taint
 
     def _pop_into(self, content: Version) -> None:
@@ -297,15 +302,18 @@ class _PathReplay:
             except Conflict:
                 self._expected = theirs
 
-    def _blame_for(self, content: Version) -> _Blame | None:
-        """Who answers for this content, if it is a violation. None if it can only be a person's."""
+    def _known_blame(self, content: Version) -> _Blame | None:
+        """For a violation that was open, or that git brought."""
+        if arrival := self._arrivals.get(content):
+            return _Blame(arrival.taint.in_doubt, arrival.taint.makers)
+        held = self._replay.held.get(self._path)
+        return _Blame(held.by == "job", held.makers) if held and _is_version(held, content) else None
+
+    def _suspected_blame(self) -> _Blame | None:
+        """For a change since the last event. None if it can only be a person's."""
         replay, path = self._replay, self._path
-        if taint := self._arrivals.get(content):
-            return _Blame(taint.in_doubt, taint.makers)
-        if (held := replay.held.get(path)) and _is_version(held, content):
-            return _Blame(held.by == "job", held.makers)
-        if self._open or not replay.is_suspected(path):
-            return self._open
+        if not replay.is_suspected(path):
+            return None
         suspicion = replay.suspects.of(path, 0.0, is_rule=False)
         makers = suspicion.sessions if suspicion and suspicion.by != "job" else ()
         return _Blame(not replay.suspects.has_call, makers)
@@ -315,7 +323,8 @@ class _PathReplay:
         state, versions = tree.tracker.state(path), [self._expected, *self._also_right]
         is_link = state.startswith(LINK)
         on_disk = os.fsencode(state.removeprefix(LINK)) if is_link else version_on_disk(path)
-        if taint := self._arrivals.get(on_disk, self._returned):
+        arrival = self._arrivals.get(on_disk)
+        if taint := arrival.taint if arrival else self._returned:
             replay.returned[path] = taint
         elif not self._open and path in replay.held and replay.held[path].state != state:
             replay.taken_away.add(path)
@@ -330,13 +339,14 @@ class _PathReplay:
             self._replay.brought.add(path)
             return
         fitting = (version for version in versions if not self._breaches(version, on_disk))
-        if (version := next(fitting, self._expected)) != self._baseline:
+        version = arrival.innocent if arrival else next(fitting, self._expected)
+        if version != self._baseline:
             tree.baseline.set_version(path, version)
 
     def _innocent(self, revision: str, *, arrives: bool = True) -> Version:
         version, taint = self._replay.versions.of(revision, self._path)
         if taint and arrives:
-            self._arrivals[self._raw(revision)] = self._returned = taint
+            self._arrivals[self._raw(revision)], self._returned = _Arrival(taint, version), taint
             self._open = _Blame(taint.in_doubt, taint.makers)
         return version
 

@@ -95,6 +95,8 @@ def main():
             steps = steps_of(seed, options.steps)
             counts, disagreements = play(prepared, folder, steps)
             total += counts
+            if (done := seed + 1 - options.seed) % 100 == 0:
+                print(f"{done} days so far", file=sys.stderr, flush=True)
             if faults := [fault for fault in FAULTS if counts[fault]]:
                 print(f"seed {seed}: {'; '.join(faults)}", *disagreements[:1], sep="\n  ", flush=True)
                 if options.shorten:

@@ -102,6 +102,20 @@ ORDERS = {
         _LOOK,
         ("switch", PERSON),
     ],
+    "a person commits a violation and repairs it while a job runs": [
+        ("start_server", "first", True),
+        *_AGENT_BREAKS,
+        ("commit", PERSON),
+        ("edit", PERSON, README, "keep"),
+    ],
+    "a person stashes their repair of a committed violation": [
+        *_AGENT_BREAKS,
+        ("commit", PERSON),
+        ("edit", PERSON, README, "keep"),
+        _LOOK,
+        ("stash", PERSON),
+        ("restore", "first"),
+    ],
     "a job's change is committed in place of a violation": [
         *_RESTORED,
         ("edit", "server", RULE, "keep"),
