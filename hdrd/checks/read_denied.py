@@ -5,7 +5,7 @@ from typing import Self
 from hdrd.checks.base import CallCheck, Files, Gate, ToolUse
 from hdrd.checks.fields import Globs
 from hdrd.effects.model import Shell
-from hdrd.files.globs import GlobSet, compile_glob
+from hdrd.files.globs import GlobSet, compile_glob, sieve
 from hdrd.files.view import Kind, is_within
 
 _ANY_FILE = "\x01"
@@ -57,17 +57,17 @@ class ReadDenied(CallCheck, frozen=True, tag="read_denied"):
         from hdrd.effects.git_repository import real_path
 
         globs = {rule_id: GlobSet(check.paths) for rule_id, check in checks.items()}
-        by_base: dict[str, set[str]] = {}
-        for glob in (glob for each in globs.values() for glob in each.included):
-            by_base.setdefault(compile_glob(glob).base.partition("/")[0], set()).add(glob)
+        included = {glob for each in globs.values() for glob in each.included}
+        may_match = sieve(included)
 
         @functools.lru_cache(maxsize=4096)
         def denials(name: str) -> dict[str, str]:
-            near = by_base.get("", set()) | by_base.get(name.partition("/")[0], set())
-            matching = {glob for glob in near if compile_glob(glob).matches(name)}
+            if not may_match(name):
+                return {}
+            matching = {glob for glob in included if compile_glob(glob).matches(name)}
             return {
                 rule_id: f"the content of {min(matching.intersection(each.included))} is read"
-                for rule_id, each in (globs.items() if matching else ())
+                for rule_id, each in globs.items()
                 if not matching.isdisjoint(each.included) and each.matches(name)
             }
 

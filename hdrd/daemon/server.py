@@ -1,6 +1,7 @@
 """The daemon's life: heartbeats, reviews, upkeep and a clean end."""
 
 import gc
+import importlib
 import signal
 import sys
 import threading
@@ -123,6 +124,8 @@ def _is_new(connection: Connection) -> bool:
 def _tune_interpreter() -> None:
     # Beside a busy thread, a quick event waits this long after each of its system calls.
     sys.setswitchinterval(0.0002)
+    # Commands seldom need it, so it is imported on first use, which would hold up an event here.
+    importlib.import_module("psutil")
     # A full collection pauses every repository, so it is left to the upkeep.
     gc.freeze()
     gc.set_threshold(10_000, 10, 1000)

@@ -223,7 +223,8 @@ def _operands(name: str, command: Command) -> list[str]:
 
 
 def _read_by_code(command: Command) -> list[str]:
-    code = inline_code(command)
+    if not (code := inline_code(command)):
+        return []
     mentions = Counter(first or second for first, second in _MENTION.findall(code))
     names = names_in(command)
     return [

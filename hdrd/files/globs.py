@@ -8,7 +8,7 @@ one that starts with `!` excludes.
 import functools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import re2
 
@@ -67,6 +67,16 @@ class GlobSet:
 
 def any_matches(globs: Sequence[str], name: str) -> bool:
     return any(compile_glob(glob).matches(name) for glob in globs)
+
+
+def sieve(globs: Iterable[str]) -> Callable[[str], bool]:
+    """One quick test for many globs: a name that fails it matches none of them."""
+    either = "|".join(_translate(compile_glob(glob).text) for glob in globs)
+    try:
+        match = re2.compile(f"(?s)(?:{either})(?:/.*)?".encode(), RE2_OPTIONS).fullmatch
+    except re2.error:  # Too many for one pattern.
+        return lambda name: True
+    return lambda name: match(name.encode(errors="replace")) is not None
 
 
 def _translate(glob: str) -> str:

@@ -25,11 +25,17 @@ class Duties:
 
     def __init__(self, book: Rulebook) -> None:
         self.checks = {rule.id: rule.check for rule in book.log.rules if isinstance(rule.check, DutyCheck)}
+        self.at_commit = {rule_id for rule_id, check in self.checks.items() if "commit" in check.occasions}
         self.by_pattern: dict[str, list[str]] = {}
         for rule_id, check in self.checks.items():
             for pattern in check.settled_by.patterns:
                 self.by_pattern.setdefault(pattern, []).append(rule_id)
         self.patterns = PatternSet(self.by_pattern)
+
+    def done_by(self, command: Command) -> list[str]:
+        """The rules that require the command. One in a script of the agent's does not count."""
+        patterns = self.patterns.matching(command) if command.via != "agent" else []
+        return [rule_id for pattern in patterns for rule_id in self.by_pattern[pattern]] if patterns else []
 
 
 _ARRANGED = weakref.WeakKeyDictionary[Rulebook, Duties]()
@@ -50,24 +56,27 @@ class CallDuties:
         self._tree = tree
         self._event = event
         self._effects = effects
-        self._duties = duties = duties_of(tree.book)
+        self._duties = duties_of(tree.book)
         self._doing: dict[str, list[Command]] = {}
-        for command in (*effects.commands, *effects.team_commands) if duties.by_pattern else ():
-            for pattern in duties.patterns.matching(command) if command.via != "agent" else ():
-                for rule_id in duties.by_pattern[pattern] if self._is_here(command, command.cwd) else ():
+        """By rule, the commands that it requires."""
+        for command in (*effects.commands, *effects.team_commands):
+            rule_ids = self._duties.done_by(command)
+            if rule_ids and self._is_here(command, command.cwd):
+                for rule_id in rule_ids:
                     self._doing.setdefault(rule_id, []).append(command)
-        self._moments = list(self._commits_and_pushes()) if duties.checks else []
+        self._moments = list(self._commits_and_pushes())
 
     @property
     def pushed(self) -> tuple[str, ...]:
         return tuple({moment.tip for moment in self._moments if moment.occasion == "push"})
 
     def breaches(self) -> Iterator[Breach]:
-        owed = Owed(self._tree) if self._moments else None
+        if not self._moments:
+            return
+        owed = Owed(self._tree)
         for moment in self._moments:
             for rule_id, check in self._duties.checks.items():
-                is_due = owed and moment.occasion in check.occasions
-                if owed and is_due and (text := self._unmet(owed, rule_id, check, moment)):
+                if moment.occasion in check.occasions and (text := self._unmet(owed, rule_id, check, moment)):
                     yield Breach(rule_id, "", text)
 
     def runs(self) -> tuple[DutyRun, ...]:

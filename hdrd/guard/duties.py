@@ -17,7 +17,8 @@ from hdrd.guard.work_tree import SuspectedChange, WorkTree
 def after_call(tree: WorkTree, call: Call, ended: float, *, failed: bool | None) -> list[Breach]:
     """Credit the duties that the call did. Returns those that it committed or pushed past unforeseen."""
     credit(tree, call, ended, has_passed=failed is False)
-    if not (call.opaque and tree.ledger.debts):
+    is_due = call.pushed or not duties_of(tree.book).at_commit.isdisjoint(tree.ledger.debts)
+    if not (call.opaque and is_due):
         return []
     owed, found = Owed(tree), []
     for rule_id, check, debt in _debts(tree):

@@ -44,15 +44,14 @@ class Judge:
         return [] if found and self._is_half_resolved(path) else breaches_at(path, found)
 
     def _rules_at_stake(self, path: str, is_folder: bool) -> list[Rule]:
-        rules = self._tree.rules_at(path, is_folder)
-        if self._tree.book.has_duties:
-            rules = [rule for rule in rules if not traits(rule).only_watches]
-        others = [rule for rule in rules if not file_check(rule).searched_pattern]
+        book = self._tree.book
+        rules = book.judging(self._tree.rules_at(path, is_folder))
+        searching = book.searching(rules)
         # One search for all patterns at once clears nearly every file.
-        is_clear = len(rules) > len(others) + 1 and not self._tree.book.has_occurrences(
-            text_at(path, self._after, MAX_READ_BYTES)
-        )
-        return others if is_clear else rules
+        if len(searching) > 1 and not book.has_occurrences(text_at(path, self._after, MAX_READ_BYTES)):
+            cleared = {rule.id for rule in searching}
+            return [rule for rule in rules if rule.id not in cleared]
+        return rules
 
     def _breach(self, rule: Rule, path: str, before: Files) -> str | None:
         found = file_check(rule).breach(path, before, self._after)

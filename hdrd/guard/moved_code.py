@@ -72,7 +72,10 @@ def note_moves(tree: WorkTree, history: Provenance, path: str, suspicion: Suspic
     if tree.tracker.state(path) == tree.baseline.state(path):
         return
     before, after = tree.files([path]), tree.files()
-    for rule in filter(_counts_matches, tree.rules_at(path)):
+    rules = tree.book.searching(tree.rules_at(path))
+    if len(rules) > 1 and not any(tree.book.has_occurrences(text_at(path, it)) for it in (after, before)):
+        return
+    for rule in rules:
         moves = tree.ledger.moves.find(rule.id) or Moves()
         if not (suspicion or path in moves.counts):
             continue

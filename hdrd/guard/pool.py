@@ -22,6 +22,7 @@ IDLE_SECONDS = 30 * 60
 MAX_LOADED = 32
 _PRUNE_SECONDS = 3600
 _PRUNE_TURNS = 20_000
+_PAUSE_SECONDS = 0.5
 _QUIET_SECONDS = 5
 _DAY = 86400
 _SEARCH_SECONDS, _PAUSE_SECONDS = 0.003, 0.0003
@@ -81,6 +82,9 @@ class Slot:
                     tree.ledger.prune()
                     self.pruned, self.turns_since_pruning = time.monotonic(), 0
                 tree.ledger.end()
+                if time.monotonic() - self.used > _PAUSE_SECONDS:
+                    tree.ledger.database.checkpoint()
+                    tree.ledger.kept.database.checkpoint()
             except BaseException:
                 self._drop()
                 raise

@@ -57,7 +57,9 @@ class Rulebook:
                 by_kind.setdefault(type(rule.check), {})[rule.id] = rule.check
         self._gates = [kind.gate(checks) for kind, checks in by_kind.items()]
         checks = [rule.check for rule in log.rules if isinstance(rule.check, FileCheck)]
-        self.has_duties = any(check.traits.only_watches for check in checks)
+        self._duties = {rule.id for rule in log.rules if traits(rule).only_watches}
+        self.has_duties = bool(self._duties)
+        self._searching = {rule.id for rule in log.rules if getattr(rule.check, "searched_pattern", None)}
         self.patterns = tuple(sorted({check.searched_pattern for check in checks if check.searched_pattern}))
         self.required_patterns = {check.required_pattern for check in checks if check.required_pattern}
         self.merged_scopes = [
@@ -94,6 +96,14 @@ class Rulebook:
             if command.via:
                 found |= {STASH, SQUASH}.intersection(self._notable.matching(command))
         return (*found, *effects.stands_for)
+
+    def judging(self, rules: list[Rule]) -> list[Rule]:
+        """Without the duties, which only watch their files."""
+        return [rule for rule in rules if rule.id not in self._duties] if self._duties else rules
+
+    def searching(self, rules: list[Rule]) -> list[Rule]:
+        """Those that count the matches of one of `patterns`."""
+        return [rule for rule in rules if rule.id in self._searching] if self._searching else []
 
     def has_occurrences(self, text: bytes) -> bool:
         return any(pattern.search(text) for pattern in self._any_pattern)

@@ -17,6 +17,8 @@ from hdrd.errors import HdrError, reason
 from hdrd.store.migrations import Step, migrate, migrated_copy, version_of
 
 _CACHE_KIB = 128
+_MAX_LOG_PAGES = 16_000
+"""About 4,000 events. The daemon's upkeep makes a checkpoint long before, in a pause."""
 _BUSY_SECONDS = 0.25
 _RETRY_SECONDS = 2.0
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -131,12 +133,19 @@ class Database:
             self.close()
             self._check_pages()
 
+    def checkpoint(self) -> None:
+        """Empty the write-ahead log into the file. It waits for the disk, so call it between events."""
+        if self._connection and self._can_write:
+            with contextlib.suppress(sqlite3.Error):
+                self._connection.executescript("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._stamp = _stamp(_status(self.path))
+
     def tidy(self) -> None:
         """Give free pages and the write-ahead log back to the disk."""
         if self._connection and self._can_write:
             with contextlib.suppress(sqlite3.Error):
-                self._connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
-            self._stamp = _stamp(_status(self.path))
+                self._connection.executescript("PRAGMA incremental_vacuum")
+        self.checkpoint()
 
     def hurry(self) -> None:
         """Let the next read or write be tried at once, although the last one has just failed."""
@@ -184,7 +193,8 @@ class Database:
             connection = on_failure.enter_context(contextlib.closing(self._open("mode=rwc")))
             version = version_of(connection, self._steps, self.path)
             # In WAL mode NORMAL syncs only at checkpoints, so a verdict does not wait for the disk.
-            connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000")
+            connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute(f"PRAGMA wal_autocheckpoint = {_MAX_LOG_PAGES}")
             # The log only grows, so it would fill the default cache of 2 MB in every work tree.
             connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             if version == 0:

@@ -119,6 +119,15 @@ def test_commands_say_that_the_daemon_holds_what_it_could_not_save(agent, repo, 
     assert repo.read("LICENSE") == LICENCE
 
 
+@pytest.mark.parametrize(("pause", "is_emptied"), [(-1, True), (3600, False)])
+def test_upkeep_makes_the_checkpoint_in_a_pause(agent, repo, state, monkeypatch, pause, is_emptied):
+    agent.script("echo x > LICENSE")
+    monkeypatch.setattr(pool, "_PAUSE_SECONDS", pause)
+    agent.workstation.guard.maintain()
+    assert ((state / "state.db-wal").stat().st_size == 0) == is_emptied
+    assert stored_violations(repo) == ["LICENSE"]
+
+
 def test_a_command_does_not_start_afresh_where_the_daemon_remembers(agent, repo, state):
     agent.script(RETIRE)
     (state / "state.db").unlink()
