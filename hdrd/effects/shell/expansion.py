@@ -14,7 +14,7 @@ from hdrd.effects.shell.status import OK
 from hdrd.effects.shell.streams import Source
 from hdrd.effects.shell.syntax import Arithmetic, Parameter, Quoted, Simple, Substitution, Word
 
-_NEEDS_EXPANDING = frozenset("*?[{~")
+_NEEDS_EXPANDING = frozenset("*?[{")
 _WILD = frozenset("*?[")
 _SPECIAL_IN_PATTERNS = re.compile(r"[*?\[\]\\]")
 _TILDES = {"~": "HOME", "~+": "PWD", "~-": "OLDPWD"}
@@ -28,7 +28,7 @@ def expand(shell: Process, words: list[Word]) -> list[str]:
     for word in words:
         text = ""
         for part in word:
-            if isinstance(part, str) and _NEEDS_EXPANDING.isdisjoint(part):
+            if isinstance(part, str) and _NEEDS_EXPANDING.isdisjoint(part) and part[:1] != "~":
                 text += part
             elif isinstance(part, Quoted):
                 text += part.text
