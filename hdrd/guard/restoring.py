@@ -35,6 +35,8 @@ def restorable(tree: WorkTree, *, rewrites: bool, in_doubt: bool) -> dict[str, A
     paths = [path for path, found in states.violations.items() if in_doubt or not found.is_in_doubt]
     paths += [path for path in states.broken if path in tree.baseline and path not in states.violations]
     originals = {path: rewrite.original for path, rewrite in states.rewrites.items() if rewrites}
+    # A violation on top of a person's rewrite goes back to the rewrite, which is not the agent's to undo.
+    originals = {path: found for path, found in originals.items() if path not in states.violations}
     return {path: tree.baseline.find(path) for path in paths} | originals
 
 

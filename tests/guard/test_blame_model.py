@@ -116,6 +116,12 @@ ORDERS = {
         ("stash", PERSON),
         ("restore", "first"),
     ],
+    "an agent restores its change on top of a person's rewrite": [
+        ("edit", PERSON, RULE, "keep"),
+        ("edit", PERSON, RULE, "keep"),
+        ("edit", "first", RULE, "break"),
+        ("restore", "first", RULE),
+    ],
     "a job's change is committed in place of a violation": [
         *_RESTORED,
         ("edit", "server", RULE, "keep"),
