@@ -5,6 +5,7 @@ If the file on disk differs from that, the difference is an edit, and is judged 
 limit on the number of paths: git is asked about them in batches.
 """
 
+import functools
 import os
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from hdrd.guard.judge import breaches_between
 from hdrd.guard.rulebook import SQUASH, STASH, traits
 from hdrd.guard.work_tree import WorkTree
 from hdrd.store.taints import Taint
+from hdrd.workspace.lineage import Lineage
 from hdrd.workspace.merging import Conflict, Unsmudged, Version, merge
 from hdrd.workspace.provenance import NOTHING, Provenance, Side
 from hdrd.workspace.reflog import Move
@@ -99,6 +101,10 @@ class GitReplay:
                     makers=violation.makers,
                 )
                 self.versions.add_taint(path, taint)
+
+    @functools.cached_property
+    def earlier_versions(self) -> dict[tuple[str, str], list[str]]:
+        return Lineage(self.tree.root).recent_versions(but=[move.new for move in self.provenance.commits])
 
     def baseline_of(self, path: str) -> Version:
         version = self.tree.baseline.version(path, self.provenance.versions, self._earlier_heads)
@@ -210,14 +216,28 @@ class _PathReplay:
         if path not in provenance.differing(pick.old, pick.new):
             return False
         content = versions.raw(pick.new, path)
-        found, rules = self._breaches(self._expected, content), self._tree.book.by_id
-        if not found or any(traits(rules[breach.rule]).binds_people for breach in found):
+        if not self._only_forbid_writing(self._breaches(self._expected, content)):
             return False
         if pick.action != "revert":
             return True
         # Reverting a repair brings the violation back.
         reverted = provenance.reverted_by(pick)
         return not (versions.of(f"{reverted}^", path)[1] if reverted else versions.was_tainted(path, content))
+
+    def _is_from_earlier_commit(self, commit: Move, content: Version, found: list[Breach]) -> bool:
+        """Whether git could have brought the file, as `cherry-pick -n` or `checkout REV -- .` does."""
+        replay, path = self._replay, self._path
+        if not self._only_forbid_writing(found) or self._known_blame(content):
+            return False
+        if replay.versions.was_tainted(path, content) or not self._provenance.matching(commit.new, [path]):
+            return False
+        blob = self._provenance.committed([path], commit.new).get(path, "")
+        sources = replay.earlier_versions.get((self._tree.name(path), blob), [])
+        return bool(sources) and not any(replay.versions.of(source, path)[1] for source in sources)
+
+    def _only_forbid_writing(self, found: list[Breach]) -> bool:
+        rules = self._tree.book.by_id
+        return bool(found) and not any(traits(rules[breach.rule]).binds_people for breach in found)
 
     def _move(self, move: Move) -> None:
         held, old = self._replay.held.get(self._path), self._replay.versions.raw(move.old, self._path)
@@ -267,6 +287,9 @@ class _PathReplay:
         found = [self._breaches(version, content) for version in (self._expected, *self._also_right)]
         if not (blame and all(found)):
             replay.versions.note_judged(move.new, path)
+            return
+        if move.action != "stash" and self._is_from_earlier_commit(move, content, found[0]):
+            self._expected = content
             return
         is_new = bool(self._breaches(replay.versions.raw(move.old, path), content))
         is_untouched = path not in replay.held and self._tree.tracker.state(

@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
-from hdrd.workspace.git import changed_between, git, git_line
+from hdrd.workspace.git import changed_between, git, git_line, git_paths
 
+_RECENT_COMMITS = 500
 _STASH = re.compile(r"\d+ (WIP on|On) [^:]+: ")
 
 
@@ -54,6 +55,28 @@ class Lineage:
                 if each.is_copy:
                     return found
         return []
+
+    def recent_versions(self, but: list[str]) -> dict[tuple[str, str], list[str]]:
+        """By a file's name and blob, the revisions in which a recent commit made or found it so.
+
+        The blob is empty where a commit removed the file. `but` are left out, and so are their copies.
+        """
+        skipped = set(map(self.authorship, but))
+        options = ("-z", "--raw", "--no-abbrev", "--no-renames", "--relative", "--no-merges")
+        shown = (f"--max-count={_RECENT_COMMITS}", "--format=%H %at %s", "--branches", "--remotes", "--tags")
+        fields = iter(git_paths(self._root, "log", *options, *shown, "--ignore-missing", "HEAD", "--"))
+        found: dict[tuple[str, str], list[str]] = {}
+        commit = authorship = ""
+        for field in (field.lstrip("\n") for field in fields):
+            if not field.startswith(":"):
+                commit, _, authorship = field.partition(" ")
+                continue
+            name, (old, new) = next(fields), field.split()[2:4]
+            if authorship not in skipped:
+                found.setdefault((name, new if new.strip("0") else ""), []).append(commit)
+                if old.strip("0"):
+                    found.setdefault((name, old), []).append(f"{commit}^")
+        return found
 
     def _find_descendants(self, commit: str, revision: str, authorship: str) -> list[_Commit]:
         """The commit's copies and what descends from them in the revision's history, children first."""

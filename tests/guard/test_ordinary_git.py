@@ -43,6 +43,8 @@ def test_discarding_regenerated_output(agent, command):
         ["git reset -q --hard fix", "git reset -q --hard HEAD~"],
         ["git cherry-pick fix", "git revert --no-edit HEAD", "git revert --no-edit HEAD"],
         ["git cherry-pick fix && git revert --no-edit HEAD && git cherry-pick fix"],
+        ["git cherry-pick -n fix && git commit -qm Take"],
+        ["git checkout -q fix -- . && git commit -qm Take"],
     ],
 )
 def test_a_commit_that_regenerated_comes_and_goes(agent, repo, commands):
@@ -52,7 +54,40 @@ def test_a_commit_that_regenerated_comes_and_goes(agent, repo, commands):
         assert agent.shell(command) == SILENT, command
 
 
-@pytest.mark.parametrize("command", ["git cherry-pick side", "git reset -q --hard side"])
+def test_a_revert_that_the_same_call_commits(agent, repo):
+    repo.write(GENERATED, "x = 2\n")
+    repo.commit("Regenerate")
+    agent.look()
+    assert agent.shell("git revert -n HEAD && git commit -qm Back") == SILENT
+    assert agent.stop() == SILENT
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"git cherry-pick -n fix && {SCRIBBLE} && git commit -qam Take",
+        f"git cherry-pick -n fix && git commit -qm Take && {SCRIBBLE}",
+        f"git rm -q {GENERATED} && git commit -qm Drop",
+        f"{SCRIBBLE} && git commit -qam One && git branch kept && git commit -q --amend -m Two",
+        f"git switch -qc side && {SCRIBBLE} && git commit -qam One && git switch -q main"
+        " && git checkout -q side -- . && git commit -qm Two",
+    ],
+)
+def test_an_edit_does_not_hide_behind_an_earlier_commit(agent, repo, command):
+    on_branch(repo, "fix", {GENERATED: "x = 4\n"})
+    agent.look()
+    assert agent.script(command).decisions == ["HDR-006"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git cherry-pick side",
+        "git reset -q --hard side",
+        "git cherry-pick -n side && git commit -qm Take",
+        "git checkout -q side -- . && git commit -qm Take",
+    ],
+)
 def test_a_commit_with_a_violation_is_one_wherever_it_goes(agent, command):
     agent.shell("git switch -qc side")
     assert agent.script(f"{SCRIBBLE} && git commit -qam Patch").objections
@@ -61,7 +96,10 @@ def test_a_commit_with_a_violation_is_one_wherever_it_goes(agent, command):
     assert agent.stop().objections
 
 
-@pytest.mark.parametrize("command", ["git revert --no-edit HEAD", "git reset -q --hard HEAD~"])
+@pytest.mark.parametrize(
+    "command",
+    ["git revert --no-edit HEAD", "git reset -q --hard HEAD~", "git revert -n HEAD && git commit -qm Back"],
+)
 def test_undoing_a_repair(agent, command):
     agent.script(f"{SCRIBBLE} && git commit -qam Patch")
     assert is_calm(agent.shell("hdr restore && git commit -qam Repair"))
