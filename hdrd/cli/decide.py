@@ -118,6 +118,8 @@ def _report(receipt: "Receipt", as_json: bool) -> None:
     record = receipt.record
     if receipt.unfilled:
         warn(f"{record.path}: fill in what the other records here all have: {', '.join(receipt.unfilled)}.")
+    for step in receipt.steps:
+        warn(f"{record.path}: {step}.")
     if as_json:
         print_json(
             {
@@ -131,6 +133,6 @@ def _report(receipt: "Receipt", as_json: bool) -> None:
             }
         )
         return
-    replaced = ", ".join(old.label + " in part" * bool(clause) for old, clause in receipt.superseded)
+    replaced = ", ".join(old.short_name + " in part" * bool(clause) for old, clause in receipt.superseded)
     effect = f"; supersedes {replaced}{' once accepted' * (record.status == 'proposed')}" if replaced else ""
     say(f"Recorded {record.path} ({record.status}{effect})")

@@ -13,7 +13,7 @@ from hdrd.errors import HdrError
 from hdrd.records.collection import load_collection
 from hdrd.records.discovery import existing
 from hdrd.records.markdown import plain
-from hdrd.records.names import page_stem, parse_name
+from hdrd.records.names import page_stem
 from hdrd.records.reader import read_lines
 from hdrd.records.writing import amend, decide, indexing, numbers
 from hdrd.records.writing.promote import find_in_vault, promote
@@ -54,7 +54,7 @@ def list_records(
         return
     if not collection.records and not collection.unread:
         say("No records found. Write one with `hdr decide --title T`, or name their folder with --dir.")
-    labels = {record.path: parse_name(record.slug).category + record.label for record in collection.records}
+    labels = {record.path: record.short_name for record in collection.records}
     width = max((len(labels[record.path]) for record in records), default=0)
     for home in dict.fromkeys(map(collection.home, records)):
         say(home if page_stem(home.rpartition("/")[2]) else f"{home or '.'}/")
@@ -121,6 +121,9 @@ def set_status(
             else:
                 ended = amend.set_status(session, record, wanted, _optional("--reason", reason))
             session.commit()
+            for old in amend.left_ended(session.collection, record) if wanted == "rejected" else ():
+                step = f"`hdr record status {old.short_name} accepted` lets it stand again"
+                warn(f"{old.path} is still marked as superseded by it; {step}.")
         ref = record.path
     _report(top, folder, ref, as_json)
     for old in ended if not as_json else ():

@@ -60,6 +60,15 @@ def is_only_date(text: str) -> bool:
     return any(re.fullmatch(form, text) for form in _FORMS) and parse_date(text) is not None
 
 
+def is_period(text: str) -> bool:
+    """Whether `text` gives only a year, a quarter or a month, which is vague but not wrong."""
+    found = re.fullmatch(r"(?:(\w+)\.?[-/ ,]+)?(?:19|20)\d\d(?:[-/ ](\w+))?", text.translate(_DASHES))
+    parts = [part for part in found.groups() if part] if found else []
+    return bool(found and len(parts) < 2) and all(
+        re.fullmatch("(?i)q[1-4]", part) or _date("2000", part, "1") for part in parts
+    )
+
+
 def spelled_like(date: str, sample: str) -> str:
     """`date` as `sample` writes one, if that has dots or spells its month out."""
     day = datetime.date.fromisoformat(date)

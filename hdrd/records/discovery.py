@@ -31,6 +31,11 @@ _SAMPLES = {"test", "tests", "testdata", "fixtures", "__fixtures__", "__tests__"
 _HIDDEN_BUT_SEARCHED = (".github", ".docs", ".architecture")
 _STATUS = r"(?im)^[\W_]{0,8}status[\W_]{1,80}(?:accepted|proposed|super[sc]eded|rejected|deprecated|approved)"
 _ANY_FIELD = r"(?im)^[\W_]{0,8}(?:status|date|deciders)[*_ ]*(?:[:|]|\r?$)"
+_STATUS_CHOICES = (
+    r"(?im)^[\W_]{0,8}status[\W_]{1,20}(?:one of\W+)?(?:draft|proposed)[*_`]* ?(?:[|/,]|or) ?[*_`]*"
+    r"(?:accepted|approved|proposed|rejected)[*_`]* ?(?:[|/,\]}]|or\b|\r?$)"
+)
+"""A guide or a form shows the statuses to choose from."""
 _DECISION = r"(?im)^(?:[#=]+ *|\*\*)?(?:\d\. *)?decision(?: outcome)?[*: ]*\r?$"
 _CONTEXT = r"(?im)^(?:[#=]+ *|(?=.*\n[-=*#~^]{3}))(?:\d\. *)?(?:[ck]ontext|consequences|considered options)"
 _ADR_TITLE = r"(?im)^(?:[#=] +|(?=.*\n[-=*#~^]{3}))ADR[- ]?\d"
@@ -247,7 +252,8 @@ def _lookalikes(root: str, folder: str, listing: _Listing) -> list[str]:
 
 
 def _resembles_record(head: str) -> bool:
-    return any(re.search(sign, head) for sign in (_ANY_FIELD, _DECISION, _CONTEXT, _ADR_TITLE))
+    signs = (_ANY_FIELD, _DECISION, _CONTEXT, _ADR_TITLE)
+    return any(re.search(sign, head) for sign in signs) and not re.search(_STATUS_CHOICES, head)
 
 
 def _head(root: str, path: str) -> str:

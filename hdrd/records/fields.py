@@ -90,7 +90,11 @@ def page_fields(
             fields += _table_fields(rows)
     labelled = list(_labelled_fields(page))
     fields += [field for field in labelled if in_head(field.line) or field.name in _ANYWHERE]
-    fields += _section_fields(page, sections, {field.line for field in fields if field.name in _TELLING})
+    # `Superseded by:` above a list of successors is the status, and no field.
+    telling = (
+        each for each in fields if each.name in _TELLING and (each.value or each.name != "superseded_by")
+    )
+    fields += _section_fields(page, sections, {field.line for field in telling})
     fields += _fields_without_colon(page, head_end, fields)
     if not any(field.name == "status" for field in fields):
         fields += _closing_fields(labelled, sections) or _badges(page, head_end)

@@ -94,7 +94,14 @@ class Habits:
             reversed(self.records), key=lambda each: len(parts_of(each) & {*CORE_SECTIONS}), default=None
         )
         found = [section for name in CORE_SECTIONS if fullest and (section := fullest.section(name))]
-        return sorted(found, key=lambda section: section.line)
+        if fullest and len(self.records) > 1:
+            # Such as `Rationale`, or any section in a language that hdr does not know.
+            shared = set.intersection(
+                *({each.name for each in record.sections} for record in self.records[-9:])
+            )
+            top = min((section.level for section in fullest.sections), default=0)
+            found += [each for each in fullest.sections if each.level == top and each.name in shared]
+        return sorted({section.line: section for section in found}.values(), key=lambda section: section.line)
 
     @functools.cached_property
     def numbers_by_subfolder(self) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from hdrd.records.names import file_of
+from hdrd.records.names import file_of, parse_name
 from hdrd.records.statuses import ENDED
 
 _DIGITS = re.compile("[0-9]+")
@@ -144,6 +144,11 @@ class Record(Struct, kw_only=True):
             return self.slug
         spellings = (digits for digits in _DIGITS.findall(self.slug) if int(digits) == self.number)
         return next(spellings, str(self.number))
+
+    @property
+    def short_name(self) -> str:
+        """The label with the category, as in `SEC-001`, since each category may count from 1."""
+        return parse_name(self.slug).category + self.label
 
     def field(self, *names: str) -> Field | None:
         return next((field for field in self.fields if field.name in names), None)

@@ -26,6 +26,7 @@ _STATEMENT = re.compile(
     r"(?:(?:\w+ly|now) )?(?:super[sc]ee?de[sd]|replaced by|ersetzt durch|remplacée? par|sostituit[oa] da"
     r"|(?:reemplazad|substituíd)[oa] por|vervangen door|заменено на|(?:置換済み|已取代|대체됨)(?= →))\b"
 )
+_OPENS_LIST = re.compile(rf"{_STATEMENT.pattern}(?: by)?(?: the following(?: \w+)?)?[*_ :]*")
 _CALLOUT = re.compile(r"> ?\[!\w+\]|(?:!!!|:::) ?\w")
 _REF = re.compile(
     r"(?ix)\[\[(?P<wiki>[^\[\]|\#]+)[^\[\]]*\]\]"
@@ -77,11 +78,26 @@ def read_supersession(page: Page, fields: list[Field], status_lines: range) -> t
     for line, text in page.prose():
         opens = line in page.openers or (line > 1 and _CALLOUT.match(page.lines[line - 2]))
         stated = line in status_lines or (opens and _STATEMENT.match(text))
+        if opens and line + 1 not in covered and _OPENS_LIST.fullmatch(text):
+            for at, item in _items_below(page, line):
+                for passive, link in _statements(f"{plain(text).rstrip(':')} {item}", at):
+                    found[passive].append(link)
         if stated and line not in covered:
             is_one_line = line in status_lines and not text.endswith(("by", "des"))
             for passive, link in _statements(text if is_one_line else _unwrapped(page, line), line):
                 found[passive].append(link)
     return found
+
+
+def _items_below(page: Page, first: int) -> Iterator[tuple[int, str]]:
+    """The first line of each item of the list that line `first` introduces."""
+    if re.match(r"\s*[-*+] ", page.lines[first - 1]):
+        return  # What follows an item is its sibling.
+    for line, text in enumerate(page.lines[first : first + 200], first + 1):
+        if item := re.match(r"(?:[-*+]|\d+\.) +(.*)", text):
+            yield line, item[1]
+        elif text[:1].strip():
+            return
 
 
 def _unwrapped(page: Page, first: int) -> str:

@@ -25,6 +25,7 @@ _SETTING = re.compile(
     r"(?i)!.*|.*!|toc.*|sect.*|icon.*|.*dir|source-.*|.*-caption|id(?:prefix|separator)|numbered|doctype|lang"
     r"|experimental|xrefstyle|linkattrs|stem|no(?:footer|header|title)|showtitle|hardbreaks.*|.*layout|.*-type"
 )
+_SHARED_HEAD = re.compile(r"(?i)include::[^\[\]]*(?:meta|header|attributes|settings|config)[\w-]*\.\w+\[.*\]")
 _ANCHOR = re.compile(r"\[\[([\w:.-]+)(?:,[^\[\]]*)?\]\]|\[(?:#|id=)\"?([\w:.-]+)[^\[\]]*\]")
 _VERBATIM = re.compile(r"-{4,}|\.{4,}|\+{4,}|/{4,}|```.*")
 _SILENT = re.compile(
@@ -54,6 +55,9 @@ class AsciiDoc(Translated):
 
     def is_used_in(self, text: str) -> bool:
         return bool(re.search(r"(?m)^=+ \S|^\[source|^\|===|\b(?:xref|link):\S+\[", text))
+
+    def is_data(self, line: str) -> bool:
+        return bool(_ATTRIBUTE.match(line))
 
     def realign(self, source: Source, unit: Block, line: int, column: int, growth: int) -> None:
         below = "".join(source.lines[line : min(line + 1, unit.end_line)])
@@ -173,6 +177,8 @@ class _Viewer:
             return f"- {re.sub('^(?:page-)?(?:adr-)?', '', name.replace('_', '-'))}: {value}"
         if (included := re.fullmatch(r"include::([\w./-]+)\[.*\]", text)) and is_page(slug_of(self.path)):
             return f"- []({included[1]})"  # A front page lists its records this way.
+        if _SHARED_HEAD.fullmatch(text):
+            self.view.settings.append(line)
         if anchor := _ANCHOR.fullmatch(text):
             self.view.anchors.append(Mention(anchor[1] or anchor[2], line))
         if (_SILENT.fullmatch(text) and not text.endswith(("[]", "#"))) or re.fullmatch(

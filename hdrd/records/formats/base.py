@@ -61,6 +61,10 @@ class Format:
         """Whether a body that comes without a file name is in this format."""
         return False
 
+    def is_data(self, line: str) -> bool:
+        """Whether the line sets a value for templates and scripts, and is not shown itself."""
+        return False
+
     def inline(self, markdown: str, like: Like) -> str:
         return markdown
 

@@ -43,7 +43,14 @@ RULES: dict[str, Callable[[Context], Iterator[Fault]]] = {
 }
 # What a new record's author can get wrong. The rest of it is written by hdr.
 _ABOUT_THE_TEXT = {"conflict-marker", "no-choice", "broken-link", "mislabelled-link", "enforced-by"}
-_ABOUT_THE_TEXT |= {"guard-test-missing", "code-reference-wrong"}
+_ABOUT_THE_TEXT |= {
+    "guard-test-missing",
+    "code-reference-wrong",
+    "dangling-supersession",
+    "one-sided-supersession",
+}
+_FOR_LATER = "guard-test-unlinked"
+"""A test cannot name a record before that has its number."""
 _ABOUT_CHANGES = {"rule-changed", "code-changed"}
 # These compare records with each other. A file that the branch left alone is not the one at fault.
 _AT_THE_NEWCOMER = {"missing-field", "missing-section", "duplicate-number"}
@@ -97,11 +104,16 @@ def review(collection: Collection, base: str | None, disabled: Iterable[str], af
     return Review(_by_cause(found), len(_by_cause(older)), mends)
 
 
-def require_clean(collection: Collection, path: str, lines: list[str]) -> None:
-    """Refuse a new record in which lint would find an error. `collection` is as it will be with it."""
+def require_clean(collection: Collection, path: str, lines: list[str]) -> list[str]:
+    """Refuse a new record in which lint would find an error. `collection` is as it will be with it.
+
+    Returns what is left to do in other files.
+    """
     settings = load_config(collection.root).lint
     context = Unwritten(collection, settings.enable, path, lines)
-    found = _faults(context, {*settings.disable, *RULES.keys() - _ABOUT_THE_TEXT})
+    found = _faults(context, {*settings.disable, *RULES.keys() - _ABOUT_THE_TEXT - {_FOR_LATER}})
+    later = [fault.message for rule, fault in found if rule == _FOR_LATER]
+    found = [each for each in found if each.rule != _FOR_LATER]
     if errors := _by_cause(
         [each for each in found if each.fault.path == path and each.fault.severity == "error"]
     ):
@@ -110,6 +122,7 @@ def require_clean(collection: Collection, path: str, lines: list[str]) -> None:
             f"Nothing was written, because `hdr lint` would reject the record:\n{listed}"
             "Mend the body. To keep it as it is, add <!-- hdr-lint-disable RULE --> to it."
         )
+    return later
 
 
 def _faults(context: Context, off: set[str]) -> list[_Found]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from hdrd.records.dates import parse_date
+from hdrd.records.dates import is_period, parse_date
 from hdrd.records.habits import Habits, parts_of
 from hdrd.records.index import pages
 from hdrd.records.labels import CORE_SECTIONS
@@ -27,17 +27,20 @@ _NO_ANSWER = re.compile(
 
 
 def unreadable(context: Context) -> Iterator[Fault]:
-    for path, cause in context.collection.unread:
-        yield Fault(path, 1, cause, "warning" if context.records else "error")
+    for path, reason in context.collection.unread:
+        yield Fault(path, 1, reason, "warning" if context.records else "error")
     for record in context.records:
         for problem in record.problems:
             yield Fault(record.path, problem.line, problem.value)
-        if (field := date_field(record)) and record.date is None:
+        if (field := date_field(record)) and record.date is None and not is_period(plain(field.value)):
             stated, named = parse_date(plain(field.value)), parse_date(parse_name(record.slug).date)
             message = f"the date {field.value!r} is ambiguous or invalid; write it as YYYY-MM-DD"
             if stated and named:
                 message = f"gives the date {stated}, but its file name gives {named}"
-            yield Fault(record.path, field.line, message, "warning")
+            # Dates such as 01/02/2024 are one habit, and one date that shows their order settles them all.
+            is_unordered = not stated and parse_date(plain(field.value), day_first=True)
+            cause = ("date order", record.folder) if is_unordered else None
+            yield Fault(record.path, field.line, message, "warning", cause)
 
 
 def conflict_marker(context: Context) -> Iterator[Fault]:
@@ -113,7 +116,7 @@ def proposed_on_main(context: Context) -> Iterator[Fault]:
             if parse_record(path, Source(blob(context.root, commit, path) or b"").lines).status == "proposed":
                 record = proposed.pop(path)
                 field = record.field("status")
-                step = f"`hdr record status {record.label} accepted`"
+                step = f"`hdr record status {record.short_name} accepted`"
                 message = f"is on {branch} and still says proposed; accept it with {step}, or reject it"
                 yield Fault(path, field.line if field else 1, message)
 

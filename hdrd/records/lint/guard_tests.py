@@ -27,7 +27,7 @@ def unlinked(context: Context) -> Iterator[Fault]:
     for record, test, files in _guard_tests(context):
         mention = _mention(record)
         if files and not any(mention.search(_text(context, path)) for path in files):
-            name = record.slug if record.number is None else f"ADR-{record.label}"
+            name = record.slug if record.number is None else f"ADR-{record.short_name}"
             message = (
                 f"the guard test {test.value} does not mention the record; name {name} in its doc comment"
             )
@@ -47,6 +47,8 @@ def _mention(record: Record) -> re.Pattern[str]:
     forms = [re.escape(record.slug)] if not record.slug.isdigit() else []
     if record.number is not None:
         forms.append(rf"(?:adr|record|decision)s?[-_ #/]{{0,2}}0*{record.number}(?!\d)")
+    if record.short_name != record.label:
+        forms.append(rf"{re.escape(record.short_name)}(?!\d)")
     if record.label.startswith("0"):
         forms.append(rf"(?<![\w.]){record.label}(?!\d)")
     return re.compile("|".join(forms), re.IGNORECASE)

@@ -26,7 +26,7 @@ def duplicate(context: Context) -> Iterator[Fault]:
         for (series, number), group in sharing.items():
             for record in group if len(group) > 1 and not _is_acknowledged(context, group) else ():
                 others = some([other.path for other in group[:7] if other is not record])
-                step = f"`hdr record renumber {record.label}` moves the newer one"
+                step = f"`hdr record renumber {record.short_name}` moves the newer one"
                 yield Fault(
                     record.path,
                     record.title_line,

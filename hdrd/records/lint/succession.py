@@ -50,7 +50,8 @@ def by_rejected(context: Context) -> Iterator[Fault]:
             if new and new.status == "rejected" and new is not record:
                 message = (
                     f"is superseded by {new.path}, which was rejected; "
-                    "give it back its status, or name the record that did replace it"
+                    f"let it stand with `hdr record status {record.short_name} accepted`, "
+                    "or name the record that did replace it"
                 )
                 yield Fault(record.path, link.line, message, cause=("pair", record.path, new.path))
 
@@ -87,7 +88,7 @@ def dangling(context: Context) -> Iterator[Fault]:
             record.superseded_by or record.field("vault_superseded_by")
         ):
             field = record.field("status")
-            step = f"`hdr record status {record.label} superseded --by REF`"
+            step = f"`hdr record status {record.short_name} superseded --by REF`"
             # A status that says more may name a successor that is no record.
             is_bare = len((record.status_raw or "").split()) < 3
             message = f"is superseded, but by no record; name the successor with {step}"

@@ -58,7 +58,7 @@ def _of_record(record: Record) -> Document:
     path, slug, title = map(storable, (record.path, record.slug, record.title))
     decision = record.section("decision")
     summary = _summary(decision.text if decision else "") or _summary(record.body)
-    label = storable(record.label)
+    label = storable(record.short_name)
     entry = Entry(
         "record", path, label, record.number, slug, title, record.status, True, record.date, summary
     )

@@ -1,6 +1,7 @@
 """Small changes to a record that stands: its status, a correction, its invalidation."""
 
 from hdrd.errors import HdrError
+from hdrd.records.collection import Collection
 from hdrd.records.dates import parse_date, today
 from hdrd.records.model import Record
 from hdrd.records.staleness import other_title
@@ -55,6 +56,15 @@ def _take_effect(session: Session, new: Record) -> list[Record]:
             mark_predecessor(collection, session.edit(old), new, link.clause, reason.value if reason else "")
             ended.append(old)
     return ended
+
+
+def left_ended(collection: Collection, rejected: Record) -> list[Record]:
+    """The records that name this one as their only successor."""
+    return [
+        old
+        for old in collection.records
+        if {link.path for link in old.superseded_by if link.line and not link.clause} == {rejected.path}
+    ]
 
 
 def supersede(session: Session, old: Record, new: Record, clause: str, reason: str) -> None:

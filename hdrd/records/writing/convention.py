@@ -13,6 +13,7 @@ from hdrd.records.fields import DATE_FIELDS
 from hdrd.records.formats import format_of
 from hdrd.records.formats.base import Format, Like
 from hdrd.records.front_matter import front_matter_span
+from hdrd.records.labels import CORE_SECTIONS
 from hdrd.records.model import Field, Record, Style
 from hdrd.records.reader import date_field, parse_page, parse_record, view_of
 from hdrd.records.source import Source
@@ -150,24 +151,37 @@ class Model(NamedTuple):
                 for each in self.record.fields
                 if each.name == field.name and each.style is not Style.FRONT_MATTER
             )
-            return field.style is not Style.PLAIN and field in (
-                self.record.field(field.name),
-                next(in_text, None),
+            first = self.record.field(field.name)
+            is_repeated = first and first.value == field.value and self._is_in_head(field)
+            return field.style is not Style.PLAIN and bool(
+                is_repeated or field in (first, next(in_text, None))
             )
         is_everywhere = all(peer.field(field.name) for peer in self.peers)
         if field.style is Style.FRONT_MATTER and field.name in ("supersedes", "superseded_by"):
+            return is_everywhere and len(self.peers) > 1
+        if field.style is Style.FRONT_MATTER and field.name == "tags" and field.data is not None:
             return is_everywhere and len(self.peers) > 1
         return self.is_constant(field) or (
             self._is_in_block(field) and is_everywhere and field.name not in _ONE_RECORDS_OWN
         )
 
+    def _is_in_head(self, field: Field) -> bool:
+        return all(field.line < section.line for section in self.record.sections)
+
     def _is_in_block(self, field: Field) -> bool:
-        """Whether the field shares a fenced block or a table with the status."""
+        """Whether the field shares a fenced block, a table or a list with the status."""
         status = self.record.field("status") or date_field(self.record)
         if status is None or field.style is not status.style:
             return False
         first, last = sorted((field.line, status.line))
         is_apart = any(first < section.line < last for section in self.record.sections)
+        if (
+            field.style in (Style.LIST, Style.LINES)
+            and len(self.peers) > 1
+            and field.name not in CORE_SECTIONS
+        ):
+            # A labelled paragraph further down is prose.
+            return not is_apart and all(map(str.strip, self.source.lines[first - 1 : last]))
         return field.style in (Style.FENCED, Style.TABLE) and not is_apart
 
 

@@ -49,6 +49,8 @@ class Receipt(Struct):
     unfilled: list[str]
     """The sections that the folder expects and the body lacked."""
     changed: list[str]
+    steps: list[str]
+    """What lint will ask of other files."""
 
 
 def make_request(
@@ -120,9 +122,9 @@ def decide(collection: Collection, folder: str | None, request: Request) -> Rece
     """The caller holds `numbers.one_writer`."""
     session = Session(collection)
     editor, predecessors, unfilled = compose(session, folder, request)
-    require_clean(collection.with_records([editor.record]), editor.path, editor.source.lines)
+    steps = require_clean(session.outcome(), editor.path, editor.source.lines)
     changed = session.commit()
-    return Receipt(editor.record, predecessors, unfilled, changed)
+    return Receipt(editor.record, predecessors, unfilled, changed, steps)
 
 
 def compose(session: Session, folder: str | None, request: Request) -> Composed:

@@ -16,7 +16,17 @@ from hdrd.records.names import spelled
 from hdrd.records.reader import date_field, parse_page, parse_record, view_of
 from hdrd.records.source import Source
 
-NUMBER_FIELDS = ("number", "id", "adr", "adr_id", "adr_number", "nav_order", "sidebar_position", "weight")
+NUMBER_FIELDS = (
+    "number",
+    "id",
+    "adr",
+    "adr_id",
+    "adr_number",
+    "nav_order",
+    "sidebar_position",
+    "sidebar_order",
+    "weight",
+)
 
 
 class Editor:
@@ -49,7 +59,7 @@ class Editor:
         text = self._spell(field.style, value)
         if field.style is Style.TABLE:
             is_tight = self.format is not MARKDOWN and not old.startswith(" ")
-            text = f"{' ' * (not is_tight)}{text} ".ljust(len(old) if old.endswith("  ") else 0)
+            text = f"{' ' * (not is_tight)}{text} ".ljust(len(old) if old.endswith("  ") or not text else 0)
             text = text if after else text.rstrip() if self.format is not MARKDOWN else text
         elif field.style is Style.FRONT_MATTER and text == value and old[:1] in ("'", '"'):
             text = f"{old[0]}{text}{old[0]}"
@@ -96,10 +106,19 @@ class Editor:
             return like.label in line and bool(re.search("[:：]", line))
         return self.format is MARKDOWN
 
+    def _is_packed(self, field: Field) -> bool:
+        """Whether the field shares its paragraph with another."""
+        lines = {other.line for other in self.record.fields}
+        return field.line - 1 in lines or field.end_line + 1 in lines
+
+    def is_data(self, field: Field) -> bool:
+        """Whether programs read the field, so that it takes a bare word and no link."""
+        return field.style is Style.FRONT_MATTER or self.format.is_data(self.source.lines[field.line - 1])
+
     def _add_like(self, record: Record, like: Field, name: str, words: str, text: str) -> None:
         line = self.source.lines[like.line - 1]
         label = words.lower() if like.label.islower() else words
-        end = self._end_of_group(record, like)
+        end = self._end_of_group(record, like, gap=like.style is Style.LINES and not self._is_packed(like))
         if self.format is not MARKDOWN:
             label = label.replace(" ", "-") if line.startswith(":") else label
             like = replace(like, column=_value_start(line, like), end_column=len(line))

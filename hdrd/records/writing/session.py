@@ -34,8 +34,12 @@ class Session:
     def create(self, path: str, content: bytes) -> Editor:
         return self._editors.setdefault(path, Editor(path, self.changes.create(path, content)))
 
+    def outcome(self) -> Collection:
+        """The records as they will be."""
+        return self.collection.with_records(editor.record for editor in self._editors.values())
+
     def commit(self) -> list[str]:
-        after = self.collection.with_records(editor.record for editor in self._editors.values())
+        after = self.outcome()
         refresh_indexes(after, self.changes, self._editors, self.retitled)
         for path in self._editors:
             if path not in self.collection.by_path:

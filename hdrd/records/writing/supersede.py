@@ -94,17 +94,21 @@ def change_status(editor: Editor, status: str, peers: list[Record], successor: s
     record = editor.record
     fields = [field for field in record.fields if field.name == "status"]
 
-    def worded(style: Style) -> str:
+    def worded(style: Style, *, is_data: bool) -> str:
         seen = statuses_of(peers, style)
-        is_named = successor and style is not Style.FRONT_MATTER
+        is_named = successor and not is_data
         return spell_status(status, seen) + (f" {language_of(seen)['by']} {successor}" if is_named else "")
 
     for field in reversed(fields):
         says_more = any(character.isalnum() for character in STATUS_WORD.sub("", field.value, count=1))
         keep = says_more and (record.status != "other" or len(field.value.split()) > 2)
-        editor.replace(field, worded(field.style) + (FORMER_STATUS + field.value if keep else ""))
+        editor.replace(
+            field,
+            worded(field.style, is_data=editor.is_data(field))
+            + (FORMER_STATUS + field.value if keep else ""),
+        )
     if not fields:
-        editor.add("status", worded(record.style))
+        editor.add("status", worded(record.style, is_data=record.style is Style.FRONT_MATTER))
 
 
 def unmark_predecessor(old: Editor, status: str, peers: list[Record]) -> None:

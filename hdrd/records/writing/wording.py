@@ -9,8 +9,10 @@ from urllib.parse import quote
 from hdrd.errors import HdrError
 from hdrd.records.languages import ENGLISH, language_of
 from hdrd.records.model import Record, Style
-from hdrd.records.names import parse_name
 from hdrd.records.statuses import STATUS_WORD, STATUSES, normalise_status
+
+_SYNONYMS = dict.fromkeys(("approved", "adopted", "active", "decided", "agreed", "ratified"), "accepted")
+"""Words that say no more than the status does, as `Implemented` or `Draft` would."""
 
 
 def require_status(text: str) -> str:
@@ -46,7 +48,10 @@ def spell_status(status: str, seen: list[str]) -> str:
             return word.lower() == status
         return bool(STATUS_WORD.fullmatch(word)) and normalise_status(word) == status
 
-    if forms := Counter(filter(is_form, seen)):
+    def is_synonym(text: str) -> bool:
+        return _SYNONYMS.get(text.strip("*_` ").lower()) == status
+
+    if forms := Counter(filter(is_form, seen)) or Counter(filter(is_synonym, seen)):
         return forms.most_common(1)[0][0]
     samples = (
         found for text in reversed(seen) if (found := re.search(r"([*_`]*)([^\W\d_]{2,})([*_`]*)", text))
@@ -63,7 +68,7 @@ def href(target: Record, folder: str) -> str:
 
 
 def link_to(target: Record, origin: Record) -> str:
-    text = target.label if target.number is None else f"ADR-{parse_name(target.slug).category}{target.label}"
+    text = target.label if target.number is None else f"ADR-{target.short_name}"
     if origin.style is Style.SECTION and target.number is not None:
         text = f"{target.number}. {target.title}"
     text = re.sub(r"[\[\]]", r"\\\g<0>", text)

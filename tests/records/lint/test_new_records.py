@@ -10,7 +10,7 @@ from tests.records.samples import BODY, read, records, stock, text
 def check(repo, content):
     stock(repo)
     record = read(content, "0003-third.md")
-    require_clean(records(repo).with_records([record]), record.path, content.split("\n"))
+    return require_clean(records(repo).with_records([record]), record.path, content.split("\n"))
 
 
 @pytest.mark.parametrize(
@@ -37,3 +37,15 @@ def test_a_proposal_may_name_a_rule_and_tests_that_are_not_written_yet(repo):
     repo.write("docs/adr/0003-third.md", content)
     found = lint(records(repo), disabled=["stale-index"])
     assert [(each.rule, each.severity) for each in found] == [("enforced-by", "warning")]
+
+
+@pytest.mark.parametrize(("successor", "rule"), [("ADR-0099", "dangling"), ("ADR-0002", "one-sided")])
+def test_a_successor_that_is_missing_or_silent_is_refused(repo, successor, rule):
+    with pytest.raises(HdrError, match=rf"\[{rule}-supersession\]"):
+        check(repo, text(3, superseded_by=successor))
+
+
+def test_a_guard_test_that_cannot_know_the_number_yet_is_named(repo):
+    repo.write("tests/test_a.py", "")
+    (step,) = check(repo, text(3, guard_test="`tests/test_a.py`"))
+    assert "name ADR-0003" in step

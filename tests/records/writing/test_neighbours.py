@@ -103,3 +103,46 @@ def test_the_usual_sections_get_the_headings_that_all_neighbours_use(repo):
     for name in (FIRST, "docs/adr/0002-b.md"):
         repo.write(name, "# A\n\nStatus: Accepted\n\n## Decision Outcome\n\nB.\n")
     assert "## Decision Outcome\n\nWe queue them." in write(repo)
+
+
+def with_neighbours(repo, content, ending="md"):
+    for number in (1, 2):
+        repo.write(f"docs/adr/000{number}-topic.{ending}", content.replace("@", str(number)))
+
+
+def test_fields_that_every_neighbour_has_are_left_to_fill_in(repo):
+    with_neighbours(repo, f"# Topic @\n\n- Status: Approved\n- Deciders: Team @\n\nNote: about @.\n\n{BODY}")
+    assert write(repo, supersedes=()).startswith("# Use Postgres\n\n- Status: Approved\n- Deciders:\n\n## ")
+
+
+def test_a_field_that_is_a_paragraph_goes_below_the_others(repo):
+    with_neighbours(repo, f"# Topic @\n\n**Status:** Accepted\n\n**Date:** 2024-03-0@\n\n{BODY}")
+    assert f"**Date:** {today()}\n\n**Supersedes:** " in write(repo)
+
+
+def test_asciidoc_attributes_and_the_partial_that_shows_them_are_kept(repo):
+    shown = "\ninclude::partial$adr-meta.adoc[]\n\nStatus:: accepted\n\n== "
+    head = "= Topic @\n:sidebar-order: @\n:adr_owner: Team @\n:adr_status: accepted\n"
+    with_neighbours(repo, f"{head}{shown}Decision\n\nSo.\n", "adoc")
+    new = write(repo)
+    assert new.startswith("= Use Postgres\n:sidebar-order: 3\n:adr_owner:\n:adr_status: accepted\n")
+    assert shown in new
+    assert ":adr_status: superseded\n" in (repo.path / "docs/adr/0001-topic.adoc").read_text()
+    assert faults(repo) == []
+
+
+def test_a_blank_record_has_the_sections_that_all_share_in_any_language(repo):
+    with_neighbours(
+        repo, "# Temat @\n\n## Kontekst\n\nk\n\n## Uwaga @\n\nu\n\n## Decyzja\n\nd\n\n## Skutki\n\ns\n"
+    )
+    record = decide.decide(
+        records(repo), None, decide.make_request("Nowy", "", None, [], "", "", None)
+    ).record
+    assert [section.heading for section in record.sections] == ["Kontekst", "Decyzja", "Skutki"]
+
+
+def test_rejecting_a_successor_names_the_record_that_it_leaves_ended(repo):
+    stock(repo)
+    write(repo)
+    collection = records(repo)
+    assert [old.path for old in amend.left_ended(collection, collection.find("3"))] == [FIRST]
