@@ -80,6 +80,8 @@ class Habits:
 
     def _binds(self, part: str, record: Record) -> bool:
         """A few later records make no habit for an earlier one, except of the fields that its style has."""
+        if part in CORE_SECTIONS and self._counts[part] < 2 and record.style is not Style.FENCED:
+            return False  # One record's outline is no habit.
         has_a_block = record.style not in (Style.FRONT_MATTER, Style.PLAIN)
         if self._counts[part] > _A_FEW or (has_a_block and part in ("status", "date")):
             return True

@@ -54,7 +54,7 @@ def entries(path: str, lines: tuple[str, ...]) -> dict[str, Entry]:
 
 
 def _is_named(heading: Heading) -> bool:
-    return bool(_NUMBERED.match(heading.text) or _DATED.search(heading.text))
+    return bool(_NUMBERED.match(plain(heading.text)) or _DATED.search(heading.text))
 
 
 def _is_month(found: list[tuple[Heading, int]]) -> bool:

@@ -12,6 +12,7 @@ from hdrd.records.source import Source
 AS_IS = "\0"
 """Opens a line that is in the target format already."""
 FENCE = "````"
+_TIGHT_SECTION = re.compile(r"#{2,3}(?:Status|Context|Decision|Consequences):?\s*")
 _ITEM = re.compile(r"(\s*)([-*+]|\d+[.)]) +(.*)")
 _INLINE = re.compile(
     r"(?P<ticks>`+)(?P<code>.+?)(?P=ticks)"
@@ -55,7 +56,14 @@ class Format:
     labelled_link = re.compile(r"\[(?P<text>(?:[^\[\]\\]|\\.)*)\](?=\((?P<target>[^()]*)\))")
 
     def view(self, lines: list[str], path: str) -> View:
-        return View(lines)
+        """A heading is read as it was meant if its space is missing or is a no-break space."""
+        marked = [at for at, line in enumerate(lines) if line.startswith("#")]
+        is_tight = any(_TIGHT_SECTION.fullmatch(lines[at]) for at in marked)
+        shown = list(lines)
+        for at in marked:
+            shown[at] = re.sub("^(#+)\u00a0", r"\1 ", lines[at])
+            shown[at] = re.sub(r"^(#+)(?=[A-Z\d])", r"\1 ", shown[at]) if is_tight else shown[at]
+        return View(shown)
 
     def is_used_in(self, text: str) -> bool:
         """Whether a body that comes without a file name is in this format."""

@@ -78,3 +78,19 @@ def test_a_link_to_a_renumbered_record_is_mended_with_its_label(repo, name, link
     fixing.apply(collection, review(collection, None, (), lambda *_: ()).mends)
     assert link.replace("@", "1") in (repo.path / f"docs/adr/0002-c.{name}").read_text()
     assert faults(repo) == []
+
+
+@pytest.mark.parametrize("space", ["", "\u00a0"])
+def test_a_heading_without_its_space_is_read(repo, space):
+    record = read(f"#{space}7. Use Go\n\n##{space}Status\n\nAccepted\n\n##{space}Decision\n\nGo.\n")
+    assert (record.title, record.status) == ("Use Go", "accepted")
+    log = f"# Log\n\n##{space}ADR-1:\u00a0Go\n\n###{space}Decision\n\nSo.\n\n## ADR-2: C\n\nSo.\n"
+    repo.write("DECISIONS.md", log)
+    assert [(each.number, each.title) for each in records(repo).records] == [(1, "Go"), (2, "C")]
+
+
+def test_one_record_s_outline_is_no_habit(repo):
+    repo.write("docs/adr/0001-a.md", text(1))
+    repo.write("docs/adr/0002-b.md", text(2, body="## Links\n\nNone.\n"))
+    repo.commit()
+    assert faults(repo) == []
