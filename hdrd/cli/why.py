@@ -1,4 +1,5 @@
 import contextlib
+import itertools
 import os
 import shlex
 from collections.abc import Sequence
@@ -54,7 +55,8 @@ def command(
 
 
 def _command(top: str, here: str, line: str, as_json: bool) -> bool:
-    verdict = _rehearse(here, Shell(line), "Bash")
+    with contextlib.closing(_Rehearsal(here)) as rehearsal:
+        verdict = rehearsal.verdict(Shell(line), "Bash")
     looking, blind = list[str](), list[str]()
     if is_opaque := predict(Shell(line), here, DISK, Places.of().home).opaque:
         with opened(top) as tree:
@@ -95,8 +97,10 @@ def _path(top: str, here: str, path: str, as_json: bool) -> bool:
         ]
     # The commands only stand for the deeds, so a rule against `rm` says nothing about this path.
     on_calls = [rule for rule in tree.book.log.rules if isinstance(rule.check, CallCheck)]
-    verdicts = {deed: _rehearse(here, Shell(line), "", on_calls) for deed, line in _deeds(path).items()}
-    if (reading := _rehearse(here, Read((path,)), "")).verdict != "pass" or os.path.lexists(path):
+    with contextlib.closing(_Rehearsal(here)) as rehearsal:
+        verdicts = {deed: rehearsal.verdict(Shell(line), "", on_calls) for deed, line in _deeds(path).items()}
+        reading = rehearsal.verdict(Read((path,)), "")
+    if reading.verdict != "pass" or os.path.lexists(path):
         verdicts["read"] = reading
     found += (rule for rule in on_calls if rule.id in reading.decisions)
     rules = list({rule.id: rule for rule in found}.values())
@@ -146,14 +150,27 @@ def _records(top: str, name: str) -> list[str]:
     return records
 
 
-def _rehearse(here: str, action: Action, tool: str, ignored: Sequence[Rule] = ()) -> VerdictJson:
-    verdicts: list[Verdict] = []
-    call = ToolCall(tool, "", action)
-    with contextlib.closing(Guard(read_only=True)) as guard:
-        guard.handle(
-            Event("", Moment.BEFORE_TOOL, "", here, Places.of(), call, can_ask=True), verdicts.append
-        )
-    (verdict,) = verdicts
+class _Rehearsal:
+    """Calls that are judged and never made. They share one guard, as loading it takes most of the time."""
+
+    def __init__(self, here: str) -> None:
+        self._here = here
+        self._guard = Guard(read_only=True)
+        # A session is told of an open violation only once.
+        self._sessions = (f"hdr why {number}" for number in itertools.count())
+
+    def verdict(self, action: Action, tool: str, ignored: Sequence[Rule] = ()) -> VerdictJson:
+        verdicts: list[Verdict] = []
+        session, call = next(self._sessions), ToolCall(tool, "", action)
+        event = Event("", Moment.BEFORE_TOOL, session, self._here, Places.of(), call, can_ask=True)
+        self._guard.handle(event, verdicts.append)
+        return _described(verdicts[0], ignored)
+
+    def close(self) -> None:
+        self._guard.close()
+
+
+def _described(verdict: Verdict, ignored: Sequence[Rule]) -> VerdictJson:
     said = (verdict.objections, verdict.questions, verdict.warnings)
     outcome, reasons = "pass", list[str]()
     for word, texts in zip(_STRICTEST_FIRST, said, strict=False):

@@ -110,6 +110,8 @@ class Turn:
 
     def keep_call_open(self) -> None:
         """No tree objected, so the call runs unless the person refuses it."""
+        if self.ledger.database.read_only:  # It is only rehearsed.
+            return
         effects = self._foresight.effects
         self._foresight.use_approvals()
         call = self._foresight.call()

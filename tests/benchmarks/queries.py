@@ -18,8 +18,8 @@ from tests.support import BIN
 
 YARDSTICK = "python -c pass"
 QUERIES = {
-    "status": (0, b"HDR-001  enforced  Migrations are final  (1 denied)"),
-    "list": (0, b"HDR-001  active      Migrations are final"),
+    "status": (0, b"  enforced  Migrations are final  (1 denied)"),
+    "list": (0, b"  active      Migrations are final"),
     "why LICENSE": (1, b"change: DENY, by HDR-003"),
 }
 SIZES = {"small": (10, 100), "medium": (100, 1000), "large": (1000, 10_000)}

@@ -161,3 +161,20 @@ def test_a_line_is_read_as_typer_reads_it(name, repo, monkeypatch):
             assert values == {key: value for key, value in parsed.items() if value}, line
             plain += 1
     assert plain > 10
+
+
+def test_no_deed_of_why_uses_up_what_the_next_one_meets(served):
+    served.rule_3("HDR-006", {"kind": "agent_read_only", "paths": ["src/**"]}, level="ask")
+    served.commit()
+
+    def verdicts(field="verdict"):
+        deeds = served.hdr_json("why", "src/app.py", code=None)["deeds"]
+        return [deeds[deed][field] for deed in ("change", "remove", "read")]
+
+    assert verdicts() == ["ask", "ask", "pass"]
+    served.hdr("approve", "HDR-006")
+    assert verdicts() == ["pass", "pass", "pass"]
+    assert ask(call := before(served, "Bash", command="./script")) == "passed"
+    served.write("LICENSE", "Sold.\n")
+    assert ask(after(call)) == "blocked"
+    assert verdicts("decisions") == [["HDR-003"]] * 3
