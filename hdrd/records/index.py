@@ -97,9 +97,12 @@ def parse_index(path: str, lines: list[str]) -> Index:
 
 
 def _translated_tables(page: Page, path: str, lines: list[str], targets: dict[int, str]) -> Iterator[Listing]:
-    for block, rows in view_of(lines, path).tables:
+    view = view_of(lines, path)
+    for block, rows in view.tables:
         by_line = {row[0][0]: [cell for _, cell in row] for row in rows}
-        is_regular = len(by_line) == len(rows) and rows[0][0][0] not in targets
+        is_regular = (
+            block not in view.irregular and len(by_line) == len(rows) and rows[0][0][0] not in targets
+        )
         if is_regular and (listing := _table(page, block, by_line, targets)) and listing.rows:
             places = {line: place for place, line in enumerate(by_line)}
             for row in listing.rows:

@@ -35,6 +35,7 @@ _ITEM = re.compile(r"\s*(\*{1,5}|-|\.{1,5})\s+(.*)")
 _TERM = re.compile(r"\s*([^:\s][^:]{0,60}?):{2,4}(?:\s+(.*))?")
 _NOTE = re.compile(r"(?:NOTE|TIP|IMPORTANT|WARNING|CAUTION): +(.*)")
 _BAR = re.compile(r"(?:(?:^|(?<=\s))[\d.+*<>^]{0,7}[adehlms]?)?(?<!\\)\|")
+_IRREGULAR = re.compile(r"(?:^|\s)[\d.]{1,7}[+*][<>^.a-z]{0,4}\||^(?:include|ifn?def|ifeval)::")
 _INLINE = re.compile(
     r"`\+?(?P<code>[^`]+?)\+?`"
     r"|(?:(?P<macro>xref|link|image):{1,2}|(?=https?://))(?P<target>[^\s\[\]]{1,500})"
@@ -73,6 +74,7 @@ class AsciiDoc(Translated):
             return f"<<{target.removeprefix('ref://').lstrip('#')},{text}>>"
         if "://" in target:
             return f"{target}[{text}]"
+        text = "" if text == target else text
         if not target.endswith(".adoc") or any(
             re.search(r"link:[^\s:]+\.adoc\[", each) for each in like.lines
         ):
@@ -232,7 +234,10 @@ class _Viewer:
             width = next((count for count, row in enumerate(by_line, 1) if not self._text(row[0][0] + 1)), 2)
         cells = [cell for row in by_line for cell in row]
         rows = [cells[at : at + width] for at in range(0, len(cells), width)]
-        show_table(self.view, Block(line - has_options, last), rows, self.inline)
+        block = Block(line - has_options, last)
+        if len(cells) % width or any(_IRREGULAR.search(text) for text in self.lines[line:last]):
+            self.view.irregular.append(block)
+        show_table(self.view, block, rows, self.inline)
         return last
 
     def _filled_in(self, text: str) -> str:

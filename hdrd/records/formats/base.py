@@ -1,6 +1,8 @@
 """What a format provides. Lines count from 1."""
 
+import itertools
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -33,6 +35,8 @@ class View:
     """Lines that nothing may come between, such as a title and its underline."""
     tables: list[tuple[Block, Rows]] = field(default_factory=list)
     """The tables that are no Markdown tables in `lines`."""
+    irregular: list[Block] = field(default_factory=list)
+    """Those of `tables` whose cells are merged or conditional, so that rows cannot be told for sure."""
     settings: list[int] = field(default_factory=list)
     """Lines that only steer how the page is shown."""
     anchors: list[Mention] = field(default_factory=list)
@@ -212,6 +216,22 @@ def as_comment(text: str) -> str:
 
 def cell_at(lines: list[str], line: int, start: int, end: int) -> tuple[int, Cell]:
     return line, Cell(lines[line - 1][start:end].strip(), start, end)
+
+
+def width_of(text: str) -> int:
+    """In a drawn table, `日` and `✅` take two columns, and a combining accent takes none."""
+    if text.isascii():
+        return len(text)
+    wide = sum(unicodedata.east_asian_width(each) in "WF" for each in text)
+    return len(text) + wide - sum(bool(unicodedata.combining(each)) for each in text)
+
+
+def index_at(text: str, column: int) -> int:
+    """Where in `text` a column of a drawn table starts."""
+    if text.isascii():
+        return column
+    widths = itertools.accumulate(map(width_of, text))
+    return next((at for at, width in enumerate(widths) if width > column), len(text))
 
 
 def show_table(view: View, block: Block, rows: Rows, inline: Callable[[str], str]) -> None:

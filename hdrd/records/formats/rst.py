@@ -15,6 +15,7 @@ from hdrd.records.formats.base import (
     View,
     as_comment,
     cell_at,
+    index_at,
     label_link,
     show_table,
 )
@@ -61,7 +62,8 @@ class Rst(Translated):
             for at in others if growth > 0 else ():
                 text = source.lines[at]
                 fill = text[column - 1 : column] if not text.strip("+-= ") else " "
-                source.lines[at] = (text[:column] + fill * growth + text[column:]).rstrip()
+                split = index_at(text, column)
+                source.lines[at] = (text[:split] + fill * growth + text[split:]).rstrip()
 
     def code_span(self, text: str) -> str:
         return f"``{text}``"
@@ -72,6 +74,8 @@ class Rst(Translated):
         is_plain = any(re.search(r"\.rst>`_", line) for line in like.lines)
         if target.startswith("ref://"):
             return f":ref:`{text} <{target.removeprefix('ref://')}>`"
+        if text == target and re.fullmatch(r"[\w/-]+", target):
+            return f":doc:`{target}`"
         if re.fullmatch(r"[\w./-]*\w", target) and (
             (target.endswith(".rst") and not is_plain) or "." not in target[2:].rpartition("/")[2]
         ):
@@ -208,13 +212,17 @@ class _Viewer:
         border = self.lines[block.line - 1].rstrip()
         spans = [each.span() for each in re.finditer(r"[-=]+", border)]
         rows: Rows = []
-        goes_on = False
+        goes_on = is_merged = False
         for line, text in enumerate(self._text(block), block.line):
+            margins = "".join(text[(at := index_at(text, end)) : at + 1] for _, end in spans[:-1])
+            is_merged = is_merged or (" " in margins if "+" in border else bool(margins.strip()))
+            is_merged = is_merged or bool(margins.strip("+| ") or ("+-" in text and "|" in text))
             if not text.strip("+-=| "):
                 goes_on = goes_on and "-" not in text and "=" not in text
                 continue
-            ends = [end for _, end in spans[:-1]] + [len(text.rstrip().removesuffix("|"))]
-            row = [cell_at(self.lines, line, start, end) for (start, _), end in zip(spans, ends, strict=True)]
+            starts = [index_at(text, start) for start, _ in spans]
+            ends = [index_at(text, end) for _, end in spans[:-1]] + [len(text.rstrip().removesuffix("|"))]
+            row = [cell_at(self.lines, line, *span) for span in zip(starts, ends, strict=True)]
             if rows and (goes_on or not row[0][1].text):
                 rows[-1] = [
                     (at, cell._replace(text=f"{cell.text} {more.text}".strip()))
@@ -223,6 +231,7 @@ class _Viewer:
             else:
                 rows.append(row)
             goes_on = "+" in border
+        self.view.irregular += [Block(block.line, block.end_line)] * is_merged
         show_table(self.view, Block(block.line, block.end_line), rows, self.inline)
 
     def _explicit(self, block: Found) -> None:
@@ -250,6 +259,9 @@ class _Viewer:
             self._show(
                 content.line, [file and f"- [{label}]({file})" for label, file in files] * (not is_glob)
             )
+        elif name == "table" and (border := next((at for at, line in enumerate(text) if line.strip()), 0)):
+            if re.fullmatch(r"\s*(?:\+-[-+]+|==+(?: +=+)+)\s*", text[border]):
+                self._table(content._replace(line=content.line + border))
         elif name == "list-table":
             self._list_table(block, content)
         elif name in ("image", "figure"):

@@ -2,13 +2,14 @@
 
 import re
 
+from hdrd.errors import HdrError
 from hdrd.records.formats import format_of
-from hdrd.records.formats.base import AS_IS, Like, Rows
+from hdrd.records.formats.base import AS_IS, Like, Rows, index_at, width_of
 from hdrd.records.markdown import Block, cells
 from hdrd.records.reader import view_of
 from hdrd.records.source import Source
 
-_SEPARATOR = re.compile(r"\s*(?:\+[-=+]+|[-=]{2}[-= ]*|\|={3,})?\s*")
+_SEPARATOR = re.compile(r"\s*(?:\+[-=+]+|[-=]{2}[-= ]*|\|={3,}|//.*)?\s*")
 _BARE_BAR = re.compile(r"\S{0,8}\|\s*")
 """In AsciiDoc, a cell's text may start on the line below its bar."""
 
@@ -50,11 +51,18 @@ class TableEditor:
             first = self._span(block, rows, at - 1).end_line + 1
         elif self._is_drawn(block):
             last = max(last, block.end_line * self._source.lines[last].lstrip().startswith("+"))
-        self._source.replace(first, last, [])
+        self._source.replace(
+            first, last, [line for line in self._source.lines[first - 1 : last] if line.startswith("//")]
+        )
 
     def _read(self) -> tuple[Block, Rows]:
         tables = view_of(self._source.lines, self._path).tables
-        return next(table for table in tables if table[0].line == self._line)
+        if table := next((table for table in tables if table[0].line == self._line), None):
+            return table
+        raise HdrError(
+            f"{self._path}:{self._line}: hdr cannot edit this table, so nothing was changed.\n"
+            "Mend it, or make it a list-table."
+        )
 
     def _is_drawn(self, block: Block) -> bool:
         """Whether columns are told apart by where they stand, and not by a mark."""
@@ -80,7 +88,7 @@ class TableEditor:
             return [lines[block.end_line - 1]]
         between = lines[self._span(block, rows, len(rows) - 2).end_line : last.line - 1]
         if len(rows) > 2:
-            return between
+            return [line for line in between if not line.startswith("//")]
         # What sets the header off need not part the rows.
         return [""] * (last.end_line > last.line and between[-1:] == [""])
 
@@ -116,11 +124,13 @@ class TableEditor:
         text = f" {text} " if is_boxed else text or ".." * (not column)
         # A simple table's last column may run past its border.
         is_open = not is_boxed and column + 1 == len(spans)
-        growth = 0 if is_open else max(len(text) - (end - start), 0)
+        growth = 0 if is_open else max(width_of(text) - (end - start), 0)
         self._format.realign(self._source, block, 0, end, growth)
         for line in range(row.end_line, row.line - 1, -1):
-            own = lines[line - 1].ljust(end + growth)
-            value = (text if line == row.line else "").ljust(end + growth - start)
-            lines[line - 1] = (own[:start] + value + ("" if is_open else own[end + growth :])).rstrip()
+            own = lines[line - 1] + " " * (end + growth)
+            value = text if line == row.line else ""
+            value += " " * (end + growth - start - width_of(value))
+            rest = "" if is_open else own[index_at(own, end + growth) :]
+            lines[line - 1] = (own[: index_at(own, start)] + value + rest).rstrip()
             if line > row.line and not lines[line - 1].strip("| "):
                 self._source.replace(line, line, [])

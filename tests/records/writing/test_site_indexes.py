@@ -53,6 +53,16 @@ ADR                   Title  Status   Notes
 :doc:`0002 <0002-c>`  Use C  Accepted A long note
 ===================== ====== ======== =====
 """,
+    "captioned.rst": """\
+.. table:: All of them
+
+   ===================== ====== ======== =====
+   ADR                   Title  Status   Notes
+   ===================== ====== ======== =====
+   :doc:`0001 <0001-go>` Use Go Accepted Kept
+   :doc:`0002 <0002-c>`  Use C  Accepted 日本
+   ===================== ====== ======== =====
+""",
     "cells.adoc": """\
 [cols="1,3,1,1"]
 |===
@@ -77,6 +87,7 @@ that goes on
 | ID | Title | Status | Notes
 
 | 0002 | xref:0002-c.adoc[Use C] | Accepted | A note
+// The first year
 | 0001 | xref:0001-go.adoc[Use Go] | Accepted | Kept
 |===
 """,
@@ -132,7 +143,7 @@ def test_a_row_that_is_added_and_removed_leaves_the_table_as_it_was(repo, kind):
     next(index.parent.glob("0003-*")).unlink()
     assert len(faults(repo)) == 1
     refresh(repo)
-    is_widened = kind in ("grid.rst", "simple.rst")
+    is_widened = kind in ("grid.rst", "simple.rst", "captioned.rst")
     assert len(shown(repo)) == 2
     assert index.read_text().count("\n") == TABLES[kind].count("\n")
     assert is_widened or index.read_text() == TABLES[kind]
@@ -146,6 +157,28 @@ def test_a_table_follows_a_new_title_and_a_new_number(repo, kind):
         session.commit()
     renumber(collection := records(repo), collection.find("1"), 7)
     assert (shown(repo)[1], faults(repo)) == (["0007", "Use Go on the server", "Accepted", "Kept"], [])
+
+
+@pytest.mark.parametrize("kind", ["grid.rst", "simple.rst"])
+def test_wide_characters_keep_a_drawn_table_in_line(repo, kind):
+    with_table(repo, kind)
+    write(repo, "日本語を使う ✅")
+    write(repo, "A title that is longer than that", ["3"])
+    assert shown(repo)[2][1:3] == ["日本語を使う ✅", "Superseded by 0004"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "apart", "merged"),
+    [
+        ("grid.rst", "| Use Go | Accepted |", "| Use Go, accepted  |"),
+        ("newest-first.adoc", "// The first year", "4+| The first year"),
+    ],
+)
+def test_a_table_with_merged_cells_is_left_alone(repo, kind, apart, merged):
+    index = with_table(repo, kind)
+    index.write_text(before := TABLES[kind].replace(apart, merged))
+    write(repo, supersedes=["2"])
+    assert index.read_text() == before
 
 
 def test_a_toctree_beside_a_table_is_kept_up_too(repo):
