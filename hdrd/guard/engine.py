@@ -96,9 +96,10 @@ class Guard:
         return [slot.root for slot in self._pool.loaded()]
 
     def watched_files(self, root: str) -> int | None:
-        """None unless the tree is in memory."""
+        """None if the tree is not in memory, or git vouches for some, which cannot be counted unlocked."""
         trees = (slot.loaded for slot in self._pool.loaded() if slot.root == root)
-        return next((len(loaded[0].tracker.seen) for loaded in trees if loaded), None)
+        tracker = next((loaded[0].tracker for loaded in trees if loaded), None)
+        return len(tracker.seen) if tracker and not tracker.clean.folders else None
 
     def warm(self, root: str) -> None:
         """Read and parse changed files ahead of the next event. Whose they are is that event's question."""
