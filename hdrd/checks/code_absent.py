@@ -50,7 +50,7 @@ class CodeAbsent(BanCheck, frozen=True, tag="code_absent"):
 
     @property
     def banned(self) -> str:
-        return f"`{one_line(self.pattern, 120)}`" if self.pattern else "the code that its rule describes"
+        return f"`{one_line(self.pattern, 120)}`" if self.pattern else "code that its rule describes"
 
     @property
     def excuse(self) -> str | None:
@@ -67,15 +67,17 @@ class CodeAbsent(BanCheck, frozen=True, tag="code_absent"):
 
     def stops(self, example: str, files: Files) -> bool:
         """The example is read in the likeliest language in which it is valid code."""
-        text = example_text(example)
         present = collections.Counter(
             languages.of_file(path, None, self.named_paths) for path in files.listed(self.scopes(files))
         )
         likely = self._languages() or [name for name, _ in present.most_common() if name] or languages.CODE
         with contextlib.suppress(SearchError, Unsearchable):
             fitting = [name for name in likely if not fault_of(self._query.config(name), name)]
-            valid = (name for name in fitting if not search(_ERRORS.config(name), name, text))
-            return bool(fitting and self._lines_in(text, next(valid, fitting[0])))
+            texts = {name: example_text(queries.as_source(example, name)) for name in fitting}
+            valid = (name for name in fitting if not search(_ERRORS.config(name), name, texts[name]))
+            if fitting:
+                language = next(valid, fitting[0])
+                return bool(self._lines_in(texts[language], language))
         return False
 
     def faults(self) -> Iterator[tuple[str, str]]:

@@ -45,6 +45,13 @@ def query_for(rule: dict[str, Any]) -> Query:
     return Query(parts, _needs(parts["rule"]))
 
 
+def as_source(code: str, language: str) -> str:
+    """A piece of code as a file would hold it: a lone call is set in a function's body, as patterns are."""
+    call = code.strip().removesuffix(";")
+    context = _CALL_CONTEXTS.get(language)
+    return context % call if context and _CALL.fullmatch(call) else code
+
+
 def _needs(rule: Any) -> list[_Choice]:
     if not isinstance(rule, dict):
         return []

@@ -141,6 +141,27 @@ def test_add_takes_yaml_and_examples_and_refuses_an_unknown_extension(repo):
     assert json.loads(repo.read(".hdr/decisions/HDR-001.json"))["history"][0]["check"]["rule"] == ANY
 
 
+@pytest.mark.parametrize(
+    ("glob", "pattern", "call"),
+    [
+        ("**/*.go", "time.Sleep($$$)", "time.Sleep(time.Second)"),
+        ("**/*.go", "panic($A)", "panic(err)"),
+        ("**/*.c", "gets($A)", "gets(line)"),
+        ("**/*.cpp", "strcpy($A, $B)", "strcpy(a, b);"),
+    ],
+)
+def test_an_example_may_be_a_lone_call(repo, glob, pattern, call):
+    check, files = CodeAbsent(paths=(glob,), pattern=pattern), Files(repo.root, DISK, ())
+    assert check.stops(call, files)
+    assert not check.stops(f"other_{call}", files)
+
+
+def test_a_rule_object_is_described_in_a_whole_phrase(repo):
+    repo.write(".hdr/.gitignore", "")
+    added = repo.hdr("add", "code_absent", *WHY, "--path", "*.ts", "--rule", json.dumps(ANY))
+    assert ": no code that its rule describes in *.ts" in added.stdout
+
+
 def test_without_such_a_rule_ast_grep_is_neither_imported_nor_started(repo):
     repo.stock().rule("HDR-006", {"kind": "text_absent", "paths": ["src"], "pattern": "print"})
     program = """
