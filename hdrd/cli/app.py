@@ -43,13 +43,17 @@ class _LazyGroup(TyperGroup):
 
 
 def _load(name: str) -> Any:
+    """Help is plain text: rich reads a glob's brackets as markup, and shows a switch as taking a <bool>."""
     module = importlib.import_module(f"hdrd.cli.{name}")
     if hasattr(module, "app"):
+        module.app.rich_markup_mode = None
         for inner in module.app.registered_commands:
             inner.callback = _for_typer(inner.callback)
+            # Left to itself, typer cuts a summary off at the end of the line.
+            inner.short_help = inner.short_help or (inner.callback.__doc__ or "").partition("\n\n")[0]
         command: Any = typer.main.get_group(module.app)
     else:
-        single = typer.Typer(add_completion=False)
+        single = typer.Typer(add_completion=False, rich_markup_mode=None)
         single.command(
             name,
             cls=getattr(module, "COMMAND_CLASS", None),

@@ -52,8 +52,6 @@ class CommandWithKinds(TyperCommand):
         return super().parse_args(ctx, args)
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        """In plain text, since rich would read the brackets of a glob or a pattern as markup."""
-        self.rich_markup_mode = None
         formatter.width = max(60, min(shutil.get_terminal_size().columns, 110) - 2)
         if self._kind:
             self._explain(self._kind, ctx, formatter)

@@ -13,7 +13,7 @@ def command(
     optional: setup.OptionalOption = False,
     root: RootOption = None,
 ) -> None:
-    """Register hdr with a harness, and add the skill that teaches its agent to record decisions."""
+    """Register hdr with a harness, and give its agent the skills hdr-adopt and hdr-decide."""
     harness, folder = setup.known_harness(harness), project_root(root)
     paths = setup.chosen_paths(harness, folder, user, project)
     setup.apply(plan_install(HARNESSES[harness], paths, optional), folder)

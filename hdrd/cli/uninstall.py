@@ -1,5 +1,9 @@
 """`hdr uninstall`."""
 
+from typing import Annotated
+
+import typer
+
 from hdrd.cli import setup
 from hdrd.cli.common import RootOption, project_root, require_person
 from hdrd.cli.output import say, warn
@@ -14,7 +18,7 @@ def command(
     harness: setup.HarnessArgument,
     user: setup.UserOption = False,
     project: setup.ProjectOption = False,
-    optional: setup.OptionalOption = False,
+    optional: Annotated[bool, typer.Option("--optional", hidden=True)] = False,  # released; does nothing
     root: RootOption = None,
 ) -> None:
     """Remove hdr from a harness's settings, however it was installed. The decisions stay."""

@@ -27,6 +27,13 @@ def test_all_the_help_has_every_command(repo):
     assert listed(repo.hdr("--help-all").stdout) == NAMES
 
 
+@pytest.mark.parametrize("words", ["init", "pack update", "record"])
+def test_a_command_s_help_gives_no_switch_a_value_and_cuts_no_summary_short(repo, words):
+    said = repo.hdr(*words.split(), "--help").stdout
+    assert re.search(r"^  --help  +Show this message", said, re.M)
+    assert not re.search(r"\w\.\.\.$", said, re.M)
+
+
 def test_status_leads_with_what_needs_attention(repo):
     repo.stock()
     said = repo.hdr("status").stdout
