@@ -24,7 +24,7 @@ def opening(tree: WorkTree, advice: Advice) -> list[str]:
     problems = tree.problems()
     texts = [
         f"hdr denies changes meanwhile, because {messages.invalid_log(problems)}" if problems else "",
-        _brief(tree) if tree.decisions else "",
+        _brief(tree) if tree.book.log.decisions else "",
         advice.due(DUE_BUDGET),
     ]
     return [text for text in texts if text]

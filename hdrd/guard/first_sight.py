@@ -1,10 +1,36 @@
 """The first baseline of a work tree that hdr has no state for."""
 
+import os
+
 from hdrd.blame.observations import Harmless
+from hdrd.decisions.log import load_all
+from hdrd.guard.rulebook import Rulebook
 from hdrd.guard.work_tree import WorkTree
 from hdrd.store.moves import identity
 from hdrd.workspace.provenance import Provenance
 from hdrd.workspace.tracker import LINK
+
+MAX_QUICK_INDEX_BYTES = 512 << 10
+"""About 5,000 files."""
+
+
+def brief_first(tree: WorkTree) -> bool:
+    """In a large tree, put the rules on disk in force without a baseline. Returns whether that was done.
+
+    It is enough for a session's start where nothing is remembered that the session must hear of.
+    """
+    tree.reflog.locate()
+    index = f"{tree.reflog.git_folder}/index"
+    if not (
+        tree.reflog.git_folder and os.path.isfile(index) and os.path.getsize(index) > MAX_QUICK_INDEX_BYTES
+    ):
+        return False
+    if tree.pending or tree.ledger.accepted or tree.states.violations or tree.taints().by_name:
+        return False
+    if (log := load_all(tree.root, tree.places[0])).problems:
+        return False
+    tree.book = Rulebook(log, tree.files())
+    return True
 
 
 def take_first_baseline(tree: WorkTree) -> None:

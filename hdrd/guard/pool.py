@@ -15,6 +15,7 @@ from hdrd.guard.work_tree import WorkTree
 from hdrd.places import Places
 from hdrd.store.folders import ROOT_FILE, is_known, known_roots, tree_folder
 from hdrd.store.ledger import Ledger
+from hdrd.workspace import heap
 from hdrd.workspace.roots import has_hdr, way_up
 
 IDLE_SECONDS = 30 * 60
@@ -55,6 +56,8 @@ class Slot:
                     with contextlib.suppress(HdrError):
                         # Only taints that are in memory can be written again if their file is removed.
                         self.loaded[0].taints()
+                    if self.loaded[0].tracker.clean.folders:
+                        heap.give_back()
                 if self.loaded[0].unsearched and not (self._is_scanning or self._read_only):
                     self._start_scan()
             except BaseException:
@@ -135,6 +138,7 @@ class Slot:
             self._drop()
             raise
         self.save()
+        heap.give_back()
         return False
 
     def _drop(self) -> None:

@@ -13,7 +13,7 @@ from hdrd.blame.calls import Call, Suspicion
 from hdrd.decisions.model import Decision
 from hdrd.errors import HdrError
 from hdrd.guard import messages, old_matches, ordinary_git
-from hdrd.guard.first_sight import take_first_baseline
+from hdrd.guard.first_sight import brief_first, take_first_baseline
 from hdrd.guard.git_replay import GitReplay
 from hdrd.guard.innocent_versions import return_of
 from hdrd.guard.journal import note_edits
@@ -40,7 +40,14 @@ def read_ahead(tree: WorkTree) -> None:
 
 
 def finish_sweep(tree: WorkTree) -> None:
-    """The part of a thorough look that may follow the reply. The next event judges what it finds."""
+    """The part of a thorough look that may follow the reply. The next event judges what it finds.
+
+    If this raises, the tree must be dropped unsaved.
+    """
+    if (asking := tree.briefed_first) is not None:
+        tree.briefed_first = None
+        notices = settle(tree, asking=asking)
+        tree.unsaid += notices
     with contextlib.suppress(HdrError):  # That event meets the same fault, and reports it.
         tree.tracker.finish_sweep()
 
@@ -51,6 +58,7 @@ def settle(
     asking: str | None = None,
     ending: Call | None = None,
     thorough: bool = False,
+    is_start: bool = False,
     named: Collection[str] = (),
     vouched: Collection[str] = (),
 ) -> list[str]:
@@ -58,9 +66,13 @@ def settle(
 
     `asking` is the session whose event this is, and `ending` its call that just finished. `named` are the
     paths of the call that is about to run, and `vouched` those that a person claims.
+    At a session's start, a large tree's first baseline is left to `finish_sweep`.
     If this raises, the tree is half settled and must be dropped unsaved.
     """
     if tree.ledger.is_new:
+        if is_start and brief_first(tree):
+            tree.briefed_first = asking
+            return []
         take_first_baseline(tree)
         thorough = False
     blamer = Blamer(tree, asking, ending)

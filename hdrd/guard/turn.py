@@ -64,7 +64,10 @@ class Turn:
         is_boundary = event.moment in (Moment.SESSION_START, Moment.STOP)
         thorough = is_boundary or (not tree.tracker.is_watching and records_changes(self.effects))
         ending, named = self._ending_call(), self.effects.changes
-        notices = settle(tree, asking=event.session, ending=ending, thorough=thorough, named=named)
+        is_start = event.moment is Moment.SESSION_START
+        notices = settle(
+            tree, asking=event.session, ending=ending, thorough=thorough, is_start=is_start, named=named
+        )
         tree.unsaid += notices
         if (tree.unsaid or tree.edits) and event.moment is not Moment.INTERRUPT:  # Its reply reaches nobody.
             self._note(Response.TELL_PERSON, tree.unsaid)

@@ -84,6 +84,8 @@ class WorkTree:
         self.processes = Processes()
         self.is_first_sight = False
         """The first baseline is taken, but not yet compared with the commits known to hold violations."""
+        self.briefed_first: str | None = None
+        """The session that is being briefed before there is a baseline."""
         self.with_matches: set[str] = set()
         """Paths in which a searched pattern was seen. These three are for `old_matches`."""
         self.knows_stored_matches = False
@@ -256,14 +258,14 @@ class WorkTree:
             self.tracker.assume_clean(folders.pop())
 
     def _vouch(self, unread: Unread) -> Unread:
-        if not self.reflog.git_folder or sum(map(len, unread.values())) <= MAX_ALWAYS_READ:
+        if not self.reflog.git_folder or _count(unread) <= MAX_ALWAYS_READ:
             return unread
         # A file with a past is judged by that, not taken as HEAD has it.
         tainted = (f"{self.root}/{name}" for name in self.taints().by_name)
         known = {*self.ledger.accepted, *self.states.violations, *self.states.dormant, *tainted}
         others = vouching.vouch(self.root, unread, self.tracker.clean, known)
         # Keeping a few costs less than asking git which of them it has.
-        self._is_scanning = sum(map(len, others.values())) > MAX_ALWAYS_READ
+        self._is_scanning = _count(others) > MAX_ALWAYS_READ
         return others
 
     def _read_protected(self) -> None:
@@ -371,6 +373,10 @@ class WorkTree:
 
     def _needs_digest(self, path: str) -> bool:
         return any(traits(rule).keeps_content for rule in self.rules_at(path))
+
+
+def _count(unread: Unread) -> int:
+    return sum(names.count("/") + 1 for names in unread.values())
 
 
 def _lacks_any(checks: list[FileCheck], text: bytes) -> bool:

@@ -20,7 +20,8 @@ from hdrd.workspace.stamps import stamp
 
 IN_GIT = "git:"
 """The start of a state that is known only as a blob's id and a size."""
-_STATUS = struct.Struct("<qIH")
+STATUS = struct.Struct("<qIH")
+"""A stamp, a size and a mode. With the id of a blob after it, it is a file's entry."""
 _PART_FILES = 200
 
 
@@ -45,7 +46,7 @@ class Part(Struct, frozen=True, array_like=True, gc=False):
     """Stands for the patterns that none of the files holds."""
 
     def __post_init__(self) -> None:
-        if len(self.entries) - _STATUS.size * len(self) not in (20 * len(self), 32 * len(self)):
+        if len(self.entries) - STATUS.size * len(self) not in (20 * len(self), 32 * len(self)):
             raise ValueError("names and entries do not agree")
 
     def __len__(self) -> int:
@@ -58,19 +59,19 @@ class Part(Struct, frozen=True, array_like=True, gc=False):
         return struct.iter_unpack(f"<q{self._width - 8}x", self.entries)
 
     def file(self, name: str) -> CleanFile:
-        entry = self.entries[self._place_of(name)]
-        return CleanFile._make((*_STATUS.unpack_from(entry), entry[_STATUS.size :]))
+        entry = self.entries[self.place_of(name)]
+        return CleanFile._make((*STATUS.unpack_from(entry), entry[STATUS.size :]))
 
     def without(self, name: str) -> "Part":
-        place = self._place_of(name)
+        place = self.place_of(name)
         entries = self.entries[: place.start] + self.entries[place.stop :]
         return Part(self.names.replace(f"/{name}/", "/"), entries, self.searched_for)
 
     @property
     def _width(self) -> int:
-        return len(self.entries) // len(self) if self.entries else _STATUS.size
+        return len(self.entries) // len(self) if self.entries else STATUS.size
 
-    def _place_of(self, name: str) -> slice:
+    def place_of(self, name: str) -> slice:
         start = self._width * self.names.count("/", 0, self.names.index(f"/{name}/"))
         return slice(start, start + self._width)
 
@@ -109,12 +110,17 @@ class CleanFiles:
         parts = self.folders.find(folder)
         return parts[_part_of(name, len(parts))].file(name) if parts and path in self else None
 
-    def add(self, folder: str, files: Mapping[str, CleanFile]) -> None:
-        self._put(folder, {**self._files(folder), **files})
+    def entries(self, folder: str) -> dict[str, bytes]:
+        return {
+            name: part.entries[part.place_of(name)] for part in self.parts(folder) for name in part.listed()
+        }
+
+    def add(self, folder: str, entries: Mapping[str, bytes]) -> None:
+        self._put(folder, {**self.entries(folder), **entries})
 
     def keep_only(self, folder: str, names: Collection[str]) -> None:
         if len(names) < sum(map(len, self.parts(folder))):
-            self._put(folder, {name: file for name, file in self._files(folder).items() if name in names})
+            self._put(folder, {name: entry for name, entry in self.entries(folder).items() if name in names})
 
     def remove(self, path: str) -> None:
         folder, _, name = path.rpartition("/")
@@ -151,19 +157,12 @@ class CleanFiles:
             if name in names:
                 yield (path := f"{folder}/{name}"), _read_unchanged(path, known)
 
-    def _files(self, folder: str) -> dict[str, CleanFile]:
-        return {name: part.file(name) for part in self.parts(folder) for name in part.listed()}
-
-    def _put(self, folder: str, files: Mapping[str, CleanFile]) -> None:
-        groups: list[list[str]] = [[] for _ in range(0, len(files), _PART_FILES)]
-        for name in files:
+    def _put(self, folder: str, entries: Mapping[str, bytes]) -> None:
+        groups: list[list[str]] = [[] for _ in range(0, len(entries), _PART_FILES)]
+        for name in entries:
             groups[_part_of(name, len(groups))].append(name)
         parts = (
-            Part(
-                "/".join(("", *names, "")),
-                b"".join([_STATUS.pack(*file[:3]) + file[3] for file in map(files.__getitem__, names)]),
-            )
-            for names in groups
+            Part("/".join(("", *names, "")), b"".join(map(entries.__getitem__, names))) for names in groups
         )
         self.folders.put(folder, tuple(parts) or None)
 

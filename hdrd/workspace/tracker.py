@@ -32,8 +32,8 @@ _KINDS = {ABSENT: None, FOLDER: Kind.FOLDER, OTHER: Kind.OTHER}
 MAX_CONTENT_BYTES = 8 << 20
 MAX_ALWAYS_SWEPT = 200
 """So few files and folders are swept in less time than a process takes to start."""
-Unread = dict[str, list[str]]
-"""The names of files that have just come into scope, by folder."""
+Unread = dict[str, str]
+"""The files that have just come into scope: for each folder, their names with slashes between."""
 
 
 class Seen(NamedTuple):
@@ -122,7 +122,7 @@ class Tracker:
 
     def assume_clean(self, folder: str) -> None:
         """Another process chose the folder's files in `clean`. The next sync looks at the others."""
-        self._file_folder(folder)
+        self._file_under_parents(folder)
         if self._root_inode is not None:
             self._unvisited.append((folder, False))
 
@@ -223,8 +223,8 @@ class Tracker:
             self._set_aside = None
         others = vouch(unread)
         for folder in filter(self.clean.parts, unread):
-            self._file_folder(folder)
-        self._visit(f"{folder}/{name}" for folder, names in others.items() for name in names)
+            self._file_under_parents(folder)
+        self._visit(f"{folder}/{name}" for folder, names in others.items() for name in names.split("/"))
         entered = {path for path in self.changed if not old.at(path, self.state(path) == FOLDER)}
         self.changed = (earlier | self.changed) - entered - left
         self.ignores_changed = False
@@ -332,7 +332,7 @@ class Tracker:
         if known and status and not reread and known.stamp == stamp(status):
             if self._root_inode is None and stat.S_ISREG(status.st_mode):
                 self._barrier.watch_file(path)
-            if path not in self._inside:
+            if path not in self._inside and not self.clean.parts(path):
                 return ()
         elif status and not reread and (file := self.clean.find(path)) and file.stamp == stamp(status):
             return ()
@@ -378,7 +378,7 @@ class Tracker:
                 old, unread = self._set_aside
                 named = {path.rpartition("/")[2] for path in self.scopes.steps.get(folder, ())}
                 if new := files - named - old.covered(folder, files):
-                    unread[folder] = list(new)
+                    unread[folder] = "/".join(new)
                     files -= new
         return {f"{folder}/{name}" for name in (*files, *others)}
 
@@ -412,10 +412,6 @@ class Tracker:
         digest = hashlib.sha256(content).hexdigest()
         self._on_content(path, digest, content)
         return digest
-
-    def _file_folder(self, folder: str) -> None:
-        self._inside.setdefault(folder, set())
-        self._file_under_parents(folder)
 
     def _file_under_parents(self, path: str) -> None:
         while len(path) > len(self.scopes.root):

@@ -1,20 +1,29 @@
-"""Asking git which files are as HEAD has them, and for their content once they have changed."""
+"""Asking git which files are as HEAD has them, and for their content once they have changed.
+
+Listings are taken apart one folder at a time. Python would never give back the memory of an object for
+each file, because the few objects that outlive them lie scattered in between.
+"""
 
 import contextlib
 import os
+import re
 import stat
 import time
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
-from hdrd.files.view import relative_to
-from hdrd.workspace.clean_files import CleanFile, CleanFiles, blob_and_size, is_content_of, opened_folder
-from hdrd.workspace.git import commit_id, git, git_line, git_paths
+from hdrd.workspace import heap
+from hdrd.workspace.clean_files import STATUS, CleanFiles, blob_and_size, is_content_of, opened_folder
+from hdrd.workspace.git import commit_id, git
 from hdrd.workspace.stamps import trusted_stamp
 from hdrd.workspace.tracker import MAX_CONTENT_BYTES, Unread
 
-_CONVERSIONS = ("filter", "ident", "working-tree-encoding")
+_CONVERSIONS = (b"filter", b"ident", b"working-tree-encoding")
 _BATCH_BYTES = 16 << 20
+_ONE_FOLDER = re.compile(rb"[^\t]*\t([^\0]*/|)[^\0/]*\0(?:[^\t]*\t\1[^\0/]*\0)*")
+_ATTRIBUTE = re.compile(rb"([^\0]*)\0([^\0]*)\0([^\0]*)\0")
+_NO_STATUS = bytes(STATUS.size)
+_NOT_LOOKED_AT = re.compile(rb"\0[^H] ([^\0]*)")
 
 
 def vouch(root: str, unread: Unread, clean: CleanFiles, spared: Collection[str]) -> Unread:
@@ -24,35 +33,34 @@ def vouch(root: str, unread: Unread, clean: CleanFiles, spared: Collection[str])
     """
     if not (head := commit_id(root)):
         return unread
-    prefixes = {folder: f"{folder}/"[len(root) + 1 :] for folder in unread}
+    heap.keep_lean()
     with ThreadPoolExecutor(2) as pool:
-        listing = pool.submit(_blobs, root, head)
-        special = pool.submit(_not_as_stored, root, prefixes, unread)
-        statuses = {folder: _statuses(folder, names) for folder, names in unread.items()}
+        listing = pool.submit(_Listing, root, head)
+        special = pool.submit(_not_as_stored, root, unread)
+        statuses = {folder: _statuses(folder, names.split("/")) for folder, names in unread.items()}
         # Asked after the stamps are taken: git sees a write before them, and the stamp one after.
         options = ("-z", "--name-only", "--no-renames", "--relative", "--ignore-submodules")
         changed = git(root, "diff-index", *options, head, "--")
-        blobs = listing.result()
     if changed is None:
         return unread
-    for name in (
-        *os.fsdecode(changed).split("\0"),
-        *special.result(),
-        *(relative_to(path, root) for path in spared),
-    ):
-        blobs.pop(name, None)
+    unfit: dict[str, set[str]] = {}
+    inside = (*os.fsdecode(changed).split("\0"), *special.result())
+    for folder, _, name in (path.rpartition("/") for path in (*spared, *(f"{root}/{it}" for it in inside))):
+        unfit.setdefault(folder, set()).add(name)
     others = {}
-    for folder, names in unread.items():
-        prefix = prefixes[folder]
-        files = {
-            name: CleanFile(*status, bytes.fromhex(blob))
-            for name, status in statuses.pop(folder).items()
-            if (blob := blobs.get(prefix + name))
+    for folder, joined in unread.items():
+        blobs, names, packed = listing.result().blobs(folder), joined.split("/"), statuses.pop(folder)
+        for name in unfit.get(folder, ()):
+            blobs.pop(name, None)
+        entries = {
+            name: status + blobs[name]
+            for name, at in zip(names, range(0, len(packed), STATUS.size), strict=False)
+            if name in blobs and (status := packed[at : at + STATUS.size]) != _NO_STATUS
         }
-        if files:
-            clean.add(folder, files)
-        if len(files) < len(names):
-            others[folder] = [name for name in names if name not in files]
+        if entries:
+            clean.add(folder, entries)
+        if len(entries) < len(names):
+            others[folder] = "/".join(name for name in names if name not in entries)
     return others
 
 
@@ -61,13 +69,12 @@ def left_behind(root: str, clean: CleanFiles, old: str, new: str) -> list[str]:
     options = ("-r", "-z", "--name-only", "--no-renames", "--relative")
     if old and new and (names := git(root, "diff-tree", *options, old, new, "--")) is not None:
         return [path for name in os.fsdecode(names).split("\0") if (path := f"{root}/{name}") in clean]
-    blobs = _blobs(root, new) if new else {}
-    paths = (f"{folder}/{name}" for folder in clean.folders for name in clean.names(folder))
-    return [
-        path
-        for path in paths
-        if (file := clean.find(path)) and file.blob.hex() != blobs.get(path[len(root) + 1 :])
-    ]
+    listing, found = _Listing(root, new), list[str]()
+    for folder in clean.folders:
+        blobs = listing.blobs(folder)
+        entries = clean.entries(folder).items()
+        found += [f"{folder}/{name}" for name, entry in entries if entry[STATUS.size :] != blobs.get(name)]
+    return found
 
 
 def contents(root: str, states: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
@@ -98,31 +105,54 @@ def _fetched(root: str, states: Mapping[str, str]) -> Iterator[tuple[str, bytes]
             yield path, converted if is_converted and is_content_of(state, converted) else stored
 
 
-def _blobs(root: str, commit: str) -> dict[str, str]:
-    """The id of each regular file."""
-    entries = git_line(root, "ls-tree", "-r", "-z", commit).split("\0")
-    tab = len("100644 blob ") + len(commit)
-    return {entry[tab + 1 :]: entry[12:tab] for entry in entries if entry.startswith("100")}
+class _Listing:
+    """The files of a commit. Without a commit there are none."""
+
+    def __init__(self, root: str, commit: str) -> None:
+        self._root = root
+        self._tab = len(f"100644 blob {commit}")
+        self._output = (commit and git(root, "ls-tree", "-r", "-z", commit)) or b""
+        self._spans: dict[bytes, list[tuple[int, int]]] = {}
+        for run in _ONE_FOLDER.finditer(self._output):
+            self._spans.setdefault(run[1], []).append(run.span())
+
+    def blobs(self, folder: str) -> dict[str, bytes]:
+        """The id of each regular file in the folder."""
+        prefix, tab = _prefix(self._root, folder), self._tab
+        runs = b"".join(self._output[start:end] for start, end in self._spans.get(os.fsencode(prefix), ()))
+        return {
+            entry[tab + 1 + len(prefix) :]: bytes.fromhex(entry[12:tab])
+            for entry in os.fsdecode(runs).split("\0")
+            if entry.startswith("100")
+        }
 
 
-def _not_as_stored(root: str, prefixes: Mapping[str, str], unread: Unread) -> list[str]:
+def _prefix(root: str, folder: str) -> str:
+    return f"{folder}/"[len(root) + 1 :]
+
+
+def _not_as_stored(root: str, unread: Unread) -> list[str]:
     """The files that git does not look at, and those that it converts in more than their line ends."""
-    found = [entry[2:] for entry in git_paths(root, "ls-files", "-z", "-v") if not entry.startswith("H")]
-    names = "".join(
-        prefixes[folder] + f"\0{prefixes[folder]}".join(unread[folder]) + "\0" for folder in unread
+    found = _NOT_LOOKED_AT.findall(b"\0" + (git(root, "ls-files", "-z", "-v") or b""))
+    paths = (f"/{names}".replace("/", f"\0{_prefix(root, folder)}") for folder, names in unread.items())
+    attributes = git(
+        root, "check-attr", "-z", "--all", "--stdin", stdin=b"".join(map(os.fsencode, paths))[1:]
     )
-    fields = git_line(root, "check-attr", "-z", "--all", "--stdin", stdin=os.fsencode(names)).split("\0")
-    attributes = zip(fields[::3], fields[1::3], fields[2::3], strict=False)
-    return found + [name for name, key, value in attributes if key in _CONVERSIONS and value != "unset"]
+    for name, key, value in (each.groups() for each in _ATTRIBUTE.finditer(attributes or b"")):
+        if key in _CONVERSIONS and value != b"unset":
+            found.append(name)
+    return list(map(os.fsdecode, found))
 
 
-def _statuses(folder: str, names: Collection[str]) -> dict[str, tuple[int, int, int]]:
-    """The stamp, size and mode of those files whose stamp will tell of a change."""
-    found, now = {}, time.time_ns()
+def _statuses(folder: str, names: Collection[str]) -> bytes:
+    """Each file's stamp, size and mode, up to the first that is gone."""
+    found, now = [], time.time_ns()
     with contextlib.suppress(OSError), opened_folder(folder) as descriptor:
         for name in names:
             status = os.lstat(name, dir_fd=descriptor)
             mode, size = status.st_mode, status.st_size
             if stat.S_ISREG(mode) and size <= MAX_CONTENT_BYTES and (taken := trusted_stamp(status, now)):
-                found[name] = taken, size, stat.S_IMODE(mode)
-    return found
+                found.append(STATUS.pack(taken, size, stat.S_IMODE(mode)))
+            else:
+                found.append(_NO_STATUS)
+    return b"".join(found)

@@ -82,17 +82,19 @@ def first(small, large, options, bars):
     """no daemon and no state: the brief and then a denial; the same at a tenth of the size"""
     waits, seconds, memory = [], [], []
     for repo in (small, large):
-        pairs, scans, matches = [], [], []
+        pairs, scans, briefs, matches = [], [], [], []
         for _ in range(REPEATS):
             forget(repo)
             yardstick = git_ms(repo, STATUS, GREP)
-            pairs.append((start_session(repo) + expect("denied", forbidden(repo)), yardstick))
+            briefs.append(start_session(repo))
+            pairs.append((briefs[-1] + expect("denied", forbidden(repo)), yardstick))
             matches.append(pairs[-1][0] + expect("denied", adding_a_match(repo, 0)))
             scans.append(wait_until_idle())
         waits.append(statistics.median(own for own, _ in pairs))
         seconds.append(statistics.median(scans))
         memory.append(megabytes())
     compare(bars, "first verdict and brief", pairs, "git status + git grep", 5)
+    print(f"  the brief alone comes after {statistics.median(briefs):.0f} ms")
     print(f"  a new match, which may be moved code, is denied after {statistics.median(matches):.0f} ms")
     bars.at_most("that wait for ten times the files", waits[1] / waits[0], 10)
     bars.at_most(f"CPU time of the whole scan, {seconds[1]:.1f} s, likewise", seconds[1] / seconds[0], 10)

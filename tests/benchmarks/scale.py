@@ -12,11 +12,8 @@ from hdrd.daemon import control
 from tests.benchmarks import projects
 from tests.benchmarks.bench import Bars, expect, instance, parse_with_scenarios, percentile
 from tests.benchmarks.latency import load, measure, settle
+from tests.benchmarks.monorepo import megabytes
 from tests.daemon.support import after, allowed, forbidden
-
-
-def megabytes():
-    return control.probe().memory_bytes / 1e6
 
 
 def cold(scratch, options, bars):
@@ -65,7 +62,7 @@ def neighbour(scratch, options, bars):
     """calls in a small repository during the first scan of 1,000 decisions and 10,000 files"""
     quiet, busy = projects.sized(scratch / "quiet"), projects.sized(scratch / "busy", 1000, 10_000)
     load(quiet, "neighbour")
-    scan = threading.Thread(target=load, args=[busy])
+    scan = threading.Thread(target=expect, args=["denied", forbidden(busy)])
     scan.start()
     times = []
     while scan.is_alive():
@@ -83,7 +80,9 @@ def growth(scratch, options, bars):
     for size, repo in repositories.items():
         control.stop()
         empty = control.start().memory_bytes / 1e6
-        seconds[size], memory[size] = load(repo), megabytes() - empty
+        # A large tree's brief comes before its scan, which the first verdict waits for.
+        seconds[size] = load(repo) + expect("denied", forbidden(repo)) / 1000
+        memory[size] = megabytes() - empty
         print(f"  {size:6} decisions: loaded in {seconds[size]:.2f} s and {memory[size]:.1f} MB")
     bars.at_most("load time for ten times the input", seconds[10_000] / seconds[1000], 10)
     bars.at_most("memory for ten times the input", memory[10_000] / memory[1000], 10)

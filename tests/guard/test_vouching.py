@@ -6,10 +6,13 @@ import shutil
 import pytest
 
 from hdrd.effects.model import Shell
-from hdrd.guard import pool, work_tree
+from hdrd.events import Event, Moment
+from hdrd.guard import first_sight, pool, work_tree
 from hdrd.guard.access import opened
+from hdrd.places import Places
 from hdrd.store.ledger import Ledger
 from hdrd.workspace import clean_files
+from hdrd.workspace.git import GitError
 from tests.daemon.support import eventually
 from tests.guard.agent import Agent, is_calm
 from tests.guard.situations import MIGRATION
@@ -250,3 +253,42 @@ def test_a_folder_of_several_parts_with_odd_names(start, repo, monkeypatch):
     assert agent.script("rm -r migrations").objections
     repo.hdr("restore")
     assert all(repo.read(name) == name for name in names)
+
+
+@pytest.fixture
+def newcomer(workstation, repo, monkeypatch):
+    """An agent in a large repository that hdr has not seen yet."""
+    monkeypatch.setattr(first_sight, "MAX_QUICK_INDEX_BYTES", 0)
+    return Agent(workstation, repo.stock())
+
+
+def test_the_brief_comes_before_the_first_baseline(newcomer, repo):
+    repo.write(MIGRATION, "a person's rewrite")
+    replies = []
+    event = Event("claude", Moment.SESSION_START, newcomer.session, repo.root, Places.of(), source="startup")
+    guard = newcomer.workstation.guard
+    guard.handle(event, lambda verdict: replies.append((str(verdict), stored(repo)[0])))
+    ((brief, known),) = replies
+    assert "Migrations are final" in brief and not known
+    assert MIGRATION in stored(repo)[0]
+    told = newcomer.before("Bash", Shell("./script"))
+    assert not told.objections and any(MIGRATION in notice for notice in told.notices)
+    repo.write("LICENSE", "Sold.")
+    assert newcomer.after().decisions == ["HDR-003"]
+
+
+def test_a_failure_behind_the_brief_leaves_no_half_baseline(newcomer, repo):
+    with broken_git("exit 128"):
+        with pytest.raises(GitError):
+            newcomer.start()
+        assert newcomer.before("Bash", Shell("./script")).objections
+    assert not stored(repo)[0]
+    assert is_calm(newcomer.look())
+    assert newcomer.script(f"echo bad > {MIGRATION}").decisions == ["HDR-001"]
+
+
+def test_a_committed_violation_is_told_with_the_brief(newcomer, repo, tmp_path):
+    newcomer.start()
+    assert newcomer.script(f"echo bad > {MIGRATION} && git commit -qam Bad").objections
+    repo.git("worktree", "add", "-q", str(tmp_path / "second"))
+    assert Agent(newcomer.workstation, Repo(tmp_path / "second"), "second").start().decisions == ["HDR-001"]
