@@ -254,8 +254,9 @@ class WorkTree:
 
     def _assume_clean(self, folders: set[str]) -> None:
         self.unsearched += folders if self.searched_scopes else ()
-        while folders:
-            self.tracker.assume_clean(folders.pop())
+        for folder in folders:
+            self.tracker.assume_clean(folder)
+        folders.clear()
 
     def _vouch(self, unread: Unread) -> Unread:
         if not self.reflog.git_folder or _count(unread) <= MAX_ALWAYS_READ:

@@ -197,9 +197,11 @@ class ScopeMap:
         return found if found and self._enters(scope, glob, base, folder) else set()
 
     def _enters(self, scope: Scope, glob: Glob, base: str, folder: str) -> bool:
-        if (key := (scope, folder)) not in self._entered:
-            self._entered[key] = self._may_match_inside(scope, glob, base, folder)
-        return self._entered[key]
+        if (found := self._entered.get((scope, folder))) is None:
+            if len(self._entered) >= 4 * _MAX_RECENT:
+                self._entered.clear()
+            found = self._entered[scope, folder] = self._may_match_inside(scope, glob, base, folder)
+        return found
 
     def _may_match_inside(self, scope: Scope, glob: Glob, base: str, folder: str) -> bool:
         if _is_excluded(scope, glob, base, folder):
@@ -216,7 +218,8 @@ class ScopeMap:
             return False
         step = base
         for name in names:
-            step = f"{step}/{name}"
+            # The last step is the caller's own string, so that no second copy is remembered.
+            step = f"{step}/{name}" if len(step) + len(name) + 1 < len(folder) else folder
             # node_modules and its like are left out, unless the glob asks for the folder by name.
             if self.ignores.skips_folder(step):
                 is_asked_for = name in glob.parts or (base != self.root and self.ignores.skips_folder(base))
@@ -226,17 +229,24 @@ class ScopeMap:
 
 def _glob_matches(glob: Glob, base: str, path: str) -> bool:
     name = _name(glob, base, path)
-    return bool(name) and glob.matches(name)
+    return bool(name) and _word_in(glob) in name and glob.matches(name)
+
+
+@functools.lru_cache(maxsize=1024)
+def _word_in(glob: Glob) -> str:
+    """Something that every matching path holds. Looking for it clears most paths sooner than the glob."""
+    return _ending(glob)[0] if {"{", "["} & {*glob.text} else max(re.split("[*?/]", glob.text), key=len)
 
 
 def _matching(glob: Glob, folder: str, names: set[str]) -> set[str]:
     """The names in a folder, which is spelled as in the rule, that the glob matches."""
-    if folder and glob.matches(folder):
+    if folder and _word_in(glob) in folder and glob.matches(folder):
         return names
     ending, is_rest_free = _ending(glob)
     prefix, found = f"{folder}/".lstrip("/"), {name for name in names if name.endswith(ending)}
     if found and is_rest_free:
-        return found if glob.matches(prefix + next(iter(found))) else set()
+        one = prefix + next(iter(found))
+        return found if _word_in(glob) in one and glob.matches(one) else set()
     return {name for name in found if glob.matches(prefix + name)}
 
 

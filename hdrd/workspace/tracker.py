@@ -164,7 +164,11 @@ class Tracker:
             self._sweep()
         elif not self._barrier.is_exact:
             folders = {path for path in reported if path in self._folders}
-            self._compare([*self._log_paths, *self._named_paths(), *folders])
+            # Most named files are settings that do not exist, and `lstat` is slow to say so.
+            named = (
+                it for it in self._named_paths() if it in self.seen or it in self._folders or _exists(it)
+            )
+            self._compare([*self._log_paths, *named, *folders])
             wanted = {*({*reported} - folders), *(focus or ()), *(path for path, _ in self._unvisited)}
             self._unvisited += [(start, False) for start in self._starts_for(wanted)]
         saw_all = thorough or reported is None or self._barrier.is_exact or inode != self._root_inode
@@ -222,7 +226,7 @@ class Tracker:
         finally:
             self._set_aside = None
         others = vouch(unread)
-        for folder in filter(self.clean.parts, unread):
+        for folder in self.clean.folders:
             self._file_under_parents(folder)
         self._visit(f"{folder}/{name}" for folder, names in others.items() for name in names.split("/"))
         entered = {path for path in self.changed if not old.at(path, self.state(path) == FOLDER)}
@@ -433,6 +437,10 @@ class Tracker:
             path = folder
 
 
+def _exists(path: str) -> bool:
+    return os.access(path, os.F_OK, follow_symlinks=False)
+
+
 def _entries(folder: str) -> tuple[set[str], list[str]]:
     """The names of the regular files, and of the rest. None if the folder cannot be listed."""
     try:
@@ -444,7 +452,7 @@ def _entries(folder: str) -> tuple[set[str], list[str]]:
         files = {entry.name for entry in entries if entry.is_file(follow_symlinks=False)}
     except OSError:
         files = set()
-    return files, [entry.name for entry in entries if entry.name not in files]
+    return files, [it.name for it in entries if it.name not in files] if len(files) < len(entries) else []
 
 
 def _shape(path: str, status: os.stat_result | None) -> str:

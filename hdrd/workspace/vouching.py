@@ -5,6 +5,7 @@ each file, because the few objects that outlive them lie scattered in between.
 """
 
 import contextlib
+import io
 import os
 import re
 import stat
@@ -27,7 +28,7 @@ _NOT_LOOKED_AT = re.compile(rb"\0[^H] ([^\0]*)")
 
 
 def vouch(root: str, unread: Unread, clean: CleanFiles, spared: Collection[str]) -> Unread:
-    """Add to `clean` the files that git can give back exactly, and return the others and the `spared`.
+    """Move to `clean` the files that git can give back exactly, and return the others and the `spared`.
 
     Raises GitError.
     """
@@ -37,7 +38,8 @@ def vouch(root: str, unread: Unread, clean: CleanFiles, spared: Collection[str])
     with ThreadPoolExecutor(2) as pool:
         listing = pool.submit(_Listing, root, head)
         special = pool.submit(_not_as_stored, root, unread)
-        statuses = {folder: _statuses(folder, names.split("/")) for folder, names in unread.items()}
+        statuses = io.BytesIO()
+        statuses.writelines(_statuses(folder, names.split("/")) for folder, names in unread.items())
         # Asked after the stamps are taken: git sees a write before them, and the stamp one after.
         options = ("-z", "--name-only", "--no-renames", "--relative", "--ignore-submodules")
         changed = git(root, "diff-index", *options, head, "--")
@@ -48,14 +50,15 @@ def vouch(root: str, unread: Unread, clean: CleanFiles, spared: Collection[str])
     for folder, _, name in (path.rpartition("/") for path in (*spared, *(f"{root}/{it}" for it in inside))):
         unfit.setdefault(folder, set()).add(name)
     others = {}
-    for folder, joined in unread.items():
-        blobs, names, packed = listing.result().blobs(folder), joined.split("/"), statuses.pop(folder)
+    statuses.seek(0)
+    for folder in list(unread):
+        blobs, names = listing.result().take_blobs(folder), unread.pop(folder).split("/")
         for name in unfit.get(folder, ()):
             blobs.pop(name, None)
         entries = {
             name: status + blobs[name]
-            for name, at in zip(names, range(0, len(packed), STATUS.size), strict=False)
-            if name in blobs and (status := packed[at : at + STATUS.size]) != _NO_STATUS
+            for name in names
+            if (status := statuses.read(STATUS.size)) != _NO_STATUS and name in blobs
         }
         if entries:
             clean.add(folder, entries)
@@ -71,7 +74,7 @@ def left_behind(root: str, clean: CleanFiles, old: str, new: str) -> list[str]:
         return [path for name in os.fsdecode(names).split("\0") if (path := f"{root}/{name}") in clean]
     listing, found = _Listing(root, new), list[str]()
     for folder in clean.folders:
-        blobs = listing.blobs(folder)
+        blobs = listing.take_blobs(folder)
         entries = clean.entries(folder).items()
         found += [f"{folder}/{name}" for name, entry in entries if entry[STATUS.size :] != blobs.get(name)]
     return found
@@ -116,10 +119,10 @@ class _Listing:
         for run in _ONE_FOLDER.finditer(self._output):
             self._spans.setdefault(run[1], []).append(run.span())
 
-    def blobs(self, folder: str) -> dict[str, bytes]:
-        """The id of each regular file in the folder."""
+    def take_blobs(self, folder: str) -> dict[str, bytes]:
+        """The id of each regular file in the folder. Ask only once."""
         prefix, tab = _prefix(self._root, folder), self._tab
-        runs = b"".join(self._output[start:end] for start, end in self._spans.get(os.fsencode(prefix), ()))
+        runs = b"".join(self._output[start:end] for start, end in self._spans.pop(os.fsencode(prefix), ()))
         return {
             entry[tab + 1 + len(prefix) :]: bytes.fromhex(entry[12:tab])
             for entry in os.fsdecode(runs).split("\0")
@@ -145,7 +148,7 @@ def _not_as_stored(root: str, unread: Unread) -> list[str]:
 
 
 def _statuses(folder: str, names: Collection[str]) -> bytes:
-    """Each file's stamp, size and mode, up to the first that is gone."""
+    """Each file's stamp, size and mode. It is blank if the stamp might not tell of a change."""
     found, now = [], time.time_ns()
     with contextlib.suppress(OSError), opened_folder(folder) as descriptor:
         for name in names:
@@ -155,4 +158,4 @@ def _statuses(folder: str, names: Collection[str]) -> bytes:
                 found.append(STATUS.pack(taken, size, stat.S_IMODE(mode)))
             else:
                 found.append(_NO_STATUS)
-    return b"".join(found)
+    return b"".join(found) + _NO_STATUS * (len(names) - len(found))
