@@ -49,15 +49,19 @@ class _Match(NamedTuple):
 
     @property
     def marks(self) -> set[str]:
-        return {hashlib.sha256(b"\n".join(side)).hexdigest()[:16] for side in self.sides}
+        return set(map(_mark, self.sides))
+
+
+def _mark(side: old_matches.Pair) -> str:
+    return hashlib.sha256(b"\n".join(side)).hexdigest()[:16]
 
 
 def is_moved(tree: WorkTree, rule: Rule, path: str, before: Files, after: Files) -> bool:
     """Whether the matches that the file gains are old ones from elsewhere."""
     moves = tree.ledger.moves.find(rule.id) or Moves()
     if path in moves.copies and moves.copies[path].is_held:
-        group = _group(moves, path)
-        return _surplus(rule, moves, group - {path}, tree.files()) + _surplus(rule, moves, [path], after) <= 0
+        gain = len(_matches(rule, path, after)) - len(_matches(rule, path, tree.files()))
+        return _tally(tree, rule, moves, path)[0] + gain <= 0
     if not _origins(tree, rule, path, _matches(rule, path, before), _matches(rule, path, after)):
         return False
     # What was a violation once is not deferred again.
@@ -80,10 +84,13 @@ def note_moves(tree: WorkTree, history: Provenance, path: str, suspicion: Suspic
         if not (suspicion or path in moves.counts):
             continue
         old, new = _matches(rule, path, before), _matches(rule, path, after)
+        is_release = len(new) > len(old) and path in moves.copies and rule.id in _open_breaches(tree, path)
+        if tree.shared_work and not is_release:
+            tree.shared_work.tallies.clear()
         if len(new) < len(old):
             tree.ledger.moves.put(rule.id, _after_loss(moves, path, old, new))
             tree.pending.update(copy for copy in moves.copies if copy in tree.states.violations)
-        elif len(new) > len(old) and path in moves.copies and rule.id in _open_breaches(tree, path):
+        elif is_release:
             tree.ledger.moves.put(rule.id, _after_release(tree, rule, moves, path))
         elif len(new) > len(old):
             tree.ledger.moves.put(rule.id, _after_gain(tree, history, rule, moves, path, suspicion, old, new))
@@ -182,18 +189,32 @@ def _origins(tree: WorkTree, rule: Rule, path: str, old: list[_Match], new: list
     if not wanted:
         return []
     cuts = (tree.ledger.moves.find(rule.id) or Moves()).cut
-    places = {origin: set(cut) for origin, cut in cuts.items() if not wanted.isdisjoint(cut)}
-    lines, baseline = {match.line for match in marks}, tree.files(tree.ledger.accepted)
-    for other in old_matches.files_with(tree, {side for match in marks for side in match.sides}) - {path}:
-        if rule in tree.rules_at(other):
-            alike = (match for match in set(_matches(rule, other, baseline)) if match.line in lines)
-            places.setdefault(other, set()).update(*(match.marks for match in alike))
-    origins = {origin for origin, found in places.items() if found & wanted}
-    known = set[str]().union(*map(places.__getitem__, origins))
+    origins = {origin for origin, cut in cuts.items() if not wanted.isdisjoint(cut)}
+    known = set[str]().union(*map(cuts.__getitem__, origins))
+    for (_, side), holders in _holders(tree, rule, marks).items():
+        if others := holders - {path}:
+            origins |= others
+            known.add(_mark(side))
     # Within one file both neighbours must agree, or a line written twice would pass for moved code.
     own = {match for match in marks.keys() & old if match.above or match.below}
     moved = [match for match in gained if match in own or known & marks.get(match, set())]
     return sorted(origins | ({path} if own else set())) if _explains(moved, old, new) else []
+
+
+def _holders(
+    tree: WorkTree, rule: Rule, matches: Iterable[_Match]
+) -> dict[tuple[bytes, old_matches.Pair], set[str]]:
+    """For each match's line with one neighbour, the files whose baseline has such a match."""
+    found = tree.shared_work.holders.setdefault(rule.id, {}) if tree.shared_work else {}
+    asked = {(match.line, side) for match in matches for side in match.sides}
+    if new := {key: set[str]() for key in asked if key not in found}:
+        baseline = tree.files(tree.ledger.accepted)
+        for other in old_matches.files_with(tree, {side for _, side in new}):
+            for match in _matches(rule, other, baseline) if rule in tree.rules_at(other) else ():
+                for side in match.sides:
+                    new.get((match.line, side), set()).add(other)
+        found |= new
+    return {key: found[key] for key in asked}
 
 
 def _after_loss(moves: Moves, path: str, old: list[_Match], new: list[_Match]) -> Moves:
@@ -207,7 +228,9 @@ def _after_release(tree: WorkTree, rule: Rule, moves: Moves, path: str) -> Moves
     taints, name = tree.taints(), tree.name(path)
     if all(taint.breaches.keys() == {rule.id} for taint in taints.by_name.get(name, ())):
         taints.forgive([name])
-    confirmed = max(_surplus(rule, moves, _group(moves, path), tree.files()), 0)
+    tally = _tally(tree, rule, moves, path)
+    confirmed = max(tally[0], 0)
+    tally[0] -= confirmed
     return replace(
         moves,
         counts=moves.counts | {path: moves.counts[path] + confirmed},
@@ -237,7 +260,10 @@ def _after_gain(
     concerned = {path, *origins} - moves.counts.keys()
     counts = {each: len(_matches(rule, each, tree.files(concerned))) for each in concerned}
     copy = moves.copies.get(path) or Copy((), tree.baseline.find(path), suspicion)
-    copy = replace(copy, origins=tuple(sorted({*copy.origins, *origins})))
+    joined = tuple(sorted({*copy.origins, *origins}))
+    # Naming a copy that has the same origins joins the same files, and is short however many they are.
+    twin = next((other for other, it in moves.copies.items() if it.origins == joined and other != path), None)
+    copy = replace(copy, origins=(twin,) if twin and not copy.origins else joined)
     return replace(moves, counts=moves.counts | counts, copies=moves.copies | {path: copy})
 
 
@@ -253,6 +279,16 @@ def _group(moves: Moves, *paths: str) -> set[str]:
 
 def _surplus(rule: Rule, moves: Moves, paths: Collection[str], files: Files) -> int:
     return sum(len(_matches(rule, path, files)) - moves.counts.get(path, 0) for path in paths)
+
+
+def _tally(tree: WorkTree, rule: Rule, moves: Moves, path: str) -> list[int]:
+    """The surplus on disk of the path's group, in a list that all of its files share for this round."""
+    tallies = tree.shared_work.tallies if tree.shared_work else {}
+    if (rule.id, path) not in tallies:
+        group = _group(moves, path)
+        tally = [_surplus(rule, moves, group, tree.files())]
+        tallies.update(((rule.id, each), tally) for each in group)
+    return tallies[rule.id, path]
 
 
 def _copies_too_many(tree: WorkTree, rule: Rule, moves: Moves) -> list[Breach]:

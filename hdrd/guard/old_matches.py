@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Collection, Iterator
 
 from hdrd.checks.text import searchable
-from hdrd.guard.clean_search import search_some
 from hdrd.guard.rulebook import file_check
-from hdrd.guard.work_tree import WorkTree
+from hdrd.guard.vouched_files import search_some
+from hdrd.guard.work_tree import SharedWork, WorkTree
 from hdrd.store.database import StoreError
 
 _MAX_UNINDEXED_QUESTIONS = 20
@@ -16,9 +16,9 @@ Pair = tuple[bytes, bytes]
 
 def files_with(tree: WorkTree, pairs: Collection[Pair]) -> set[str]:
     """Every path whose baseline holds a searched pattern and both lines of a pair, and perhaps a few more."""
-    if (index := tree.line_index) is None:
+    if not tree.shared_work:
         return {path for path, text in _texts(tree) if any(a in text and b in text for a, b in pairs)}
-    if not index:
+    if not (index := tree.shared_work.paths_by_line):
         index[b""] = set()
         for path, text in _texts(tree):
             for line in text.split(b"\n"):
@@ -29,11 +29,11 @@ def files_with(tree: WorkTree, pairs: Collection[Pair]) -> set[str]:
 @contextlib.contextmanager
 def expecting(tree: WorkTree, questions: int) -> Iterator[None]:
     """Many questions share one reading of the files, as they are at the first."""
-    tree.line_index = {} if questions > _MAX_UNINDEXED_QUESTIONS else None
+    tree.shared_work = SharedWork({}, {}, {}) if questions > _MAX_UNINDEXED_QUESTIONS else None
     try:
         yield
     finally:
-        tree.line_index = None
+        tree.shared_work = None
 
 
 def _texts(tree: WorkTree) -> Iterator[tuple[str, bytes]]:

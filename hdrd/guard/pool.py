@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterator
 from hdrd.advice.adviser import Advice
 from hdrd.errors import HdrError
 from hdrd.files.folders import state_folder
-from hdrd.guard.clean_search import search_some
+from hdrd.guard.vouched_files import hand_back_to_git, search_some
 from hdrd.guard.work_tree import WorkTree
 from hdrd.places import Places
 from hdrd.store.folders import ROOT_FILE, is_known, known_roots, tree_folder
 from hdrd.store.ledger import Ledger
 from hdrd.workspace import heap
+from hdrd.workspace.git import GitError
 from hdrd.workspace.roots import has_hdr, way_up
 
 IDLE_SECONDS = 30 * 60
@@ -82,6 +83,8 @@ class Slot:
                     database.hurry()
                 tree.begin(tree.places[0])
                 if prune:
+                    with contextlib.suppress(GitError):
+                        hand_back_to_git(tree)
                     tree.ledger.prune()
                     self.pruned, self.turns_since_pruning = time.monotonic(), 0
                 tree.ledger.end()

@@ -23,6 +23,7 @@ from hdrd.guard.moved_code import note_moves
 from hdrd.guard.persons_changes import PersonsChanges
 from hdrd.guard.rule_changes import follow_rules, reopen_tainted
 from hdrd.guard.rulebook import COMMIT_TREE, SQUASH, STASH
+from hdrd.guard.vouched_files import copy_left_behind
 from hdrd.guard.work_tree import SuspectedChange, WorkTree
 from hdrd.workspace.provenance import Provenance
 
@@ -158,7 +159,7 @@ class _Round:
         tree, provenance, notices = self.tree, self.provenance, []
         draft_sources = {tree.name(path) for path in self.states.drafts if tree.is_decision(path)}
         if provenance.git_acted:
-            tree.copy_left_behind(provenance)
+            copy_left_behind(tree, provenance)
         differing = self._take_changes()
         if provenance.git_acted:
             self._end_drafts(spare=differing)

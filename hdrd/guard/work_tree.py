@@ -2,7 +2,7 @@
 
 import itertools
 import zlib
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple, cast
 
 from msgspec.structs import replace
@@ -41,7 +41,6 @@ from hdrd.workspace.personal_folders import PersonalFolders
 from hdrd.workspace.processes import Processes
 from hdrd.workspace.provenance import Provenance
 from hdrd.workspace.reflog import Reflog
-from hdrd.workspace.refs import UNBORN
 from hdrd.workspace.roots import git_top, has_hdr
 from hdrd.workspace.scope_map import ScopeMap
 from hdrd.workspace.tracker import FOLDER, Seen, Tracker, Unread
@@ -57,6 +56,14 @@ class SuspectedChange(NamedTuple):
     path: str
     suspicion: Suspicion
     warnings: list[Breach]
+
+
+class SharedWork(NamedTuple):
+    """What is worked out about moved code once for all the files of a large change."""
+
+    paths_by_line: dict[bytes, set[str]]
+    holders: dict[str, dict[tuple[bytes, tuple[bytes, bytes]], set[str]]]
+    tallies: dict[tuple[str, str], list[int]]
 
 
 class WorkTree:
@@ -89,9 +96,9 @@ class WorkTree:
         self.with_matches: set[str] = set()
         """Paths in which a searched pattern was seen. These three are for `old_matches`."""
         self.knows_stored_matches = False
-        self.line_index: dict[bytes, set[str]] | None = None
+        self.shared_work: SharedWork | None = None
         self.unsearched: list[str] = []
-        """Folders whose clean files may hold such a pattern. These three are for `clean_search`."""
+        """Folders whose clean files may hold such a pattern. These three are for `vouched_files`."""
         self.searched_scopes: set[Scope] = set()
         self.search_key = 0
         self._main_branch = MainBranch(self.ledger)
@@ -130,7 +137,7 @@ class WorkTree:
             while links := self.baseline.changed_links() - self.pending - self.states.violations.keys():
                 self.pending |= links
                 self.tracker.scopes = self._arrange_rules()
-            self._plan_search()
+            self.plan_search()
         if places not in known:
             self.ledger.amend_header(places=self.places)
             self.baseline.has_moved_rules = True
@@ -222,7 +229,7 @@ class WorkTree:
         scopes = self._arrange_rules()
         self._is_scanning, self._not_in_git = True, None
         is_rescoped = scopes.anchors != self.tracker.scopes.anchors
-        shifted = self.tracker.rescope(scopes, self._vouch)
+        shifted = self.tracker.rescope(scopes, self._vouch_for_new)
         self._is_scanning = True
         for path in shifted:
             is_held = path in self.states.violations
@@ -241,35 +248,21 @@ class WorkTree:
             self.ledger.amend_header(patterns=patterns)
         self._is_scanning = False
         if is_rescoped and self._clean_rows:
-            self._read_protected()
-        self._plan_search()
+            self.read_protected()
+        self.plan_search()
         self._follow_main_branch()
         return shifted
 
-    def copy_left_behind(self, provenance: Provenance) -> None:
-        """Git vouches only for what HEAD holds, because it may prune anything else."""
-        old, new = (mark.commit.removeprefix(UNBORN) for mark in (provenance.before, provenance.now))
-        if self._clean_rows and (old != new or not new):
-            self.baseline.recall(vouching.left_behind(self.root, self.tracker.clean, old, new))
-
-    def _assume_clean(self, folders: set[str]) -> None:
-        self.unsearched += folders if self.searched_scopes else ()
-        for folder in folders:
-            self.tracker.assume_clean(folder)
-        folders.clear()
-
-    def _vouch(self, unread: Unread) -> Unread:
+    def vouch(self, unread: Unread, spared: Iterable[str] = ()) -> Unread | None:
+        """Let git vouch for the clean ones and return the others. None if they are too few to ask."""
         if not self.reflog.git_folder or _count(unread) <= MAX_ALWAYS_READ:
-            return unread
+            return None
         # A file with a past is judged by that, not taken as HEAD has it.
         tainted = (f"{self.root}/{name}" for name in self.taints().by_name)
-        known = {*self.ledger.accepted, *self.states.violations, *self.states.dormant, *tainted}
-        others = vouching.vouch(self.root, unread, self.tracker.clean, known)
-        # Keeping a few costs less than asking git which of them it has.
-        self._is_scanning = _count(others) > MAX_ALWAYS_READ
-        return others
+        known = [*spared, *self.states.violations, *self.states.dormant, *tainted]
+        return vouching.vouch(self.root, unread, self.tracker.clean, known)
 
-    def _read_protected(self) -> None:
+    def read_protected(self) -> None:
         """Copy the clean files that a rule names, and those that rules protect unless they are many."""
         scopes = {
             scope
@@ -281,7 +274,7 @@ class WorkTree:
             self.baseline.recall(few)
         self.baseline.recall([anchor.path for anchor in self.tracker.scopes.anchors])
 
-    def _plan_search(self) -> None:
+    def plan_search(self) -> None:
         searches = {
             (scope, pattern)
             for scope, rules in (self.book.by_scope.items() if self.book.patterns else ())
@@ -292,6 +285,19 @@ class WorkTree:
         self.search_key = key = zlib.crc32(ascii(sorted(searches)).encode()) + 1
         rows = self._clean_rows.items() if searches else ()
         self.unsearched = [folder for folder, parts in rows if any(it.searched_for != key for it in parts)]
+
+    def _assume_clean(self, folders: set[str]) -> None:
+        self.unsearched += folders if self.searched_scopes else ()
+        for folder in folders:
+            self.tracker.assume_clean(folder)
+        folders.clear()
+
+    def _vouch_for_new(self, unread: Unread) -> Unread:
+        if (others := self.vouch(unread, self.ledger.accepted)) is None:
+            return unread
+        # Keeping a few costs less than asking git which of them it has.
+        self._is_scanning = _count(others) > MAX_ALWAYS_READ
+        return others
 
     def _follow_main_branch(self) -> None:
         if scopes := self.book.merged_scopes:

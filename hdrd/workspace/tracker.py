@@ -126,6 +126,15 @@ class Tracker:
         if self._root_inode is not None:
             self._unvisited.append((folder, False))
 
+    def prefer_clean(self, path: str) -> bool:
+        """Stop tracking on its own a file that was added to `clean`, unless it changed since it was read."""
+        if (file := self.clean.find(path)) and file.stamp == self.seen[path].stamp:
+            self._forget(path)
+            return True
+        if file:
+            self.clean.remove(path)
+        return False
+
     def below(self, folder: str) -> Iterator[str]:
         for path in self._walk(folder):
             if path != folder and path in self.seen:

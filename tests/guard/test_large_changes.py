@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from hdrd.guard import routing
+from hdrd.guard import moved_code, routing
 from hdrd.workspace import git_process
 from tests.guard.agent import Agent, is_calm
 from tests.guard.situations import MIGRATION
@@ -130,3 +130,21 @@ def test_packages_past_the_limit_are_named_once(workstation, repo, monkeypatch):
     agent = Agent(workstation, repo)
     (notice,) = agent.start().notices + agent.script("true").notices
     assert f"{repo.root}/p02" in notice
+
+
+def test_a_codemod_that_copies_an_old_match_reads_each_file_a_few_times(agent, repo, generated, monkeypatch):
+    for name in ("one", "two", "three"):
+        repo.write(f"src/{name}.py", "import os\nimport legacy\n")
+    repo.rule("HDR-007", {"kind": "text_absent", "paths": ["**/*.py"], "pattern": "import legacy"})
+    repo.git("mv", "gen", "lib")
+    repo.commit()
+    agent.look()
+    reads, matches = [], moved_code._matches
+    monkeypatch.setattr(moved_code, "_matches", lambda *arguments: reads.append(1) or matches(*arguments))
+    assert is_calm(agent.script("sed -i '$a import os\\nimport legacy' lib/*"))
+    assert agent.stop().decisions == ["HDR-007"]
+    agent.shell("git commit -q --allow-empty -m Nothing")
+    assert len(reads) < 30 * len(NAMES)
+    assert len(open_changes(repo)) == len(NAMES)
+    repo.hdr("confirm")
+    assert is_calm(agent.stop())

@@ -292,3 +292,34 @@ def test_a_committed_violation_is_told_with_the_brief(newcomer, repo, tmp_path):
     assert newcomer.script(f"echo bad > {MIGRATION} && git commit -qam Bad").objections
     repo.git("worktree", "add", "-q", str(tmp_path / "second"))
     assert Agent(newcomer.workstation, Repo(tmp_path / "second"), "second").start().decisions == ["HDR-001"]
+
+
+def test_pruning_hands_committed_files_back_to_git(start, repo, monkeypatch):
+    agent = start()
+    assert is_calm(
+        agent.script("echo 3 | tee migrations/3.sql migrations/4.sql && git add . && git commit -qm 3")
+    )
+    assert agent.script(
+        f"echo bad > {MIGRATION} && git commit -qam Bad && echo 5 > migrations/5.sql"
+    ).objections
+    agent.run(
+        "sleep 0.06; touch -t 202001010000 migrations/[34].sql; sleep 0.06; git update-index -q --refresh"
+    )
+    agent.stop()
+    agent.before("Bash", Shell("./script"))
+    agent.run("echo unjudged > migrations/4.sql")
+    monkeypatch.setattr(pool, "_PRUNE_TURNS", 0)
+    agent.workstation.guard.maintain()
+    assert {name for name in stored(repo)[0] if name.endswith(".sql")} == {
+        MIGRATION,
+        "migrations/4.sql",
+        "migrations/5.sql",
+    }
+    assert agent.after().decisions == ["HDR-001"]
+    assert agent.script("rm migrations/3.sql").decisions == ["HDR-001"]
+    repo.hdr("restore")
+    assert [repo.read(f"migrations/{name}") for name in ("001_init.sql", "3.sql", "4.sql")] == [
+        SQL,
+        "3\n",
+        "3\n",
+    ]
