@@ -180,11 +180,12 @@ def blob_and_size(state: str) -> tuple[str, int]:
 def is_content_of(state: str, content: bytes) -> bool:
     """Whether a state that starts with IN_GIT stands for these bytes. Git may have converted line ends."""
     blob, size = blob_and_size(state)
-    return len(content) == size and any(
-        hashlib.new("sha1" if len(blob) == 40 else "sha256", b"blob %d\0%s" % (len(form), form)).hexdigest()
-        == blob
-        for form in (content, content.replace(b"\r\n", b"\n"))
-    )
+    return len(content) == size and (is_blob(blob, content) or is_blob(blob, content.replace(b"\r\n", b"\n")))
+
+
+def is_blob(blob: str, content: bytes) -> bool:
+    algorithm = "sha1" if len(blob) == 40 else "sha256"
+    return hashlib.new(algorithm, b"blob %d\0%s" % (len(content), content)).hexdigest() == blob
 
 
 @contextlib.contextmanager

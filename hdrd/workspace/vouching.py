@@ -14,7 +14,14 @@ from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from hdrd.workspace import heap
-from hdrd.workspace.clean_files import STATUS, CleanFiles, blob_and_size, is_content_of, opened_folder
+from hdrd.workspace.clean_files import (
+    STATUS,
+    CleanFiles,
+    blob_and_size,
+    is_blob,
+    is_content_of,
+    opened_folder,
+)
 from hdrd.workspace.git import commit_id, git
 from hdrd.workspace.stamps import trusted_stamp
 from hdrd.workspace.tracker import MAX_CONTENT_BYTES, Unread
@@ -94,18 +101,20 @@ def contents(root: str, states: Mapping[str, str]) -> Iterator[tuple[str, bytes]
 
 def _fetched(root: str, states: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
     questions = "".join(f"{blob_and_size(state)[0]}\n" for state in states.values())
-    output, at = git(root, "cat-file", "--batch", stdin=questions.encode()), 0
+    output, at = git(root, "--no-replace-objects", "cat-file", "--batch", stdin=questions.encode()), 0
     if not output:
         return
     for path, state in states.items():
         header = output[at : output.index(b"\n", at)]
         at += len(header) + 1
-        if header.split()[1] == b"blob":
-            stored = output[at : at + int(header.split()[2])]
-            at += len(stored) + 1
-            is_converted = len(stored) != blob_and_size(state)[1]
-            converted = stored.replace(b"\n", b"\r\n") if is_converted else stored
-            yield path, converted if is_converted and is_content_of(state, converted) else stored
+        if header.endswith(b" missing"):
+            continue
+        stored, (blob, size) = output[at : at + int(header.split()[2])], blob_and_size(state)
+        at += len(stored) + 1
+        if len(stored) != size and is_content_of(state, converted := stored.replace(b"\n", b"\r\n")):
+            yield path, converted
+        elif is_blob(blob, stored):
+            yield path, stored
 
 
 class _Listing:

@@ -91,6 +91,7 @@ def test_a_few_protected_files_are_copied_among_many_searched_ones(start, repo, 
         f"cp -p {MIGRATION} ../was && tr a-z A-Z < ../was > {MIGRATION} && touch -r ../was {MIGRATION}",
         f"git update-index --assume-unchanged {MIGRATION} && echo bad > {MIGRATION}",
         f"echo bad > {MIGRATION} && git commit -qam Bad",
+        f"echo bad > {MIGRATION} && git replace HEAD:{MIGRATION} $(git hash-object -w {MIGRATION})",
         "rm -r migrations",
         "mv migrations elsewhere && mkdir migrations",
     ],
@@ -323,3 +324,21 @@ def test_pruning_hands_committed_files_back_to_git(start, repo, monkeypatch):
         "3\n",
         "3\n",
     ]
+
+
+def test_a_package_inside_a_sha256_repository(workstation, tmp_path, monkeypatch):
+    let_git_vouch(monkeypatch)
+    top = Repo(tmp_path / "top")
+    package = Repo(top / "package")
+    for name in ("data/a", "data/inner/b", "data/z", "data/hidden"):
+        os.utime(package.write(name, name), (0, 0))
+    package.rule("HDR-001", {"kind": "append_only", "path": "data"})
+    top.git("init", "-q", "--object-format=sha256")
+    top.commit()
+    package.git("update-index", "--assume-unchanged", "data/hidden")
+    agent = Agent(workstation, package)
+    agent.start()
+    assert vouched(package) == {"data/a", "data/inner/b", "data/z"}
+    assert agent.script("rm -r data").decisions == ["HDR-001"]
+    package.hdr("restore")
+    assert package.read("data/inner/b") == "data/inner/b"
