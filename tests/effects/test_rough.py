@@ -1,5 +1,6 @@
 """A rough prediction spares work, and loses nothing that a verdict needs."""
 
+import gc
 import random
 
 import pytest
@@ -79,3 +80,30 @@ def test_a_loop_whose_counter_matters_is_gone_through_whole(effects_of, body, co
 def test_a_late_round_that_changes_a_file_is_foreseen(project, effects_of):
     effects = effects_of("for i in $(seq 20); do (( i == 17 )) && rm todo.txt; done")
     assert effects.changes == {f"{project}/todo.txt": Removed()}
+
+
+def test_every_round_counts_when_the_output_is_used(project, effects_of):
+    loop = "for i in $(seq 20); do echo log$i; done"
+    assert f"{project}/log17" in effects_of(f"cat $({loop})").reads
+    assert f"{project}/log17" in effects_of(f"{loop} | while read name; do cat $name; done").reads
+    written = effects_of(f"{loop} > names").changes[f"{project}/names"]
+    assert written.content == b"".join(b"log%d\n" % number for number in range(1, 21))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "for i in 1 2 3; do curl x && break; done",
+        "for i in 1 2; do for j in 1 2; do [ $a ] || continue 2; exit; done; done",
+        "f() { if [ $a ]; then return; else exit 1; fi; }; f; make || exit 1",
+    ],
+)
+def test_jumps_leave_nothing_for_the_collector(effects_of, command):
+    effects_of(command)
+    gc.collect()
+    gc.disable()
+    try:
+        effects_of(command)
+        assert gc.collect() == 0
+    finally:
+        gc.enable()

@@ -132,7 +132,7 @@ def run_for(shell: Process, node: For) -> ExitStatus:
 
     def loop() -> ExitStatus:
         status, earlier, commands = OK, None, shell.effects.commands
-        may_skip = len(values) > _FEW_ITERATIONS and not shell.may_change_files
+        may_skip = len(values) > _FEW_ITERATIONS and not (shell.observed or shell.may_change_files)
         for value in values[:MAX_ITERATIONS]:
             start = len(commands)
             status = iteration(value) if value != UNKNOWN_WORD else _repeat(shell, any_iteration)

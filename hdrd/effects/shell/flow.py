@@ -1,6 +1,5 @@
 """The shell's state, and how it forks where the way cannot be known and joins again afterwards."""
 
-import contextlib
 from collections.abc import Callable
 
 from msgspec import Struct, field
@@ -37,7 +36,10 @@ class ShellState(Struct):
 
 
 class Jump(Exception):
-    """`exit`, `return`, `break` or `continue`."""
+    """`exit`, `return`, `break` or `continue`.
+
+    Whoever catches one drops its traceback, whose frames hold it in a cycle with the whole prediction.
+    """
 
     def __init__(self, kind: str, status: ExitStatus = OK, levels: int = 1) -> None:
         self.kind = kind
@@ -85,7 +87,7 @@ class Flow:
                 try:
                     worlds.append(self._world(fork.run(branch)))
                 except Jump as jump:
-                    jumps.append((jump, self._world(jump.status)))
+                    jumps.append((jump.with_traceback(None), self._world(jump.status)))
         self.forks -= 1
         if not worlds:
             last, world = jumps.pop()
@@ -108,8 +110,10 @@ class Flow:
         escapes, read, handed_over, stale = len(self.escapes), len(reads), len(files.handed_over), files.stale
         at_risk = len(self.at_risk)
         self.forks += 1
-        with contextlib.suppress(Jump):
+        try:
             branch()
+        except Jump as jump:
+            jump.__traceback__ = None
         self.forks -= 1
         if not proves:
             self.proof.facts = facts
@@ -137,7 +141,7 @@ class Flow:
         try:
             status = body()
         except Jump as jump:
-            status = jump.status
+            status, jump.__traceback__ = jump.status, None
             if not self._lands(jump, kinds):
                 passing = jump
         if len(self.proof.jumps) > jumps:
