@@ -27,7 +27,7 @@ _PRUNE_TURNS = 20_000
 _PAUSE_SECONDS = 0.5
 _QUIET_SECONDS = 5
 _DAY = 86400
-_SEARCH_SECONDS, _PAUSE_SECONDS = 0.003, 0.0003
+_SEARCH_SECONDS, _YIELD_SECONDS = 0.003, 0.0003
 
 
 class Slot:
@@ -121,7 +121,7 @@ class Slot:
         """Finish the scan between events. One that comes meanwhile waits for a few files at most."""
         goes_on = True
         while goes_on:
-            time.sleep(_PAUSE_SECONDS)
+            time.sleep(_YIELD_SECONDS)
             # An error comes again at the next event that needs the files, where someone hears it.
             with self.lock, contextlib.suppress(HdrError, OSError):
                 goes_on = self._is_scanning = False

@@ -9,6 +9,7 @@ import sqlite3
 import subprocess
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -119,10 +120,12 @@ def test_commands_say_that_the_daemon_holds_what_it_could_not_save(agent, repo, 
     assert repo.read("LICENSE") == LICENCE
 
 
-@pytest.mark.parametrize(("pause", "is_emptied"), [(-1, True), (3600, False)])
+@pytest.mark.parametrize(("pause", "is_emptied"), [(1, True), (0.1, False)])
 def test_upkeep_makes_the_checkpoint_in_a_pause(agent, repo, state, monkeypatch, pause, is_emptied):
+    clock = SimpleNamespace(monotonic=lambda: 1.0, time=time.time)
+    monkeypatch.setattr(pool, "time", clock)
     agent.script("echo x > LICENSE")
-    monkeypatch.setattr(pool, "_PAUSE_SECONDS", pause)
+    clock.monotonic = lambda: 1.0 + pause
     agent.workstation.guard.maintain()
     assert ((state / "state.db-wal").stat().st_size == 0) == is_emptied
     assert stored_violations(repo) == ["LICENSE"]
