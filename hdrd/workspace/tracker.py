@@ -351,10 +351,13 @@ class Tracker:
             return ()
         else:
             self._look(path, status)
-        entries = {*self._inside.get(path, ()), *self.clean.differing(path)}
         if status and stat.S_ISDIR(status.st_mode) and is_within(path, self.scopes.root):
-            return entries | self._enter(path, status)
-        self._folders.pop(path, None)
+            entries = self._enter(path, status)
+        else:
+            entries = set()
+            self._folders.pop(path, None)
+        # Compared once the folder is watched, so that no write falls in between.
+        entries = {*entries, *self._inside.get(path, ()), *self.clean.differing(path)}
         if not status and not entries:
             self._forget(path)
         return entries
