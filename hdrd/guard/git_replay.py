@@ -292,17 +292,23 @@ class _PathReplay:
             self._expected = content
             return
         is_new = bool(self._breaches(replay.versions.raw(move.old, path), content))
-        is_untouched = path not in replay.held and self._tree.tracker.state(
-            path
-        ) == self._tree.baseline.state(path)
         # Otherwise the commit is only behind the disk, as when a new file was edited again after `git add`.
-        if is_new or not is_untouched:
+        if is_new or not self._is_untouched():
             good = self._baseline if type(self._expected) is Unsmudged else self._expected
             taint = Taint(move.new, good, texts_of(found[0]), in_doubt=blame.in_doubt, makers=blame.makers)
             replay.versions.note_judged(move.new, path)
             replay.versions.add_taint(path, taint)
             if is_new and move.action != "stash" and not self._known_blame(content):
                 replay.committed[path] = taint
+
+    def _is_untouched(self) -> bool:
+        """Whether the file on disk has been as the baseline has it all along."""
+        tree, provenance, path = self._tree, self._provenance, self._path
+        if path in self._replay.held or tree.tracker.state(path) != tree.baseline.state(path):
+            return False
+        return not any(
+            move.brings and path in provenance.differing(move.old, move.new) for move in provenance.moves
+        )
 
     def _pop_into(self, content: Version) -> None:
         """Git does not log when a stash was popped. A commit that has its change shows that it came first."""

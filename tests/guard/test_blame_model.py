@@ -127,6 +127,13 @@ ORDERS = {
         ("edit", "server", RULE, "keep"),
         *_LEAVE,
     ],
+    "a job breaks a restored file again, and that is left on a branch before any event": [
+        ("edit", "first", CONFIG, "break"),
+        ("commit", "first"),
+        ("restore", "first"),
+        ("edit", "server", CONFIG, "break"),
+        *_LEAVE,
+    ],
     "a person's change is committed in place of a violation": [
         *_RESTORED,
         ("edit", PERSON, RULE, "keep"),
