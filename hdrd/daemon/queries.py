@@ -66,7 +66,7 @@ class Queries:
         """One at a time, so that queries never crowd the hooks."""
         fields = os.fsdecode(payload).split("\0")
         # Paths such as /proc/self/cwd mean something else here.
-        is_relative_to_process = any(word.startswith(("/proc/", "/dev/")) for word in fields[2:])
+        is_relative_to_process = any("/proc/" in word or word.startswith("/dev/") for word in fields[2:])
         if (
             is_relative_to_process
             or fields[1:2] != [self._circumstances]

@@ -118,6 +118,7 @@ def test_the_askers_harness_folders_count(served, tmp_path):
         ("status", {"PATH": str(BIN)}),
         ("list", {"GIT_CONFIG_GLOBAL": "/dev/null"}),
         ("list --root /proc/self/cwd", {}),
+        ("why -- date>/proc/self/cwd/LICENSE", {}),
         ("list --root README.md", {}),
         ("list --root=.", {}),
         ("why", {}),
