@@ -123,6 +123,8 @@ class WorkTree:
         for path in changed:
             if not is_loading:
                 self.pending.add(path)
+            elif path in self.tracker.clean and path not in self.ledger.accepted:
+                continue  # Only the removal of its row was loaded. Asking for its baseline would start git.
             elif accepted := self.baseline.find(path):
                 self.tracker.assume(path, Seen(accepted.state, accepted.stamp, accepted.mode))
                 if accepted.content is not None:

@@ -1,8 +1,9 @@
-"""Writes that fall into the middle of a look at the files that git vouches for."""
+"""Loading a tree in which git vouches for files."""
 
 import os
 
 from hdrd.effects.model import Read
+from hdrd.guard.access import opened
 from hdrd.workspace.clean_files import CleanFiles
 from tests.guard.agent import Agent
 from tests.guard.situations import MIGRATION
@@ -29,3 +30,20 @@ def test_a_write_while_a_new_daemon_compares_the_folder_is_seen(workstation, rep
     if os.environ["HDR_WATCH"] != "inotify":
         notices += agent.stop().notices
     assert any(MIGRATION in notice for notice in notices)
+
+
+def test_files_that_once_had_rows_of_their_own_stay_with_git(workstation, repo, monkeypatch):
+    agent = Agent(workstation, repo.stock())
+    agent.run("touch -t 202001010000 migrations/* && git update-index -q --refresh")
+    agent.start()
+    let_git_vouch(monkeypatch)
+    repo.git("switch", "-qc", "free")
+    repo.git("rm", "-q", ".hdr/decisions/HDR-001.json")
+    repo.commit()
+    agent.stop()
+    repo.git("switch", "-q", "main")
+    agent.stop()
+    with opened(repo.root) as tree:
+        assert f"{repo.root}/{MIGRATION}" in tree.tracker.clean
+    workstation.restart()
+    assert agent.script(f"echo bad > {MIGRATION}").decisions == ["HDR-001"]
