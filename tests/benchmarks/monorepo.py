@@ -13,15 +13,19 @@ import psutil
 
 from hdrd.daemon import control
 from hdrd.store.folders import tree_folder
-from tests.benchmarks import projects
-from tests.benchmarks.bench import HOOK, Bars, expect, instance, parse_with_scenarios, percentile, timed
+from tests.benchmarks import bench, projects
+from tests.benchmarks.bench import HOOK, Bars, instance, parse_with_scenarios, percentile, timed
 from tests.benchmarks.latency import measure
-from tests.benchmarks.projects import BANNED, module_name, module_text
+from tests.benchmarks.projects import BANNED, in_own_session, module_name, module_text
 from tests.daemon.support import after, allowed, before, event, forbidden, outcome
 
 STATUS, GREP, DIFF = ("status", "--short"), ("grep", "-lE", "^import legacy|@ts-ignore"), ("diff",)
 REPEATS = 3
 MAX_IDLE_MB = 60
+
+
+def expect(verdict, payload):
+    return bench.expect(verdict, in_own_session(payload))
 
 
 def git_ms(repo, *commands):
@@ -51,7 +55,8 @@ def megabytes():
 
 
 def start_session(repo):
-    elapsed, code, output = timed([HOOK, "claude"], event(repo, "SessionStart", source="startup"))
+    start = in_own_session(event(repo, "SessionStart", source="startup"))
+    elapsed, code, output = timed([HOOK, "claude"], start)
     assert outcome(code, output) == "passed" and b"hdr enforces" in output, output
     return elapsed
 
@@ -172,7 +177,7 @@ def events(small, large, options, bars):
     os.environ["HDR_WATCH"] = "events"
     for repo in (small, large):
         warm(repo)
-    least, most = measure([small, large], options.rounds)
+    least, most = measure([small, large], options.rounds, projects.round_in_own_session)
     for name in ("PreToolUse", "PostToolUse"):
         own, true = percentile(most[name], 0.5), percentile(most["/bin/true"], 0.5)
         bars.at_most(f"{name} p50, {own:.2f} ms against {true:.2f} ms of /bin/true", own / true, 3)

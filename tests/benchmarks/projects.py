@@ -184,6 +184,15 @@ def round_of_calls(repo, number):
     ]
 
 
+def in_own_session(payload):
+    """A session that has worked in two repositories has each of its events judged in both."""
+    return payload | {"session_id": payload["cwd"]}
+
+
+def round_in_own_session(repo, number):
+    return [call._replace(payload=in_own_session(call.payload)) for call in round_of_calls(repo, number)]
+
+
 def round_with_bans(repo, number):
     banned = f"import legacy{number % 20}\n"
     return [

@@ -81,13 +81,15 @@ def growth(scratch, options, bars):
         control.stop()
         empty = control.start().memory_bytes / 1e6
         # A large tree's brief comes before its scan, which the first verdict waits for.
-        seconds[size] = load(repo) + expect("denied", forbidden(repo)) / 1000
+        seconds[size] = load(repo, repo.root) + expect("denied", forbidden(repo, repo.root)) / 1000
         memory[size] = megabytes() - empty
         print(f"  {size:6} decisions: loaded in {seconds[size]:.2f} s and {memory[size]:.1f} MB")
     bars.at_most("load time for ten times the input", seconds[10_000] / seconds[1000], 10)
     bars.at_most("memory for ten times the input", memory[10_000] / memory[1000], 10)
-    load(repositories[10])
-    least, most = measure([repositories[10], repositories[10_000]], options.rounds)
+    load(repositories[10], repositories[10].root)
+    least, most = measure(
+        [repositories[10], repositories[10_000]], options.rounds, projects.round_in_own_session
+    )
     for name in ("PreToolUse", "PostToolUse"):
         ratio = percentile(most[name], 0.5) / percentile(least[name], 0.5)
         bars.at_most(f"warm {name} p50 against the small case", ratio, 1.5)
