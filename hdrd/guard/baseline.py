@@ -112,8 +112,10 @@ class Baseline:
         in_git, name = in_git or Versions(self._ledger.root), relative_to(path, self._ledger.root)
         for revision in itertools.chain(revisions, ("HEAD", INDEX, "HEAD@{1}")):
             found = in_git.content(revision, name)
-            if found is not None and hashlib.sha256(found).hexdigest() == self.state(path):
-                return bytes(found)
+            # Where git would write CRLF, an editor may still have saved the file with LF.
+            for form in (found, found.replace(b"\r\n", b"\n")) if found is not None else ():
+                if hashlib.sha256(form).hexdigest() == self.state(path):
+                    return bytes(form)
         return None
 
     def follow_disk(self, path: str) -> None:

@@ -135,6 +135,18 @@ def test_a_checkout_that_converts_line_ends(agent, repo):
     assert is_calm(agent.shell("git stash -q && git stash pop -q"))
 
 
+def test_a_searched_file_saved_with_lf_is_restored_where_git_would_write_crlf(workstation, repo):
+    repo.stock().git("config", "core.autocrlf", "true")
+    repo.rule("HDR-900", {"kind": "text_absent", "paths": ["lib/**"], "pattern": "banned"})
+    repo.write("lib/a.py", "one\ntwo\n")
+    repo.commit()
+    agent = Agent(workstation, repo)
+    agent.start()
+    assert agent.script("echo banned > lib/a.py").decisions == ["HDR-900"]
+    repo.hdr("restore")
+    assert (repo / "lib/a.py").read_bytes() == b"one\ntwo\n"
+
+
 def test_an_undone_revert_does_not_taint_old_branches(agent, repo):
     repo.git("branch", "release")
     repo.write(RULE, revised(repo, "better"))
