@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -71,6 +72,12 @@ def _for_typer(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(**values)
 
     marked.__annotations__ = {name: _typers_hint(hint) for name, hint in command.__annotations__.items()}
+    # Some versions of typer read the signature, which would otherwise be the wrapped function's.
+    signature = inspect.signature(command)
+    parameters = [
+        each.replace(annotation=_typers_hint(each.annotation)) for each in signature.parameters.values()
+    ]
+    vars(marked)["__signature__"] = signature.replace(parameters=parameters)
     return marked
 
 

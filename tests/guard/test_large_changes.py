@@ -132,6 +132,8 @@ def test_packages_past_the_limit_are_named_once(workstation, repo, monkeypatch):
     assert f"{repo.root}/p02" in notice
 
 
+# A watcher would split the change into as many rounds as the machine's speed makes.
+@pytest.mark.parametrize("workstation", ["poll"], indirect=True)
 def test_a_codemod_that_copies_an_old_match_reads_each_file_a_few_times(agent, repo, generated, monkeypatch):
     for name in ("one", "two", "three"):
         repo.write(f"src/{name}.py", "import os\nimport legacy\n")

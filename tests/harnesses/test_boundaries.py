@@ -47,5 +47,5 @@ def test_importing_the_registry_loads_nothing_heavy():
     assert packages - sys.stdlib_module_names <= {"hdrd", "hdr_client", "msgspec", "typing_extensions"}
     assert not packages & {"asyncio", "sqlite3", "subprocess", "tomllib"}
     parts = {name.split(".")[1] for name in loaded if name.startswith("hdrd.")}
-    assert parts <= {"harnesses", "events", "effects", "files", "places", "text", "errors"}
+    assert parts <= {"harnesses", "events", "effects", "files", "caller", "places", "text", "errors"}
     assert {name for name in loaded if name.startswith("hdrd.effects.")} == {"hdrd.effects.model"}
