@@ -92,7 +92,7 @@ def command(
         raise HdrError(
             "no rule is in force.\nGive one as for `hdr add`: `hdr try KIND --help` explains a kind."
         )
-    # The replay collects its garbage in rounds, and none of them need look at what is loaded so far.
+    # No collection during the replay need look at what is loaded so far.
     gc.freeze()
     gc.set_threshold(5000)
     progress = _ProgressLine()

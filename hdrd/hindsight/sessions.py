@@ -3,7 +3,6 @@
 import array
 import contextlib
 import functools
-import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -26,7 +25,6 @@ from hdrd.workspace.roots import common_folder_of, git_folder_of, git_top
 Progress = Callable[[str, float], None]
 """Is told what is being done, and the share of it that is done."""
 UNKNOWN_PROGRAM = "a program may have changed files that the transcript does not name"
-_CALLS_PER_COLLECTION = 1000
 _NO_CALL = Occurrence(None, "", "", "")
 
 
@@ -75,9 +73,6 @@ def _replay(
         tree = trees.holding(call.cwd) or own
         call.branch = call.branch or trees.branch_at(tree, call.time)
         findings.calls.add(_NO_CALL._replace(time=call.time))
-        if findings.calls.count % _CALLS_PER_COLLECTION == 0:
-            # A shell loop's cycles can outlive the young generations, and Python seldom visits the old one.
-            gc.collect()
         verdicts, effects = session.judge(call, tree)
         gap = call.gap or (UNKNOWN_PROGRAM if effects.opaque and rules.has_file_rules else "")
         if gap or verdicts.breaches or verdicts.doubts:
