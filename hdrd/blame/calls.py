@@ -115,6 +115,11 @@ class Suspicion(NamedTuple):
     foreseen: frozenset[tuple[str, str]] = frozenset()
 
 
+def makers_of(suspicion: Suspicion | None) -> tuple[str, ...]:
+    """The sessions whose calls ran when a change was made. A job names none."""
+    return suspicion.sessions if suspicion and suspicion.by != "job" else ()
+
+
 class _Running(NamedTuple):
     session: str
     call: Call

@@ -42,7 +42,7 @@ from msgspec.structs import replace
 
 from hdrd.blame import observations as seen
 from hdrd.blame.breach import Texts
-from hdrd.blame.calls import Suspicion
+from hdrd.blame.calls import Suspicion, makers_of
 from hdrd.blame.observations import ABSENT, Look, Observation
 from hdrd.blame.rows import Accepted, Blamed, Rewrite, Sides, Violation
 
@@ -188,8 +188,7 @@ def _after_breach(state: Judged, change: seen.Breaking) -> Judged:
         return _accepted(Rewritten(Rewrite(change.rewrites, look.baseline)), look)
     else:
         return _accepted(state, look)
-    makers = suspicion.sessions if suspicion and suspicion.by != "job" else ()
-    return _hold(state, by, look.now, change.breaches, suspicion, change.time, makers)
+    return _hold(state, by, look.now, change.breaches, suspicion, change.time, makers_of(suspicion))
 
 
 def _hold(

@@ -18,6 +18,7 @@ from hdrd.daemon.requests import Responder
 from hdrd.daemon.warming import keep_warm
 from hdrd.daemon.workers import MAX_CONNECTIONS, Connection, Workers
 from hdrd.guard.engine import Guard
+from hdrd.workspace import heap
 
 HEARTBEAT_SECONDS = 0.4
 # Waking is all that an idle daemon costs. A client waits 2 s for its first heartbeat.
@@ -114,7 +115,7 @@ class Server:
             if state != tidied_at and not self._workers.active:
                 tidied_at = state
                 gc.collect()
-                system.return_free_memory()
+                heap.give_back()
 
 
 def _is_new(connection: Connection) -> bool:

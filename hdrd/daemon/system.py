@@ -1,7 +1,6 @@
 """What differs between operating systems. Each function works, or does nothing, everywhere."""
 
 import contextlib
-import ctypes
 import os
 import resource
 import socket
@@ -16,11 +15,6 @@ def resident_bytes() -> int:
         with contextlib.suppress(OSError), open("/proc/self/statm") as sizes:
             return int(sizes.read().split()[1]) * resource.getpagesize()
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-
-
-def return_free_memory() -> None:
-    if IS_LINUX and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 def allow_descriptors(wanted: int) -> None:

@@ -122,7 +122,7 @@ class Workers:
     def _accept(self) -> Connection | None:
         while self._listener.fileno() >= 0:
             try:
-                # `accept` wraps the descriptor in Python code that takes a twentieth of a hook call.
+                # `accept` wraps the descriptor in Python code, which every hook call would wait for.
                 descriptor = self._listener._accept()[0]  # type: ignore[attr-defined]
                 return Connection(socket.SocketType(socket.AF_UNIX, socket.SOCK_STREAM, 0, descriptor))
             except OSError as error:

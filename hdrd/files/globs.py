@@ -34,8 +34,7 @@ class Glob:
         self.is_literal = bool(self.parts) and fixed == len(self.parts)
         if not self.is_literal:
             try:
-                pattern = f"(?s){_translate(self.text)}(?:/.*)?".encode()
-                self._match = re2.compile(pattern, RE2_OPTIONS).fullmatch
+                self._match = _matcher([self.text])
             except re2.error:
                 raise ValueError("has an invalid [...] range or an unclosed {") from None
 
@@ -71,12 +70,20 @@ def any_matches(globs: Sequence[str], name: str) -> bool:
 
 def sieve(globs: Iterable[str]) -> Callable[[str], bool]:
     """One quick test for many globs: a name that fails it matches none of them."""
-    either = "|".join(_translate(compile_glob(glob).text) for glob in globs)
     try:
-        match = re2.compile(f"(?s)(?:{either})(?:/.*)?".encode(), RE2_OPTIONS).fullmatch
+        match = _matcher(compile_glob(glob).text for glob in globs)
     except re2.error:  # Too many for one pattern.
         return lambda name: True
     return lambda name: match(name.encode(errors="replace")) is not None
+
+
+def _matcher(globs: Iterable[str]) -> Callable[[bytes], object]:
+    """Matches what any of the globs does, and everything below that. Raises re2.error."""
+    either = "|".join(map(_translate, globs))
+    match: Callable[[bytes], object] = re2.compile(
+        f"(?s)(?:{either})(?:/.*)?".encode(), RE2_OPTIONS
+    ).fullmatch
+    return match
 
 
 def _translate(glob: str) -> str:

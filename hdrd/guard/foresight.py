@@ -1,6 +1,5 @@
 """One call in one work tree, before it runs: what it would break, and what to remember of it."""
 
-import operator
 import time
 
 from hdrd.blame.breach import Breach
@@ -18,7 +17,6 @@ from hdrd.guard.work_tree import WorkTree
 
 MAX_CALL_PATHS = 200
 """A call that changes more is remembered as one that may change anything."""
-_RULE_AND_PATH = operator.attrgetter("rule", "path")
 
 
 class Foresight:
@@ -83,7 +81,7 @@ class Foresight:
             is_shell=isinstance(action, Shell),
             leaves="job" if is_job else "process" if effects.background else "",
             marker=self._event.process_marker if self._event.open_calls_go_on else "",
-            foreseen=tuple(map(_RULE_AND_PATH, self._breaches)),
+            foreseen=tuple(breach[:2] for breach in self._breaches),
             runs=self._duties.runs() if self._duties else (),
             pushed=self._duties.pushed if self._duties else (),
             is_unreported=self._event.call.is_unreported,

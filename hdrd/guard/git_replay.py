@@ -11,7 +11,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from hdrd.blame.breach import Breach, breaches_at, texts_of
-from hdrd.blame.calls import Suspects
+from hdrd.blame.calls import Suspects, makers_of
 from hdrd.blame.observations import Conflicted, ConflictEnded
 from hdrd.blame.rows import Accepted, Violation
 from hdrd.guard.baseline import StandIn, version_on_disk
@@ -344,8 +344,7 @@ class _PathReplay:
         if not replay.is_suspected(path):
             return None
         suspicion = replay.suspects.of(path, 0.0, is_rule=False)
-        makers = suspicion.sessions if suspicion and suspicion.by != "job" else ()
-        return _Blame(not replay.suspects.has_call, makers)
+        return _Blame(not replay.suspects.has_call, makers_of(suspicion))
 
     def _compare_with_disk(self) -> None:
         tree, path, replay = self._tree, self._path, self._replay

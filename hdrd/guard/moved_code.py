@@ -21,7 +21,7 @@ from hdrd.checks.base import Files, Unsearchable
 from hdrd.checks.text import text_at
 from hdrd.decisions.model import Rule
 from hdrd.guard import old_matches
-from hdrd.guard.rulebook import file_check
+from hdrd.guard.rulebook import counts_matches, file_check
 from hdrd.guard.work_tree import WorkTree
 from hdrd.store.file_rows import Copy, Moves
 from hdrd.store.taints import Taint
@@ -101,7 +101,7 @@ def hold_copies(tree: WorkTree) -> list[Breach]:
     warnings = []
     for rule_id, moves in list(tree.ledger.moves.items()):
         rule = tree.book.by_id.get(rule_id)
-        breaches = _copies_too_many(tree, rule, moves) if rule and _counts_matches(rule) else []
+        breaches = _copies_too_many(tree, rule, moves) if rule and counts_matches(rule) else []
         warnings += [breach for breach in breaches if not tree.book.binding([breach])]
         _hold(tree, tree.book.binding(breaches), moves)
         # A violation ends when its original goes, so its note stays.
@@ -117,7 +117,7 @@ def hold_copies(tree: WorkTree) -> list[Breach]:
 
 def moved_on_branch(rule: Rule, paths: Iterable[str], before: Files, after: Files) -> set[str]:
     """Those of the changed `paths` whose gained matches were lost by the others."""
-    if not _counts_matches(rule):
+    if not counts_matches(rule):
         return set()
     versions = {path: (_matches(rule, path, before), _matches(rule, path, after)) for path in paths}
     lost = [match for old, new in versions.values() for match in _lost(old, new)][:_MAX_MOVED_MATCHES]
@@ -132,10 +132,6 @@ def moved_on_branch(rule: Rule, paths: Iterable[str], before: Files, after: File
         if taken and _explains(taken, old, new):
             moved.add(path)
     return moved
-
-
-def _counts_matches(rule: Rule) -> bool:
-    return bool(getattr(rule.check, "searched_pattern", None))
 
 
 def _matches(rule: Rule, path: str, files: Files) -> list[_Match]:

@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import Collection, Iterator
 
 from hdrd.checks.text import searchable
-from hdrd.guard.rulebook import file_check
 from hdrd.guard.vouched_files import search_some
 from hdrd.guard.work_tree import SharedWork, WorkTree
 from hdrd.store.database import StoreError
@@ -57,5 +56,5 @@ def _kept_and_searched(tree: WorkTree) -> Iterator[str]:
     with contextlib.suppress(StoreError):
         kept = {digest for (digest,) in tree.ledger.kept.database.rows("SELECT digest FROM kept")}
         for path, accepted in tree.ledger.accepted.items():
-            if accepted.state in kept and any(file_check(it).searched_pattern for it in tree.rules_at(path)):
+            if accepted.state in kept and tree.book.searching(tree.rules_at(path)):
                 yield path

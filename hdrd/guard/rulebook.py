@@ -59,7 +59,7 @@ class Rulebook:
         checks = [rule.check for rule in log.rules if isinstance(rule.check, FileCheck)]
         self._duties = {rule.id for rule in log.rules if traits(rule).only_watches}
         self.has_duties = bool(self._duties)
-        self._searching = {rule.id for rule in log.rules if getattr(rule.check, "searched_pattern", None)}
+        self._searching = {rule.id for rule in log.rules if counts_matches(rule)}
         self.patterns = tuple(sorted({check.searched_pattern for check in checks if check.searched_pattern}))
         self.required_patterns = {check.required_pattern for check in checks if check.required_pattern}
         self.merged_scopes = [
@@ -125,6 +125,10 @@ def file_check(rule: Rule) -> FileCheck:
 
 def traits(rule: Rule) -> Traits:
     return rule.check.traits if isinstance(rule.check, FileCheck) else Traits()
+
+
+def counts_matches(rule: Rule) -> bool:
+    return bool(getattr(rule.check, "searched_pattern", None))
 
 
 def _reads_commands(check: object) -> bool:

@@ -142,8 +142,7 @@ class Turn:
         self.judgement.notes += refused_pushes(
             self.tree, self._foresight.effects, self.advice.records_behind, self.event.session
         )
-        if self.tree.states.violations:
-            self._tell(self._untold())
+        self._tell(self._untold())
 
     def _lockdown(self) -> Remark | None:
         """While hdr cannot judge changes, only reading and the ways out may run."""
@@ -168,7 +167,7 @@ class Turn:
                     event.call.has_failed() if status_matters else None
                 )
                 self._charge(duties.after_call(self.tree, call, self._began, failed=failed), "due")
-        if self.tree.states.violations and (untold := self._untold()):
+        if untold := self._untold():
             self._tell(untold)
             self._note(Response.TELL_AGENT, formatter_advice(self.tree, event, breaches_in(untold)))
 
@@ -240,6 +239,8 @@ class Turn:
         self._note(Response.TELL_PERSON, [reminder for reminder in reminders if reminder not in said])
 
     def _untold(self) -> dict[str, Violation]:
+        if not self.tree.states.violations:
+            return {}
         violations = self.tree.states.against_agents()
         return {
             path: found

@@ -360,7 +360,7 @@ class WorkTree:
             self.decisions.note_text(path, content)
             return
         rules = self.rules_at(path)
-        checks = [file_check(rule) for rule in rules if not traits(rule).only_watches]
+        checks = list(map(file_check, self.book.judging(rules)))
         if rules and not checks:
             return
         searching = [check for check in checks if check.searched_pattern or check.required_pattern]

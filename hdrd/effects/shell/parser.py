@@ -38,7 +38,7 @@ _TOKEN = re.compile(
     rf"|(?P<plain>{_PLAIN}){_WORD_END}"
     r"|(?P<end>\Z)|(?P<word>))"
 )
-# Most words are plain or simply quoted, and reading them in one go halves the time for a command.
+# Most words are plain or simply quoted, and one match reads such a word whole.
 _SIMPLE_WORD = re.compile(
     rf"""[ \t]*+(?!#)({_PLAIN})?(?:'([^']*+)'|"((?:[^"\\$`]|\\[^"\\$`\n])*+)")?(?=[ \t\n;&|)]|\Z)"""
 )
@@ -146,8 +146,7 @@ class _Scanner(WordReader):
         if self._command is None:
             self._command = Simple()
             self.found.commands.append(self._command)
-            self._skeleton.add_leaf(self._command)
-            self._trailing = None
+            self._leaf(self._command)
         return self._command
 
     def _leaf(self, leaf: Leaf) -> None:
