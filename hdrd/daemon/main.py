@@ -1,6 +1,7 @@
 """The `hdrd` entry point. The engine is imported only by a process that is going to use it."""
 
 import contextlib
+import gc
 import os
 import signal
 import socket
@@ -61,6 +62,8 @@ def _serve(on_demand: bool) -> None:
                 return
             raise HdrError(f"{socket_path()}: a daemon is already listening.\nRun `hdr daemon stop` first.")
 
+        # Collections find little, in the imports or later, and a full one pauses every repository.
+        gc.set_threshold(10_000, 10, 1000)
         from hdrd.daemon import logs, server
 
         logs.open_log(also_stderr=not on_demand)

@@ -127,7 +127,6 @@ def _tune_interpreter() -> None:
     sys.setswitchinterval(0.0002)
     # Commands seldom need it, so it is imported on first use, which would hold up an event here.
     importlib.import_module("psutil")
-    # A full collection pauses every repository, so it is left to the upkeep.
+    # The upkeep's full collections need not look at the modules.
     gc.freeze()
-    gc.set_threshold(10_000, 10, 1000)
     system.allow_descriptors(8 * MAX_CONNECTIONS)
