@@ -5,7 +5,6 @@ neighbours, in about 50 bytes. When it changes, or its content is asked for, it 
 tracked like any other.
 """
 
-import contextlib
 import hashlib
 import os
 import struct
@@ -16,6 +15,7 @@ from typing import NamedTuple, Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
+from hdrd.workspace.folder_reading import changed, stamps_in
 from hdrd.workspace.stamps import stamp
 
 IN_GIT = "git:"
@@ -46,7 +46,8 @@ class Part(Struct, frozen=True, array_like=True, gc=False):
     """Stands for the patterns that none of the files holds."""
 
     def __post_init__(self) -> None:
-        if len(self.entries) - STATUS.size * len(self) not in (20 * len(self), 32 * len(self)):
+        count = len(self)
+        if len(self.entries) - STATUS.size * count not in (20 * count, 32 * count):
             raise ValueError("names and entries do not agree")
 
     def __len__(self) -> int:
@@ -54,9 +55,6 @@ class Part(Struct, frozen=True, array_like=True, gc=False):
 
     def listed(self) -> list[str]:
         return self.names.split("/")[1:-1]
-
-    def stamps(self) -> Iterator[tuple[int]]:
-        return struct.iter_unpack(f"<q{self._width - 8}x", self.entries)
 
     def file(self, name: str) -> CleanFile:
         entry = self.entries[self.place_of(name)]
@@ -99,6 +97,9 @@ class CleanFiles:
         parts = self.folders.find(folder)
         return bool(parts and f"/{name}/" in parts[_part_of(name, len(parts))].names)
 
+    def count(self) -> int:
+        return sum(len(part) for folder in self.folders for part in self.parts(folder))
+
     def parts(self, folder: str) -> Parts:
         return self.folders.find(folder) or ()
 
@@ -133,27 +134,16 @@ class CleanFiles:
             self._put_part(folder, number, replace(part, searched_for=searched_for))
 
     def differing(self, folder: str) -> list[str]:
-        """The paths whose `stat` changed. The loop runs for every file, so `stamp` is spelled out."""
-        if not (parts := self.parts(folder)):
-            return []
-        names, lstat = [], os.lstat
-        try:
-            with opened_folder(folder) as descriptor:
-                for part in parts:
-                    for name, (known,) in zip(part.listed(), part.stamps(), strict=True):
-                        now = lstat(name, dir_fd=descriptor)
-                        if hash((now.st_mtime_ns, now.st_ctime_ns, now.st_size, now.st_ino)) != known:
-                            names.append(name)
-        except OSError:
-            names = self.names(folder)
-        return [f"{folder}/{name}" for name in names]
+        """The paths whose `stat` changed."""
+        parts = self.parts(folder)
+        return [f"{folder}/{name}" for part in parts for name in changed(folder, part.listed(), part.entries)]
 
     def contents(
         self, folder: str, number: int, names: Collection[str]
     ) -> Iterator[tuple[str, bytes | None]]:
         """Read those of a part's files that are among `names`. One that has changed has no content."""
         part = self.parts(folder)[number]
-        for name, (known,) in zip(part.listed(), part.stamps(), strict=True):
+        for name, known in zip(part.listed(), stamps_in(part.entries, len(part)), strict=True):
             if name in names:
                 yield (path := f"{folder}/{name}"), _read_unchanged(path, known)
 
@@ -186,16 +176,6 @@ def is_content_of(state: str, content: bytes) -> bool:
 def is_blob(blob: str, content: bytes) -> bool:
     algorithm = "sha1" if len(blob) == 40 else "sha256"
     return hashlib.new(algorithm, b"blob %d\0%s" % (len(content), content)).hexdigest() == blob
-
-
-@contextlib.contextmanager
-def opened_folder(folder: str) -> Iterator[int]:
-    """Looking names up from an open folder spares the kernel the way there."""
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
 
 
 def _part_of(name: str, parts: int) -> int:

@@ -123,4 +123,4 @@ def _compile(text: str) -> tuple["GitIgnoreSpec", Callable[[str], object]]:
     regexes = (getattr(pattern, "regex", None) for pattern in spec.patterns)
     # A group's name may stand only once.
     either = "|".join(re.sub(r"(?<!\\)\(\?P<\w+>", "(?:", regex.pattern) for regex in regexes if regex)
-    return spec, re.compile(either).search
+    return spec, re.compile(either or "(?!)").search

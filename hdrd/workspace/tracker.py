@@ -21,7 +21,9 @@ from hdrd.files.view import DISK, Kind, is_within, open_regular
 from hdrd.workspace.absent import AbsentPaths
 from hdrd.workspace.barrier import open_barrier
 from hdrd.workspace.clean_files import IN_GIT, CleanFile, CleanFiles
+from hdrd.workspace.folder_reading import listing
 from hdrd.workspace.scope_map import ScopeMap
+from hdrd.workspace.second_reader import SecondReader
 from hdrd.workspace.stamps import UNTRUSTED, stamp, trusted_stamp
 from hdrd.workspace.watch_mode import watch_mode
 from hdrd.workspace.watcher import Watcher
@@ -32,6 +34,8 @@ _KINDS = {ABSENT: None, FOLDER: Kind.FOLDER, OTHER: Kind.OTHER}
 MAX_CONTENT_BYTES = 8 << 20
 MAX_ALWAYS_SWEPT = 200
 """So few files and folders are swept in less time than a process takes to start."""
+MAX_READ_ALONE = 10_000
+"""With more clean files than this, a second process shortens the first walk."""
 Unread = dict[str, str]
 """The files that have just come into scope: for each folder, their names with slashes between."""
 
@@ -92,6 +96,7 @@ class Tracker:
         """What a visit that failed had yet to look at, and whether to read it whatever its stamp says."""
         self._set_aside: tuple[ScopeMap, Unread] | None = None
         """While scopes change: the old ones, and the files that only the new ones cover."""
+        self._second_reader: SecondReader | None = None
 
     @property
     def is_watching(self) -> bool:
@@ -166,7 +171,7 @@ class Tracker:
         if thorough or reported is None or inode != self._root_inode:
             self.ignores_changed |= self.scopes.ignores.is_stale()
         if inode != self._root_inode:
-            self._unvisited.append((root, False))
+            self._visit_root()
         elif thorough and reported is not None and self._misses_hard_links:
             self._owes_sweep = True
         elif thorough or reported is None:
@@ -331,6 +336,21 @@ class Tracker:
         is_detour = state.startswith(LINK) and self.scopes.is_on_the_way(path)
         return is_detour or bool(self.scopes.at(path, state == FOLDER))
 
+    def _visit_root(self) -> None:
+        """Queue a visit to the whole tree, or make most of it at once with a second process."""
+        self._unvisited.append((self.scopes.root, False))
+        if self.clean.count() <= MAX_READ_ALONE:
+            return
+        reader = self._second_reader = SecondReader()
+        try:
+            self._visit(())
+            for folder, files, others in reader.answers():
+                new = self._worth_a_visit(folder, files, others).difference(self._inside.get(folder, ()))
+                self._unvisited += [(entry, False) for entry in new]
+        finally:
+            self._second_reader = None
+            reader.close()
+
     def _visit(self, paths: Iterable[str], reread: bool = False) -> None:
         pending = self._unvisited
         pending += [(path, reread) for path in paths]
@@ -356,8 +376,11 @@ class Tracker:
         else:
             entries = set()
             self._folders.pop(path, None)
-        # Compared once the folder is watched, so that no write falls in between.
-        entries = {*entries, *self._inside.get(path, ()), *self.clean.differing(path)}
+        # In this order, a folder's path is held only once.
+        entries = {*self._inside.get(path, ()), *entries}
+        if not (self._second_reader and path in self._second_reader.taken):
+            # Compared once the folder is watched, so that no write falls in between.
+            entries.update(self.clean.differing(path))
         if not status and not entries:
             self._forget(path)
         return entries
@@ -386,8 +409,13 @@ class Tracker:
 
     def _list(self, folder: str) -> set[str]:
         """The entries to visit: all but the files that are in no scope, clean, or set aside."""
-        files, others = _entries(folder)
-        files.difference_update(self.clean.names(folder))
+        reader = self._second_reader
+        if reader and (parts := self.clean.parts(folder)) and reader.takes(folder, parts):
+            return set()
+        files, others = listing(folder)
+        return self._worth_a_visit(folder, files.difference(self.clean.names(folder)), others)
+
+    def _worth_a_visit(self, folder: str, files: set[str], others: list[str]) -> set[str]:
         if files and not self.scopes.holds_sources(folder):
             files = self.scopes.covered(folder, files)
             if files and self._set_aside:
@@ -451,20 +479,6 @@ class Tracker:
 
 def _exists(path: str) -> bool:
     return os.access(path, os.F_OK, follow_symlinks=False)
-
-
-def _entries(folder: str) -> tuple[set[str], list[str]]:
-    """The names of the regular files, and of the rest. None if the folder cannot be listed."""
-    try:
-        with os.scandir(folder) as listing:
-            entries = list(listing)
-    except (OSError, ValueError):
-        return set(), []
-    try:
-        files = {entry.name for entry in entries if entry.is_file(follow_symlinks=False)}
-    except OSError:
-        files = set()
-    return files, [it.name for it in entries if it.name not in files] if len(files) < len(entries) else []
 
 
 def _shape(path: str, status: os.stat_result | None) -> str:

@@ -14,14 +14,8 @@ from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from hdrd.workspace import heap
-from hdrd.workspace.clean_files import (
-    STATUS,
-    CleanFiles,
-    blob_and_size,
-    is_blob,
-    is_content_of,
-    opened_folder,
-)
+from hdrd.workspace.clean_files import STATUS, CleanFiles, blob_and_size, is_blob, is_content_of
+from hdrd.workspace.folder_reading import opened_folder
 from hdrd.workspace.git import commit_id, git
 from hdrd.workspace.stamps import trusted_stamp
 from hdrd.workspace.tracker import MAX_CONTENT_BYTES, Unread
