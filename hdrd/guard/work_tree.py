@@ -3,7 +3,7 @@
 import itertools
 import zlib
 from collections.abc import Container, Iterable, Iterator
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -27,15 +27,13 @@ from hdrd.guard.path_states import PathStates
 from hdrd.guard.personal_rules import PersonalRules
 from hdrd.guard.rulebook import Rulebook, file_check, traits
 from hdrd.places import Places
-from hdrd.store.facts import CLEAN_FILES
 from hdrd.store.folders import is_known
 from hdrd.store.ledger import Ledger
 from hdrd.store.moves import inherit_if_moved
-from hdrd.store.table import NotingTable
 from hdrd.store.taints import Taints
 from hdrd.workspace import git, vouching
 from hdrd.workspace.barrier import MAX_FILE_WATCHES
-from hdrd.workspace.clean_files import CleanFile, CleanFiles, Parts
+from hdrd.workspace.clean_files import CleanFile, CleanFiles
 from hdrd.workspace.ignores import Ignores
 from hdrd.workspace.personal_folders import PersonalFolders
 from hdrd.workspace.processes import Processes
@@ -72,8 +70,7 @@ class WorkTree:
         self.ledger = Ledger(root, read_only=read_only)
         self.reflog = Reflog(root)
         scopes = ScopeMap(root, (), DISK, Ignores(root), PersonalFolders())
-        self._clean_rows = cast(NotingTable[Parts], self.ledger.tables[CLEAN_FILES])
-        clean = CleanFiles(self._clean_rows)
+        clean = CleanFiles(self.ledger.clean_files)
         self.tracker = Tracker(scopes, self._on_content, self._needs_digest, clean, self._on_release)
         self.decisions = DecisionFiles(root, self.tracker)
         self.baseline = Baseline(self.ledger, self.tracker, self.decisions, self._on_content)
@@ -113,13 +110,13 @@ class WorkTree:
         self._main_branch.arrivals = {}
         if self.ledger.is_new:
             changed |= inherit_if_moved(self.ledger)
-            self._clean_rows.loaded.update(self._clean_rows)
+            self.ledger.clean_files.loaded.update(self.ledger.clean_files)
         known = self.ledger.header.places
         if known != self.places or known[:1] != (places,):
             self.places = (places, *(other for other in known if other != places))[:_MAX_PLACES]
             self._personal.use(self.places if self._takes_personal_rules else ())
-        if self._clean_rows.loaded:
-            self._assume_clean(self._clean_rows.loaded)
+        if self.ledger.clean_files.loaded:
+            self._assume_clean(self.ledger.clean_files.loaded)
         for path in changed:
             if not is_loading:
                 self.pending.add(path)
@@ -249,7 +246,7 @@ class WorkTree:
                 self.tracker.reread({path for scope in searched for path in self._seen_in(scope)})
             self.ledger.amend_header(patterns=patterns)
         self._is_scanning = False
-        if is_rescoped and self._clean_rows:
+        if is_rescoped and self.ledger.clean_files:
             self.read_protected()
         self.plan_search()
         self._follow_main_branch()
@@ -271,7 +268,7 @@ class WorkTree:
             for scope, rules in self.book.by_scope.items()
             if any(traits(rule).keeps_content and not traits(rule).only_watches for rule in rules)
         }
-        protected = self._clean_in(list(self._clean_rows), scopes)
+        protected = self._clean_in(list(self.ledger.clean_files), scopes)
         if len(few := list(itertools.islice(protected, MAX_ALWAYS_READ + 1))) <= MAX_ALWAYS_READ:
             self.baseline.recall(few)
         self.baseline.recall([anchor.path for anchor in self.tracker.scopes.anchors])
@@ -285,7 +282,7 @@ class WorkTree:
         }
         self.searched_scopes = {scope for scope, _ in searches}
         self.search_key = key = zlib.crc32(ascii(sorted(searches)).encode()) + 1
-        rows = self._clean_rows.items() if searches else ()
+        rows = self.ledger.clean_files.items() if searches else ()
         self.unsearched = [folder for folder, parts in rows if any(it.searched_for != key for it in parts)]
 
     def _assume_clean(self, folders: set[str]) -> None:

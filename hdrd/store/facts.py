@@ -10,8 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from hdrd.store.database import Database
-from hdrd.store.table import UNDECODABLE, NotingTable, Table
-from hdrd.workspace.clean_files import Parts
+from hdrd.store.table import UNDECODABLE, Table
 
 SCHEMA = (
     "CREATE TABLE IF NOT EXISTS facts"
@@ -23,7 +22,6 @@ _PRESENT = "SELECT kind, CAST(key AS BLOB) FROM facts WHERE value IS NOT NULL"
 _REPLACE = "REPLACE INTO facts (kind, key, value) VALUES (?, ?, ?)"
 BASELINE = "accepted"
 CLEAN_FILES = "clean files"
-"""The rest of the baseline, by folder."""
 _PRUNED = "pruned"
 """The kind of a row which says that removals were deleted: a reader that was behind may have missed some."""
 Name = tuple[str, str]
@@ -32,7 +30,7 @@ Name = tuple[str, str]
 
 class Facts:
     def __init__(self, database: Database) -> None:
-        self.tables: dict[str, Table[Any]] = {CLEAN_FILES: NotingTable(Parts)}
+        self.tables: dict[str, Table[Any]] = {}
         self.backlog: dict[Name, bytes | None] = {}
         """Rows from finished work that are not in the database yet."""
         self.loaded: set[Name] = set()

@@ -21,20 +21,23 @@ from hdrd.store import audit, facts
 from hdrd.store.audit import LogEntry
 from hdrd.store.authorship_rows import Period, ScriptFile
 from hdrd.store.database import Database, StoreError
-from hdrd.store.facts import BASELINE, Facts
+from hdrd.store.facts import BASELINE, CLEAN_FILES, Facts
 from hdrd.store.file_rows import MainFiles, Moves
 from hdrd.store.folders import tree_folder
 from hdrd.store.header import Header
 from hdrd.store.kept import Kept
 from hdrd.store.locks import Locks
 from hdrd.store.migrations import Step
-from hdrd.store.table import Table
+from hdrd.store.table import NotingTable, Table
 from hdrd.store.taints import TaintStore
 from hdrd.text import some
+from hdrd.workspace.clean_files import Parts
 from hdrd.workspace.stamps import UNTRUSTED, trusted_stamp_at
 
 STEPS: list[Step] = [
     [facts.SCHEMA, audit.SCHEMA],
+    # Part of the baseline may be in `clean_files`. A reader of format 1 would accept any change to those.
+    [],
 ]
 _SESSION_SECONDS = 2 * 86400
 _MAX_UNSAVED_ENTRIES = 1000
@@ -68,6 +71,8 @@ class Ledger:
 
         # A new table is one line here. Its kind is stored, so it never changes.
         self.accepted: Table[Accepted] = self._table(BASELINE, Accepted)
+        self.clean_files = self.tables[CLEAN_FILES] = NotingTable[Parts](Parts)
+        """The baseline of the files that git vouches for, by folder."""
         self.violations: Table[Violation] = self._table("violation", Violation, _UNREADABLE_VIOLATION)
         self.rewrites: Table[Rewrite] = self._table("rewrite", Rewrite)
         self.dormant: Table[tuple[Violation, Accepted | None]] = self._table(

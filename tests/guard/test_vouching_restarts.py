@@ -2,8 +2,13 @@
 
 import os
 
+import pytest
+
 from hdrd.effects.model import Read
 from hdrd.guard.access import opened
+from hdrd.store.database import Database
+from hdrd.store.ledger import STEPS
+from hdrd.store.migrations import NewerFormat
 from hdrd.workspace.clean_files import CleanFiles
 from tests.guard.agent import Agent
 from tests.guard.situations import MIGRATION
@@ -30,6 +35,19 @@ def test_a_write_while_a_new_daemon_compares_the_folder_is_seen(workstation, rep
     if os.environ["HDR_WATCH"] != "inotify":
         notices += agent.stop().notices
     assert any(MIGRATION in notice for notice in notices)
+
+
+def test_a_reader_of_the_first_format_refuses_the_state(workstation, repo, monkeypatch):
+    """It knows nothing of these files, and would take a changed one for a new one."""
+    let_git_vouch(monkeypatch)
+    agent = Agent(workstation, repo.stock())
+    agent.run("touch -t 202001010000 migrations/* && git update-index -q --refresh")
+    agent.start()
+    with opened(repo.root) as tree:
+        assert f"{repo.root}/{MIGRATION}" in tree.tracker.clean
+        older = Database(tree.ledger.database.path, STEPS[:1], read_only=True)
+    with pytest.raises(NewerFormat):
+        older.rows("SELECT * FROM facts")
 
 
 def test_files_that_once_had_rows_of_their_own_stay_with_git(workstation, repo, monkeypatch):

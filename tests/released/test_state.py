@@ -1,10 +1,13 @@
 """State that the release wrote is opened whole. record.py shows how it came about."""
 
+import contextlib
 import os
 import shutil
+import sqlite3
 
 import pytest
 
+from hdrd.store.ledger import STEPS, open_state
 from tests.released import probe, snapshot
 from tests.released.probe import hdr_json
 from tests.released.session import Session
@@ -54,6 +57,18 @@ def test_commands_read_it(repo, under):
         ("report", "agent", "mcp__runner__run", ["HDR-004"], ["config.json"]),
     ]
     assert entries[0]["event"] == "SessionStart"
+
+
+def test_bringing_it_up_to_date_keeps_every_row(repo):
+    def stored():
+        with contextlib.closing(sqlite3.connect(database.path)) as connection:
+            return connection.execute("PRAGMA user_version").fetchone()[0], list(connection.iterdump())
+
+    with contextlib.closing(open_state(repo.root, read_only=False)) as database:
+        version, rows = stored()
+        database.try_writing()
+    assert (version, stored()) == (1, (len(STEPS), rows))
+    assert open_changes(repo) == OPEN
 
 
 def test_the_guard_goes_on_from_it(repo, under):

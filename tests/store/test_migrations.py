@@ -34,8 +34,8 @@ def version(path):
         return connection.execute("PRAGMA user_version").fetchone()[0]
 
 
-def test_the_released_format_needs_no_step():
-    assert [len(module.STEPS) for module in (ledger, kept, taints)] == [1, 1, 1]
+def test_the_formats_are_those_that_the_manual_names():
+    assert [len(module.STEPS) for module in (ledger, kept, taints)] == [2, 1, 1]
 
 
 def test_missing_steps_run_in_order_and_once(path):
