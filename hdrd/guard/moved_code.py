@@ -20,7 +20,7 @@ from hdrd.blame.calls import Suspicion
 from hdrd.checks.base import Files, Unsearchable
 from hdrd.checks.text import text_at
 from hdrd.decisions.model import Rule
-from hdrd.guard import old_matches
+from hdrd.guard.old_matches import Pair
 from hdrd.guard.rulebook import counts_matches, file_check
 from hdrd.guard.work_tree import WorkTree
 from hdrd.store.file_rows import Copy, Moves
@@ -43,7 +43,7 @@ class _Match(NamedTuple):
     below: bytes
 
     @property
-    def sides(self) -> list[old_matches.Pair]:
+    def sides(self) -> list[Pair]:
         """One side is enough: the first or last line of what moves gets another neighbour."""
         return [side for side in ((self.above, self.line), (self.line, self.below)) if all(side)]
 
@@ -52,7 +52,7 @@ class _Match(NamedTuple):
         return set(map(_mark, self.sides))
 
 
-def _mark(side: old_matches.Pair) -> str:
+def _mark(side: Pair) -> str:
     return hashlib.sha256(b"\n".join(side)).hexdigest()[:16]
 
 
@@ -85,8 +85,8 @@ def note_moves(tree: WorkTree, history: Provenance, path: str, suspicion: Suspic
             continue
         old, new = _matches(rule, path, before), _matches(rule, path, after)
         is_release = len(new) > len(old) and path in moves.copies and rule.id in _open_breaches(tree, path)
-        if tree.shared_work and not is_release:
-            tree.shared_work.tallies.clear()
+        if tree.old_matches.shared_work and not is_release:
+            tree.old_matches.shared_work.tallies.clear()
         if len(new) < len(old):
             tree.ledger.moves.put(rule.id, _after_loss(moves, path, old, new))
             tree.pending.update(copy for copy in moves.copies if copy in tree.states.violations)
@@ -197,15 +197,14 @@ def _origins(tree: WorkTree, rule: Rule, path: str, old: list[_Match], new: list
     return sorted(origins | ({path} if own else set())) if _explains(moved, old, new) else []
 
 
-def _holders(
-    tree: WorkTree, rule: Rule, matches: Iterable[_Match]
-) -> dict[tuple[bytes, old_matches.Pair], set[str]]:
+def _holders(tree: WorkTree, rule: Rule, matches: Iterable[_Match]) -> dict[tuple[bytes, Pair], set[str]]:
     """For each match's line with one neighbour, the files whose baseline has such a match."""
-    found = tree.shared_work.holders.setdefault(rule.id, {}) if tree.shared_work else {}
+    shared = tree.old_matches.shared_work
+    found = shared.holders.setdefault(rule.id, {}) if shared else {}
     asked = {(match.line, side) for match in matches for side in match.sides}
     if new := {key: set[str]() for key in asked if key not in found}:
         baseline = tree.files(tree.ledger.accepted)
-        for other in old_matches.files_with(tree, {side for _, side in new}):
+        for other in tree.old_matches.files_with(tree.book, {side for _, side in new}):
             for match in _matches(rule, other, baseline) if rule in tree.rules_at(other) else ():
                 for side in match.sides:
                     new.get((match.line, side), set()).add(other)
@@ -279,7 +278,7 @@ def _surplus(rule: Rule, moves: Moves, paths: Collection[str], files: Files) -> 
 
 def _tally(tree: WorkTree, rule: Rule, moves: Moves, path: str) -> list[int]:
     """The surplus on disk of the path's group, in a list that all of its files share for this round."""
-    tallies = tree.shared_work.tallies if tree.shared_work else {}
+    tallies = tree.old_matches.shared_work.tallies if tree.old_matches.shared_work else {}
     if (rule.id, path) not in tallies:
         group = _group(moves, path)
         tally = [_surplus(rule, moves, group, tree.files())]

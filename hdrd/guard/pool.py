@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from hdrd.advice.adviser import Advice
 from hdrd.errors import HdrError
 from hdrd.files.folders import state_folder
-from hdrd.guard.vouched_files import hand_back_to_git, search_some
+from hdrd.guard.vouched_files import hand_back_to_git
 from hdrd.guard.work_tree import WorkTree
 from hdrd.places import Places
 from hdrd.store.folders import ROOT_FILE, is_known, known_roots, tree_folder
@@ -59,7 +59,7 @@ class Slot:
                         self.loaded[0].taints()
                     if self.loaded[0].tracker.clean.folders:
                         heap.give_back()
-                if self.loaded[0].unsearched and not (self._is_scanning or self._read_only):
+                if self.loaded[0].search.folders_left and not (self._is_scanning or self._read_only):
                     self._start_scan()
             except BaseException:
                 # Half an event's changes must not outlive it. The next turn loads the last whole state.
@@ -133,8 +133,8 @@ class Slot:
             return False
         tree, deadline = self.loaded[0], time.monotonic() + _SEARCH_SECONDS
         try:
-            while tree.unsearched:
-                search_some(tree)
+            while tree.search.folders_left:
+                tree.search.step()
                 if time.monotonic() > deadline:
                     return True
         except BaseException:

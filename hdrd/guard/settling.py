@@ -12,7 +12,7 @@ from hdrd.blame.breach import Breach, texts_of
 from hdrd.blame.calls import Call, Suspicion
 from hdrd.decisions.model import Decision
 from hdrd.errors import HdrError
-from hdrd.guard import messages, old_matches, ordinary_git
+from hdrd.guard import messages, ordinary_git
 from hdrd.guard.first_sight import brief_first, take_first_baseline
 from hdrd.guard.git_replay import GitReplay
 from hdrd.guard.innocent_versions import return_of
@@ -163,7 +163,7 @@ class _Round:
         differing = self._take_changes()
         if provenance.git_acted:
             self._end_drafts(spare=differing)
-        with old_matches.expecting(tree, len(differing)):
+        with tree.old_matches.expecting(len(differing)):
             self._attribute(differing)
         if provenance.git_acted:
             self._end_drafts()

@@ -1,7 +1,6 @@
-"""The upkeep of the files that git vouches for: searching them, and following HEAD."""
+"""The upkeep of the files that git vouches for, which follows HEAD."""
 
 from hdrd.blame.states import SETTLED
-from hdrd.checks.text import searchable
 from hdrd.files.view import is_within
 from hdrd.guard import work_tree
 from hdrd.guard.work_tree import WorkTree
@@ -10,26 +9,6 @@ from hdrd.workspace.git import commit_id
 from hdrd.workspace.provenance import Provenance
 from hdrd.workspace.refs import UNBORN
 from hdrd.workspace.tracker import is_digest
-
-
-def search_some(tree: WorkTree) -> None:
-    """Search one part of the last folder in `tree.unsearched` for matches that are older than their rule.
-
-    Only a verdict on code that may have been moved waits for that. If this raises, drop the tree.
-    """
-    folder, clean, scopes = tree.unsearched[-1], tree.tracker.clean, tree.searched_scopes
-    for number, part in enumerate(clean.parts(folder)):
-        if part.searched_for != tree.search_key:
-            names = tree.tracker.scopes.covered(folder, part.listed(), scopes)
-            found = [
-                path
-                for path, content in clean.contents(folder, number, names)
-                if content is None or tree.book.has_occurrences(searchable(content))
-            ]
-            tree.baseline.recall(found)
-            clean.note_searched(folder, number, tree.search_key)
-            return
-    tree.unsearched.pop()
 
 
 def copy_left_behind(tree: WorkTree, provenance: Provenance) -> None:
@@ -45,7 +24,8 @@ def hand_back_to_git(tree: WorkTree) -> None:
     # `copy_left_behind` follows HEAD from where the last event saw it.
     if len(rows) <= work_tree.MAX_ALWAYS_READ or commit_id(tree.root) != tree.ledger.header.git.commit:
         return
-    busy = {*tracker.changed, *tree.pending, *tree.with_matches, *(it.path for it in tracker.scopes.anchors)}
+    named = (anchor.path for anchor in tracker.scopes.anchors)
+    busy = {*tracker.changed, *tree.pending, *tree.old_matches.paths, *named}
     by_folder: dict[str, list[str]] = {}
     for path, seen in tracker.seen.items():
         is_accepted = path in rows and rows[path].state == seen.state and is_digest(seen.state)
@@ -61,5 +41,5 @@ def hand_back_to_git(tree: WorkTree) -> None:
         for path in (f"{folder}/{name}" for folder, names in by_folder.items() for name in names):
             if tracker.prefer_clean(path):
                 rows.put(path, None)
-        tree.plan_search()
+        tree.search.plan(tree.book)
         tree.read_protected()

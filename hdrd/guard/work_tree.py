@@ -1,7 +1,6 @@
 """One work tree in memory: its files, their baseline and states, and the rules in force."""
 
 import itertools
-import zlib
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
@@ -23,9 +22,11 @@ from hdrd.guard.baseline import Baseline
 from hdrd.guard.baseline_view import BaselineView
 from hdrd.guard.decision_files import DecisionFiles
 from hdrd.guard.main_branch import MainBranch
+from hdrd.guard.old_matches import OldMatches
 from hdrd.guard.path_states import PathStates
 from hdrd.guard.personal_rules import PersonalRules
 from hdrd.guard.rulebook import Rulebook, file_check, traits
+from hdrd.guard.vouched_search import VouchedSearch
 from hdrd.places import Places
 from hdrd.store.folders import is_known
 from hdrd.store.ledger import Ledger
@@ -56,14 +57,6 @@ class SuspectedChange(NamedTuple):
     warnings: list[Breach]
 
 
-class SharedWork(NamedTuple):
-    """What is worked out about moved code once for all the files of a large change."""
-
-    paths_by_line: dict[bytes, set[str]]
-    holders: dict[str, dict[tuple[bytes, tuple[bytes, bytes]], set[str]]]
-    tallies: dict[tuple[str, str], list[int]]
-
-
 class WorkTree:
     def __init__(self, root: str, *, read_only: bool = False) -> None:
         self.root = root
@@ -90,14 +83,8 @@ class WorkTree:
         """The first baseline is taken, but not yet compared with the commits known to hold violations."""
         self.briefed_first: str | None = None
         """The session that is being briefed before there is a baseline."""
-        self.with_matches: set[str] = set()
-        """Paths in which a searched pattern was seen. These three are for `old_matches`."""
-        self.knows_stored_matches = False
-        self.shared_work: SharedWork | None = None
-        self.unsearched: list[str] = []
-        """Folders whose clean files may hold such a pattern. These three are for `vouched_files`."""
-        self.searched_scopes: set[Scope] = set()
-        self.search_key = 0
+        self.search = VouchedSearch(self.tracker, self.baseline, self.book)
+        self.old_matches = OldMatches(self.ledger, self.baseline, self.search, self._is_searched)
         self._main_branch = MainBranch(self.ledger)
         self._escapes: list[Problem] = []
         self._is_scanning = False
@@ -136,7 +123,7 @@ class WorkTree:
             while links := self.baseline.changed_links() - self.pending - self.states.violations.keys():
                 self.pending |= links
                 self.tracker.scopes = self._arrange_rules()
-            self.plan_search()
+            self.search.plan(self.book)
         if places not in known:
             self.ledger.amend_header(places=self.places)
             self.baseline.has_moved_rules = True
@@ -248,7 +235,7 @@ class WorkTree:
         self._is_scanning = False
         if is_rescoped and self.ledger.clean_files:
             self.read_protected()
-        self.plan_search()
+        self.search.plan(self.book)
         self._follow_main_branch()
         return shifted
 
@@ -273,20 +260,8 @@ class WorkTree:
             self.baseline.recall(few)
         self.baseline.recall([anchor.path for anchor in self.tracker.scopes.anchors])
 
-    def plan_search(self) -> None:
-        searches = {
-            (scope, pattern)
-            for scope, rules in (self.book.by_scope.items() if self.book.patterns else ())
-            for rule in rules
-            if (pattern := file_check(rule).searched_pattern)
-        }
-        self.searched_scopes = {scope for scope, _ in searches}
-        self.search_key = key = zlib.crc32(ascii(sorted(searches)).encode()) + 1
-        rows = self.ledger.clean_files.items() if searches else ()
-        self.unsearched = [folder for folder, parts in rows if any(it.searched_for != key for it in parts)]
-
     def _assume_clean(self, folders: set[str]) -> None:
-        self.unsearched += folders if self.searched_scopes else ()
+        self.search.add(folders)
         for folder in folders:
             self.tracker.assume_clean(folder)
         folders.clear()
@@ -363,7 +338,7 @@ class WorkTree:
         searching = [check for check in checks if check.searched_pattern or check.required_pattern]
         text = searchable(content) if searching else b""
         if has_matches := bool(text and self.book.patterns) and self.book.has_occurrences(text):
-            self.with_matches.add(path)
+            self.old_matches.paths.add(path)
         # Keeping every source file would cost too much. Of those that rules only search, a scan keeps the
         # ones that break a rule and the ones that git could not give back.
         is_only_searched = self._is_scanning and len(searching) == len(checks)
@@ -376,6 +351,9 @@ class WorkTree:
         if self._not_in_git is None:
             self._not_in_git = set(git.git_paths(self.root, "ls-files", "-z", "-mo", "--exclude-standard"))
         return self.name(path) not in self._not_in_git
+
+    def _is_searched(self, path: str) -> bool:
+        return bool(self.book.searching(self.rules_at(path)))
 
     def _needs_digest(self, path: str) -> bool:
         return any(traits(rule).keeps_content for rule in self.rules_at(path))

@@ -65,14 +65,15 @@ def test_no_verdict_is_stale_during_a_first_scan(repo, tmp_path):
     prelude = f"""
 import os
 from hdrd.guard import pool
-search_some, pool._PAUSE_SECONDS = pool.search_some, 0.02
-def stepwise(tree):
+from hdrd.guard.vouched_search import VouchedSearch
+search_some, pool._PAUSE_SECONDS = VouchedSearch.step, 0.02
+def stepwise(search):
     if os.path.exists("{step}"):
         os.unlink("{step}")
-        search_some(tree)
-    if not tree.unsearched:
+        search_some(search)
+    if not search.folders_left:
         open("{done}", "w").close()
-pool.search_some = stepwise
+VouchedSearch.step = stepwise
 """
     hdr = Installation(tmp_path / "bin", prelude=prelude)
     names = [f"src/{number % 125}/{number}.py" for number in range(MAX_ALWAYS_READ + 1)]
