@@ -32,6 +32,14 @@ class Glob:
         self.depth = math.inf if "**" in self.text else len(self.parts) - fixed
         """How many levels below `base` the topmost match can lie."""
         self.is_literal = bool(self.parts) and fixed == len(self.parts)
+        last = self.text.rpartition("/")[2]
+        self.ending = re.split(r"[*?\]}]", last)[-1]
+        """What the last name of every topmost match ends with."""
+        self.asks_only_ending = last != self.ending == last.lstrip("*")
+        """Whether that is all that the glob asks of that name."""
+        is_plain = "{" not in self.text and "[" not in self.text
+        self._word = max(re.split("[*?/]", self.text), key=len) if is_plain else self.ending
+        """Every match holds it. Looking for it clears most paths sooner than the pattern."""
         if not self.is_literal:
             try:
                 self._match = _matcher([self.text])
@@ -41,7 +49,7 @@ class Glob:
     def matches(self, relative: str) -> bool:
         if self.is_literal:
             return relative == self.base or relative.startswith(self.base + "/")
-        return self._match(relative.encode(errors="replace")) is not None
+        return self._word in relative and self._match(relative.encode(errors="replace")) is not None
 
 
 @functools.lru_cache(maxsize=16384)

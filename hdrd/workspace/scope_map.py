@@ -1,7 +1,5 @@
 """Finding the scopes that hold a path. The cost grows with the path's depth, not with the rules."""
 
-import functools
-import re
 from collections.abc import Collection, Container, Iterable
 from typing import NamedTuple
 
@@ -229,33 +227,17 @@ class ScopeMap:
 
 def _glob_matches(glob: Glob, base: str, path: str) -> bool:
     name = _name(glob, base, path)
-    return bool(name) and _word_in(glob) in name and glob.matches(name)
-
-
-@functools.lru_cache(maxsize=1024)
-def _word_in(glob: Glob) -> str:
-    """Something that every matching path holds. Looking for it clears most paths sooner than the glob."""
-    return _ending(glob)[0] if {"{", "["} & {*glob.text} else max(re.split("[*?/]", glob.text), key=len)
+    return bool(name) and glob.matches(name)
 
 
 def _matching(glob: Glob, folder: str, names: set[str]) -> set[str]:
     """The names in a folder, which is spelled as in the rule, that the glob matches."""
-    if folder and _word_in(glob) in folder and glob.matches(folder):
+    if folder and glob.matches(folder):
         return names
-    ending, is_rest_free = _ending(glob)
-    prefix, found = f"{folder}/".lstrip("/"), {name for name in names if name.endswith(ending)}
-    if found and is_rest_free:
-        one = prefix + next(iter(found))
-        return found if _word_in(glob) in one and glob.matches(one) else set()
+    prefix, found = f"{folder}/".lstrip("/"), {name for name in names if name.endswith(glob.ending)}
+    if found and glob.asks_only_ending:
+        return found if glob.matches(prefix + next(iter(found))) else set()
     return {name for name in found if glob.matches(prefix + name)}
-
-
-@functools.lru_cache(maxsize=1024)
-def _ending(glob: Glob) -> tuple[str, bool]:
-    """What every matching name ends with, and whether that is all that the glob asks of a name."""
-    last = glob.text.rpartition("/")[2]
-    ending = re.split(r"[*?\]}]", last)[-1]
-    return ending, last != ending == last.lstrip("*")
 
 
 def _is_excluded(scope: Scope, glob: Glob, base: str, path: str) -> bool:

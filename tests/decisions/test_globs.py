@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hdrd.files.globs import Glob, GlobSet
+from hdrd.files.globs import Glob, GlobSet, sieve
 from hdrd.files.scope import Reach, scopes_of
 
 
@@ -43,6 +43,19 @@ PARTS = st.lists(st.sampled_from(["a", "b", "a.", "*b", "?", "[ab]", "[!a]", "*?
 def test_it_agrees_with_fnmatch_name_by_name(parts, names):
     expected = len(names) >= len(parts) and all(map(fnmatch.fnmatchcase, names, parts))
     assert Glob("/".join(parts)).matches("/".join(names)) == expected
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from([*"ab/*?[],", "**/", "[ab]", "{a,b/a}", "{,b}"]), max_size=5), st.data())
+def test_looking_for_a_word_first_changes_no_answer(pieces, data):
+    """A sieve of one glob is that glob's pattern alone."""
+    text = "".join(pieces)
+    name = "".join(data.draw(st.sampled_from([piece, "", "a", "b/a"])) for piece in pieces)
+    try:
+        glob = Glob(text)
+    except ValueError:
+        return
+    assert glob.matches(name) == sieve([text])(name)
 
 
 @pytest.mark.parametrize("globs", [["src/**", "!src/old", "!**/*.md"], ["!**/*.md", "!./src/old/", "src"]])
