@@ -12,11 +12,10 @@ from hdrd.decisions.log import load_log
 from hdrd.errors import HdrError
 from hdrd.records.discovery import Found, discover
 from hdrd.text import one_line
+from hdrd.trust import overview, snapshots
 from hdrd.trust.entries import BaselineEntry, Evidence, RuleName
 from hdrd.trust.evidence_folder import EvidenceFolder
-from hdrd.trust.overview import Trust
 from hdrd.trust.record_cache import RecordCache
-from hdrd.trust.snapshots import FileHashes
 from hdrd.trust.subjects import Subject, rule_subjects
 
 DRIFT_SECONDS = 0.5
@@ -90,7 +89,9 @@ def due_lines(root: str, catalog: Catalog) -> list[str]:
     folder = EvidenceFolder(root)
     about = (entry.subject for entry in folder.entries if isinstance(entry, BaselineEntry | Evidence))
     rules = rule_subjects(load_log(root)) if any(isinstance(name, RuleName) for name in about) else ()
-    trust = Trust([*rules, *catalog.records], folder, FileHashes(root, time.monotonic() + DRIFT_SECONDS))
+    trust = overview.Trust(
+        [*rules, *catalog.records], folder, snapshots.FileHashes(root, time.monotonic() + DRIFT_SECONDS)
+    )
     lines = [due_line(concern) for concern in trust.concerns()]
     if catalog.problem:
         lines.insert(0, f"- The records are not read: {one_line(catalog.problem)}")

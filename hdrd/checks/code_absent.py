@@ -15,8 +15,7 @@ from hdrd.errors import HdrError
 from hdrd.files import strict_json
 from hdrd.files.globs import GlobSet
 from hdrd.files.view import MAX_READ_BYTES
-from hdrd.syntax import languages, queries
-from hdrd.syntax.search import SearchError, fault_of, search
+from hdrd.syntax import languages, queries, search
 from hdrd.text import one_line
 
 _MAX_CODE_BYTES = 2 << 20
@@ -71,10 +70,10 @@ class CodeAbsent(BanCheck, frozen=True, tag="code_absent"):
             languages.of_file(path, None, self.named_paths) for path in files.listed(self.scopes(files))
         )
         likely = self._languages() or [name for name, _ in present.most_common() if name] or languages.CODE
-        with contextlib.suppress(SearchError, Unsearchable):
-            fitting = [name for name in likely if not fault_of(self._query.config(name), name)]
+        with contextlib.suppress(search.SearchError, Unsearchable):
+            fitting = [name for name in likely if not search.fault_of(self._query.config(name), name)]
             texts = {name: example_text(queries.as_source(example, name)) for name in fitting}
-            valid = (name for name in fitting if not search(_ERRORS.config(name), name, texts[name]))
+            valid = (name for name in fitting if not search.search(_ERRORS.config(name), name, texts[name]))
             if fitting:
                 language = next(valid, fitting[0])
                 return bool(self._lines_in(texts[language], language))
@@ -85,7 +84,7 @@ class CodeAbsent(BanCheck, frozen=True, tag="code_absent"):
         if (self.pattern is UNSET) == (self.rule is UNSET):
             faults.append(("", "takes either `pattern` or `rule`"))
         # If ast-grep cannot be run, the rule is not to blame: each search says so, and so does `warnings`.
-        with contextlib.suppress(SearchError):
+        with contextlib.suppress(search.SearchError):
             if not faults and (cause := self._query_fault()):
                 faults.append(("pattern" if self.pattern else "rule", cause))
         return iter(faults)
@@ -96,7 +95,7 @@ class CodeAbsent(BanCheck, frozen=True, tag="code_absent"):
                 yield f"{glob!r}: no language is known for .{unknown[0]} files; give `language`, or ban text"
         try:
             self._query_fault()
-        except SearchError as error:
+        except search.SearchError as error:
             yield str(error)
 
     @classmethod
@@ -130,7 +129,7 @@ class CodeAbsent(BanCheck, frozen=True, tag="code_absent"):
             return "is not whole code: its brackets do not pair up"
         causes = []
         for name in self._languages() or [*languages.CODE, *languages.DATA]:
-            if not (cause := fault_of(self._query.config(name), name)):
+            if not (cause := search.fault_of(self._query.config(name), name)):
                 return None
             causes.append(f"ast-grep refuses it as {name}: {cause}")
         return causes[0]
@@ -145,8 +144,8 @@ class CodeAbsent(BanCheck, frozen=True, tag="code_absent"):
             )
         try:
             config = query.config(language)
-            lines = [] if fault_of(config, language) else search(config, language, text)
-        except SearchError as error:
+            lines = [] if search.fault_of(config, language) else search.search(config, language, text)
+        except search.SearchError as error:
             raise Unsearchable(str(error)) from None
         return counting(lines, text, self.excuse)
 

@@ -59,6 +59,8 @@ class Field(NamedTuple):
     is_schema_3: bool
     choices: tuple[str, ...]
     hint: Any
+    tests: tuple[tuple[Valid, bool], ...]
+    """Each with whether it is for the items of a list."""
 
     def paths(self, value: Any) -> tuple[str, ...]:
         """The paths and globs that the value names, without exclusions."""
@@ -69,7 +71,8 @@ class Field(NamedTuple):
         return GlobSet(value).included if self.is_glob else tuple(value)
 
     def faults(self, value: Any) -> Iterator[str]:
-        return _faults(self.hint, value) if value is not msgspec.UNSET else iter(())
+        for test, is_for_items in self.tests if value is not msgspec.UNSET else ():
+            yield from filter(None, map(test.fault, value if is_for_items else [value]))
 
 
 @functools.cache
@@ -93,6 +96,7 @@ def _describe(field: msgspec.structs.FieldInfo) -> Field:
         any(part is Schema3 for part in parts),
         next((get_args(part) for part in parts if get_origin(part) is Literal), ()),
         field.type,
+        tuple(_tests(field.type)),
     )
 
 
@@ -103,15 +107,11 @@ def _parts(hint: Any) -> Iterator[Any]:
         yield from _parts(inner)
 
 
-def _faults(hint: Any, value: Any) -> Iterator[str]:
+def _tests(hint: Any, is_in_list: bool = False) -> Iterator[tuple[Valid, bool]]:
     if isinstance(hint, Valid):
-        yield from filter(None, [hint.fault(value)])
-    elif get_origin(hint) is tuple:
-        for item in value:
-            yield from _faults(get_args(hint)[0], item)
-    else:
-        for inner in get_args(hint):
-            yield from _faults(inner, value)
+        yield hint, is_in_list
+    for inner in get_args(hint):
+        yield from _tests(inner, is_in_list or get_origin(hint) is tuple)
 
 
 def path_fault(path: str) -> str | None:

@@ -14,7 +14,7 @@ from hdrd import __version__
 from hdrd.caller import CALLER
 from hdrd.cli.commands import COMMANDS
 from hdrd.cli.help import everyday_help, full_help
-from hdrd.cli.parameters import Option, Words
+from hdrd.cli.parameters import Option, Words, is_path
 
 _SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
 
@@ -83,10 +83,12 @@ def _for_typer(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def _typers_hint(hint: Any) -> Any:
     match getattr(hint, "__metadata__", ()):
-        case [Option(flag, text)]:
-            return Annotated[hint.__origin__, typer.Option(flag, help=text)]
-        case [Words(metavar)]:
-            return Annotated[hint.__origin__, typer.Argument(metavar=metavar)]
+        case [Option(flag, text, metavar, bounds)]:
+            least, greatest = bounds or (None, None)
+            option = typer.Option(flag, help=text, metavar=metavar, min=least, max=greatest)
+            return Annotated[Path | None if is_path(hint) else hint.__origin__, option]
+        case [Words(metavar, text)]:
+            return Annotated[hint.__origin__, typer.Argument(metavar=metavar, help=text)]
     return hint
 
 

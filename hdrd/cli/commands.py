@@ -57,10 +57,17 @@ COMMANDS = {
     },
 }
 QUERIES = ("status", "list", "why")
-"""The commands that run without typer, in the daemon if it is there. They read, and end with `SystemExit`."""
+"""The commands that the daemon runs if it is there. They only read."""
+PLAIN = (*QUERIES, "recall", "decide")
+"""The commands that run without typer. They use the marks of `parameters.py`, and end with `SystemExit`."""
 
 
-def split_query(words: Sequence[str]) -> tuple[str | None, str, Sequence[str]] | None:
-    """The root that precedes a query's name, the name, and the words after it."""
+def split_plain(words: Sequence[str]) -> tuple[str | None, str, Sequence[str]] | None:
+    """The root that precedes a plain command's name, the name, and the words after it."""
     root, rest = (words[1], words[2:]) if len(words) > 2 and words[0] == "--root" else (None, words)
-    return (root, rest[0], rest[1:]) if rest and rest[0] in QUERIES else None
+    return (root, rest[0], rest[1:]) if rest and rest[0] in PLAIN else None
+
+
+def is_query(words: Sequence[str]) -> bool:
+    parts = split_plain(words)
+    return parts is not None and parts[1] in QUERIES

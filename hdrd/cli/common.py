@@ -1,9 +1,10 @@
 """What every command shares: options, and finding the root."""
 
+from __future__ import annotations
+
 import contextlib
 import os
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from hdrd.caller import CALLER
 from hdrd.cli.parameters import Option
@@ -13,7 +14,10 @@ from hdrd.places import Places
 from hdrd.store.folders import is_known
 from hdrd.workspace.roots import enclosing, git_top, has_hdr
 
-RootOption = Annotated[Path | None, Option("--root", "The repository root.")]
+if TYPE_CHECKING:
+    from pathlib import Path
+
+RootOption = Annotated["Path | None", Option("--root", "The repository root.")]
 JsonOption = Annotated[bool, Option("--json", "Print JSON.")]
 UserOption = Annotated[bool, Option("--user", "Your personal rules, which hold in every repository.")]
 

@@ -1,50 +1,40 @@
 """`hdr decide`. The writing modules load only when there is something to write."""
 
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-
-import typer
 
 from hdrd.cli.common import JsonOption, RootOption, project_root
 from hdrd.cli.output import print_json, say, warn
+from hdrd.cli.parameters import Option
 from hdrd.cli.shapes.records import CandidateJson
 from hdrd.errors import HdrError
 from hdrd.records.search import duplicates
 from hdrd.records.source import MAX_RECORD_BYTES, Source
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from hdrd.records.writing.decide import Receipt
 
 
 def command(
-    title: Annotated[str, typer.Option(help="The decision, as a statement.")],
-    status: Annotated[str | None, typer.Option(help="proposed (the default), accepted, rejected...")] = None,
+    title: Annotated[str, Option("--title", "The decision, as a statement.")],
+    status: Annotated[str | None, Option("--status", "proposed (the default), accepted, rejected...")] = None,
     supersedes: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="REF[:CLAUSE]", help="A record that this one replaces, once accepted. Repeatable."
-        ),
+        Option("--supersedes", "A record that this one replaces, once accepted. Repeatable.", "REF[:CLAUSE]"),
     ] = None,
-    clause: Annotated[str, typer.Option(help="Supersede only this part.", show_default=False)] = "",
-    reason: Annotated[
-        str, typer.Option(help="A sentence for the top of the old record.", show_default=False)
-    ] = "",
-    check_only: Annotated[
-        bool, typer.Option("--check-only", help="Print the nearest records as JSON.")
-    ] = False,
-    ack_new: Annotated[
-        bool, typer.Option("--ack-new", help="Write although it looks like a duplicate.")
-    ] = False,
-    no_dedup: Annotated[
-        bool, typer.Option("--no-dedup", help="Skip the duplicate check, in batches.")
-    ] = False,
+    clause: Annotated[str, Option("--clause", "Supersede only this part.")] = "",
+    reason: Annotated[str, Option("--reason", "A sentence for the top of the old record.")] = "",
+    check_only: Annotated[bool, Option("--check-only", "Print the nearest records as JSON.")] = False,
+    ack_new: Annotated[bool, Option("--ack-new", "Write although it looks like a duplicate.")] = False,
+    no_dedup: Annotated[bool, Option("--no-dedup", "Skip the duplicate check, in batches.")] = False,
     depth: Annotated[
-        str | None, typer.Option(help="Require the answers of: tactical, standard, deep.")
+        str | None, Option("--depth", "Require the answers of: tactical, standard, deep.")
     ] = None,
-    style: Annotated[str | None, typer.Option(help="list, madr, dated, fenced, table or nygard.")] = None,
-    number: Annotated[int | None, typer.Option(min=0, max=999_999, help="Take this unused number.")] = None,
-    folder: Annotated[Path | None, typer.Option("--dir", help="The folder to write to.")] = None,
+    style: Annotated[str | None, Option("--style", "list, madr, dated, fenced, table or nygard.")] = None,
+    number: Annotated[int | None, Option("--number", "Take this unused number.", bounds=(0, 999_999))] = None,
+    folder: Annotated["Path | None", Option("--dir", "The folder to write to.")] = None,
     root: RootOption = None,
     as_json: JsonOption = False,
 ) -> None:

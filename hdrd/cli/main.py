@@ -5,7 +5,7 @@ import itertools
 import os
 import sys
 
-from hdrd.cli.commands import COMMANDS, split_query
+from hdrd.cli.commands import COMMANDS, is_query, split_plain
 from hdrd.errors import HdrError, reason
 
 __all__ = ["COMMANDS", "main"]
@@ -24,7 +24,7 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        if split_query(sys.argv[1:]) and (code := _run_query(sys.argv[1:])) is not None:
+        if split_plain(sys.argv[1:]) and (code := _run_plain(sys.argv[1:])) is not None:
             sys.exit(code)
         from hdrd.cli.app import app
 
@@ -37,17 +37,23 @@ def main() -> None:
         _fail(f"{error.filename}: {reason(error)}" if error.filename else reason(error))
 
 
-def _run_query(words: list[str]) -> int | None:
-    from hdrd.daemon.asking import ask
-
-    # A query is soon over, and collecting would mostly look through what it has just imported.
+def _run_plain(words: list[str]) -> int | None:
+    # It is soon over, and collecting would mostly look through what it has just imported.
     gc.set_threshold(200_000)
     try:
-        if (code := ask(words)) is not None:
-            return code
-        from hdrd.cli.queries import run_plainly
+        if is_query(words):
+            from hdrd.daemon.asking import ask
 
-        return run_plainly(words)
+            if (code := ask(words)) is not None:
+                return code
+            # Watches serve a process that stays, and the kernel is slow to set them and take them down.
+            os.environ["HDR_WATCH"] = "poll"
+        from hdrd.cli.late_imports import late_imports
+
+        with late_imports():
+            from hdrd.cli.plain import run_plainly
+
+            return run_plainly(words)
     # These two end as they do under typer.
     except KeyboardInterrupt:
         return 130

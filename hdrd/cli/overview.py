@@ -53,13 +53,13 @@ class Overview(Struct):
 def overview(root: str) -> Overview:
     CALLER.get().admit(root)
     warnings = [*filter(None, [missing_rules(root)]), *strays(root)]
-    try:
-        assessments = assess_all(root)
-    except HdrError as error:
-        assessments = []
-        warnings.append(str(error))
     entries = [entry for _, entry in read_log(root, passes=False)]
     with opened(root) as tree:
+        try:
+            assessments = assess_all(root)
+        except HdrError as error:
+            assessments = []
+            warnings.append(str(error))
         harnesses = {name: _harness(tree, name) for name in HARNESSES}
         trust = {found.id: found for found in assessments if found.kind == "rule"}
         return Overview(

@@ -1,14 +1,15 @@
-from pathlib import Path
-from typing import Annotated
-
-import typer
+from typing import TYPE_CHECKING, Annotated
 
 from hdrd.cli.common import JsonOption, RootOption, project_root
 from hdrd.cli.output import print_json, say, warn
+from hdrd.cli.parameters import Option, Words
 from hdrd.cli.shapes.records import HitJson
 from hdrd.records.discovery import existing
 from hdrd.records.search.recall import Hit, recall
 from hdrd.text import one_line
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 # `hdr recall --force` asks about a flag.
 CONTEXT_SETTINGS = {"ignore_unknown_options": True}
@@ -16,9 +17,9 @@ _NEIGHBOURS_SHOWN = 6
 
 
 def command(
-    query: Annotated[list[str], typer.Argument(help="Words to search for; nothing in them is syntax.")],
-    limit: Annotated[int, typer.Option(min=1, max=100_000, help="The most results to give.")] = 10,
-    folder: Annotated[Path | None, typer.Option("--dir", help="The folder that holds the records.")] = None,
+    query: Annotated[list[str], Words(help="Words to search for; nothing in them is syntax.")],
+    limit: Annotated[int, Option("--limit", "The most results to give.", bounds=(1, 100_000))] = 10,
+    folder: Annotated["Path | None", Option("--dir", "The folder that holds the records.")] = None,
     as_json: JsonOption = False,
     root: RootOption = None,
 ) -> None:

@@ -1,9 +1,10 @@
 """What the commands about rules share."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from hdrd.cli.common import hdr_root, project_root
 from hdrd.cli.output import warn
@@ -19,6 +20,9 @@ from hdrd.guard.shared_blame import SharedBlame, Vouched
 from hdrd.places import Places
 from hdrd.store.folders import is_known
 from hdrd.text import some
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 SETTLE_FIRST = "Run `hdr restore` to undo it, or `hdr confirm` to accept it, first."
 

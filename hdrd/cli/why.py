@@ -1,11 +1,9 @@
 import contextlib
-import itertools
 import os
 import shlex
 from collections.abc import Sequence
 from typing import Annotated
 
-from hdrd.advice.adviser import Advice
 from hdrd.caller import CALLER
 from hdrd.checks.base import CallCheck, FileCheck
 from hdrd.checks.duty import DutyCheck
@@ -16,14 +14,13 @@ from hdrd.cli.rules import extra_lines, level_mark
 from hdrd.cli.shapes import Json, as_in_file
 from hdrd.cli.shapes.guard import VerdictJson
 from hdrd.decisions.model import Rule
-from hdrd.effects.model import Action, Read, Shell
+from hdrd.effects.model import Read, Shell
 from hdrd.effects.predict import predict
-from hdrd.events import Event, Moment, ToolCall, Verdict
+from hdrd.events import Verdict
 from hdrd.files.view import DISK, is_within
 from hdrd.guard import messages
-from hdrd.guard.access import opened
-from hdrd.guard.engine import Guard
 from hdrd.guard.journal import duties_at
+from hdrd.guard.rehearsal import Rehearsal
 from hdrd.guard.rulebook import traits
 from hdrd.places import Places
 from hdrd.text import some
@@ -47,22 +44,23 @@ def command(
     caller.admit(top)
     here = caller.cwd() if is_within(caller.cwd(), top) or not (root or caller.root) else top
     is_command = "--" in caller.words or len(words) > 1
-    if is_command:
-        is_denied = _command(top, here, words[0] if len(words) == 1 else shlex.join(words), as_json)
-    else:
-        is_denied = _path(top, here, os.path.realpath(os.path.join(here, words[0])), as_json)
+    with contextlib.closing(Rehearsal(here)) as rehearsal:
+        if is_command:
+            line = words[0] if len(words) == 1 else shlex.join(words)
+            is_denied = _command(rehearsal, top, here, line, as_json)
+        else:
+            is_denied = _path(rehearsal, top, os.path.realpath(os.path.join(here, words[0])), as_json)
     raise SystemExit(int(is_denied))
 
 
-def _command(top: str, here: str, line: str, as_json: bool) -> bool:
-    with contextlib.closing(_Rehearsal(here)) as rehearsal:
-        verdict = rehearsal.verdict(Shell(line), "Bash")
+def _command(rehearsal: Rehearsal, top: str, here: str, line: str, as_json: bool) -> bool:
     looking, blind = list[str](), list[str]()
     if is_opaque := predict(Shell(line), here, DISK, Places.of().home).opaque:
-        with opened(top) as tree:
+        with rehearsal.opened(top) as (tree, _):
             rules = [rule for rule in tree.book.log.rules if rule is not tree.book.log_rule]
         looking = [rule.id for rule in rules if _looks_afterwards(rule)]
         blind = [rule.id for rule in rules if isinstance(rule.check, CallCheck)]
+    verdict = _described(rehearsal.verdict(Shell(line), "Bash"))
     if as_json:
         print_json(verdict.fields() | {"checked_afterwards": is_opaque and bool(looking or not blind)})
     elif verdict.reasons:
@@ -81,10 +79,10 @@ def _looks_afterwards(rule: Rule) -> bool:
     return isinstance(rule.check, FileCheck) and not (traits(rule).only_watches or traits(rule).holds_hooks)
 
 
-def _path(top: str, here: str, path: str, as_json: bool) -> bool:
+def _path(rehearsal: Rehearsal, top: str, path: str, as_json: bool) -> bool:
     """A path has no one verdict, so this gives those of the plain things that could be done to it."""
     top = find_root(path) or top
-    with opened(top) as tree:
+    with rehearsal.opened(top) as (tree, advice):
         inside = [path, f"{path}/new-file", *tree.tracker.below(path)] if os.path.isdir(path) else [path]
         found = [rule for inner in inside for rule in tree.rules_at(inner)]
         found += [tree.book.log_rule] if any(map(tree.is_decision, inside)) else []
@@ -95,16 +93,19 @@ def _path(top: str, here: str, path: str, as_json: bool) -> bool:
             if isinstance(rule.check, DutyCheck)
             and any(rule.check.stops(name, tree.files()) for name in names)
         ]
+        records = [text for _, text in advice.governing([tree.name(path)])]
+    for trouble in advice.take_troubles():
+        warn(trouble)
     # The commands only stand for the deeds, so a rule against `rm` says nothing about this path.
     on_calls = [rule for rule in tree.book.log.rules if isinstance(rule.check, CallCheck)]
-    with contextlib.closing(_Rehearsal(here)) as rehearsal:
-        verdicts = {deed: rehearsal.verdict(Shell(line), "", on_calls) for deed, line in _deeds(path).items()}
-        reading = rehearsal.verdict(Read((path,)), "")
+    verdicts = {
+        deed: _described(rehearsal.verdict(Shell(line), ""), on_calls) for deed, line in _deeds(path).items()
+    }
+    reading = _described(rehearsal.verdict(Read((path,)), ""))
     if reading.verdict != "pass" or os.path.lexists(path):
         verdicts["read"] = reading
     found += (rule for rule in on_calls if rule.id in reading.decisions)
     rules = list({rule.id: rule for rule in found}.values())
-    records = _records(top, tree.name(path))
     outcome = min((each.verdict for each in verdicts.values()), key=_STRICTEST_FIRST.index)
     if as_json:
         described = list(map(_rule_json, rules))
@@ -142,35 +143,7 @@ def _deeds(path: str) -> dict[str, str]:
     return {"change": f"date >> {quoted}", "remove": f"rm -r {quoted}"}
 
 
-def _records(top: str, name: str) -> list[str]:
-    with contextlib.closing(Advice(top)) as advice:
-        records = [text for _, text in advice.governing([name])]
-        for trouble in advice.take_troubles():
-            warn(trouble)
-    return records
-
-
-class _Rehearsal:
-    """Calls that are judged and never made. They share one guard, as loading it takes most of the time."""
-
-    def __init__(self, here: str) -> None:
-        self._here = here
-        self._guard = Guard(read_only=True)
-        # A session is told of an open violation only once.
-        self._sessions = (f"hdr why {number}" for number in itertools.count())
-
-    def verdict(self, action: Action, tool: str, ignored: Sequence[Rule] = ()) -> VerdictJson:
-        verdicts: list[Verdict] = []
-        session, call = next(self._sessions), ToolCall(tool, "", action)
-        event = Event("", Moment.BEFORE_TOOL, session, self._here, Places.of(), call, can_ask=True)
-        self._guard.handle(event, verdicts.append)
-        return _described(verdicts[0], ignored)
-
-    def close(self) -> None:
-        self._guard.close()
-
-
-def _described(verdict: Verdict, ignored: Sequence[Rule]) -> VerdictJson:
+def _described(verdict: Verdict, ignored: Sequence[Rule] = ()) -> VerdictJson:
     said = (verdict.objections, verdict.questions, verdict.warnings)
     outcome, reasons = "pass", list[str]()
     for word, texts in zip(_STRICTEST_FIRST, said, strict=False):

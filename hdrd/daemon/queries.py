@@ -88,9 +88,9 @@ def _run(asker: _Asker) -> bytes:
     """Empty to hand the query back."""
     token = CALLER.set(asker)
     try:
-        from hdrd.cli.queries import run_plainly  # A daemon that is never asked need not hold the commands.
+        from hdrd.cli.plain import run_query  # A daemon that is never asked need not hold the commands.
 
-        code = run_plainly(asker.words)
+        code = run_query(asker.words)
         return b"" if code is None else "\0".join([str(code), *asker.lines]).encode()
     except (_HandedBack, HdrError, OSError):
         return b""

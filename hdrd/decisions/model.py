@@ -9,9 +9,9 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from hdrd.checks import AnyCheck
 from hdrd.checks.base import Check as Check
 from hdrd.checks.fields import NOT_BLANK, Text
+from hdrd.decisions.sources import DECISIONS_FOLDER as DECISIONS_FOLDER
 from hdrd.files.strict_json import same_value
 
-DECISIONS_FOLDER = ".hdr/decisions"
 ID_PATTERN = "^HDR-[0-9]{3,}$"
 SCHEMA_3_FIELDS = ("note", "level", "instead", "examples")
 """The fields of an entry that earlier schemas lack."""
@@ -69,7 +69,7 @@ class Retirement(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
 Entry = Ruling | Retirement
 
 
-class Decision(Struct, frozen=True):
+class Decision(Struct, frozen=True, weakref=True):
     id: str
     """With the name of its source, unless that is the repository's own log: `NAME/HDR-004`."""
     history: tuple[Entry, ...]

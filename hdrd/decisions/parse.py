@@ -4,6 +4,7 @@ import datetime
 import difflib
 import json
 import re
+import weakref
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -23,6 +24,8 @@ _ID = re.compile("HDR-[0-9]{3,100}")
 _DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _LOCATED = re.compile(r"(?s)(.*) - at `\$([.\w\[\]]*)`")
 _T = TypeVar("_T", bound=Struct)
+_IN_USE = weakref.WeakValueDictionary[tuple[bytes, str, str], Decision]()
+"""While anything holds a decision, such as a work tree in the daemon, its file is not parsed again."""
 
 
 class _Schema2(Struct, forbid_unknown_fields=True):
@@ -51,6 +54,13 @@ def parse_decision(content: bytes, source: str, source_name: str = "") -> Decisi
 
     The ids in a pack's or a person's file get `source_name` before them.
     """
+    key = (content, source, source_name)
+    if (decision := _IN_USE.get(key)) is None:
+        decision = _IN_USE[key] = _parse(*key)
+    return decision
+
+
+def _parse(content: bytes, source: str, source_name: str) -> Decision:
     if len(content) > MAX_FILE_BYTES:
         raise InvalidDecision(Problem(source, "", f"larger than the limit of {MAX_FILE_BYTES >> 20} MB"))
     try:

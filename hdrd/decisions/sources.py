@@ -8,10 +8,10 @@ import os
 import re
 from typing import NamedTuple
 
-from hdrd.decisions.model import DECISIONS_FOLDER
 from hdrd.files.view import DISK
 from hdrd.places import Places
 
+DECISIONS_FOLDER = ".hdr/decisions"
 PACKS_FOLDER = ".hdr/packs"
 PERSONAL = "user"
 _PACK_NAME = re.compile("[a-z0-9][a-z0-9._-]{0,63}")

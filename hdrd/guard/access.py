@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from hdrd.caller import CALLER
 from hdrd.decisions.sources import personal_source
 from hdrd.errors import HdrError
-from hdrd.guard.innocent_versions import InnocentVersions
+from hdrd.guard import innocent_versions
 from hdrd.guard.settling import settle
 from hdrd.guard.shared_blame import SharedBlame
 from hdrd.guard.work_tree import WorkTree
@@ -47,7 +47,7 @@ def opened(
                 ledger.commit()
         finally:
             for trouble in ledger.take_troubles():
-                _warn(trouble)
+                warn_once(trouble)
 
 
 def _inherits_violations(root: str) -> bool:
@@ -67,17 +67,17 @@ def opened_to_restore(root: str, *, by_agent: bool) -> Iterator[WorkTree]:
             tree = stack.enter_context(opened(root))
             # A sandbox that forbids writing is routine; a lock that is kept, or a damaged file, is not.
             if isinstance(error, Busy):
-                _warn(str(error))
+                warn_once(str(error))
             elif isinstance(error, SetAside):
                 tree.ledger.troubles.append(str(error))
         yield tree
         try:
             stack.close()
         except StoreError as error:
-            _warn(f"the restore is missing from the log: {error}")
+            warn_once(f"the restore is missing from the log: {error}")
 
 
-def _warn(text: str) -> None:
+def warn_once(text: str) -> None:
     """Once, though a command may open a tree several times."""
     if text not in (caller := CALLER.get()).warned:
         caller.warned.add(text)
@@ -89,7 +89,7 @@ def vouch(tree: WorkTree, paths: Iterable[str]) -> None:
     paths = set(paths)
     settle(tree, vouched=paths)
     history = tree.provenance()
-    versions = InnocentVersions(tree, history)
+    versions = innocent_versions.InnocentVersions(tree, history)
     for path in history.each(path for path in paths if tree.name(path) in versions.taints.by_name):
         versions.forgive(path)
 

@@ -3,25 +3,31 @@
 What counts is the last commit of each ref that is pushed, so a history that was repaired may go out.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from hdrd.blame.breach import breaches_at, by_rule
 from hdrd.blame.rows import may_undo
 from hdrd.decisions.log import assemble
 from hdrd.decisions.model import DECISIONS_FOLDER, Decision, Rule
 from hdrd.effects.files import name_of
-from hdrd.effects.git_refs import Step, git_steps
+from hdrd.effects.git_refs import git_steps
 from hdrd.effects.model import UNKNOWN_WORD, Effects
 from hdrd.effects.programs import read
 from hdrd.files.view import DISK
-from hdrd.guard import messages
-from hdrd.guard.branch_tips import BranchTips, Held, Tip
+from hdrd.guard import branch_tips, messages
 from hdrd.guard.judgement import Remark, Response
 from hdrd.guard.moved_code import hold_copies
 from hdrd.guard.work_tree import WorkTree
 from hdrd.text import one_line
 from hdrd.workspace.git import GitError, blob, blob_ids, git_line, git_paths
 from hdrd.workspace.roots import find_root
+
+if TYPE_CHECKING:
+    from hdrd.effects.git_refs import Step
+    from hdrd.guard.branch_tips import BranchTips, Held, Tip
 
 _REPAIR = (
     "Instead: on that branch, put the files back with `hdr restore`, commit that, and push again. "
@@ -58,7 +64,7 @@ def refused_pushes(
 
 def _pushed_violations(tree: WorkTree, effects: Effects) -> Iterator[tuple[str, tuple[str, Held]]]:
     """By path, the ref that holds a violation and what it is."""
-    tips = BranchTips(tree, effects)
+    tips = branch_tips.BranchTips(tree, effects)
     lines = (read(command) for command in effects.commands if name_of(command[0]) == "git")
     if not tips.may_hold_any and all(line.subcommand == ("push",) for line in lines):
         return  # No commit holds a violation, and the call makes none.

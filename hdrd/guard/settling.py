@@ -12,9 +12,8 @@ from hdrd.blame.breach import Breach, texts_of
 from hdrd.blame.calls import Call, Suspicion
 from hdrd.decisions.model import Decision
 from hdrd.errors import HdrError
-from hdrd.guard import messages, ordinary_git
+from hdrd.guard import git_replay, messages, ordinary_git
 from hdrd.guard.first_sight import brief_first, take_first_baseline
-from hdrd.guard.git_replay import GitReplay
 from hdrd.guard.innocent_versions import return_of
 from hdrd.guard.journal import note_edits
 from hdrd.guard.judge import Judge, awaits_resolution
@@ -206,7 +205,7 @@ class _Round:
         brought = provenance.left_by_submodules(breaching - self.states.violations.keys())
         replay = None
         if provenance.git_acted or (breaching and provenance.now.stashes and STASH in self.suspects.commands):
-            replay = GitReplay(tree, provenance, self.suspects, self.held_before)
+            replay = git_replay.GitReplay(tree, provenance, self.suspects, self.held_before)
             replay.follow(differing, breaching - brought)
             brought |= replay.brought
             if provenance.is_new_checkout:

@@ -8,7 +8,8 @@ from hdrd.checks.base import FileCheck, ToolUse
 from hdrd.effects.files import name_of
 from hdrd.effects.model import Command, Effects
 from hdrd.effects.programs import read
-from hdrd.effects.tasks.following import Follower, runs_tasks
+from hdrd.effects.tasks import following
+from hdrd.effects.tasks.following import runs_tasks
 from hdrd.events import Event
 from hdrd.files.view import DISK
 from hdrd.guard import authorship
@@ -41,7 +42,7 @@ def followed(tree: WorkTree, effects: Effects) -> Effects:
     def objections(commands: list[Command]) -> list[object]:
         return list(tree.book.forbidding(ToolUse("", Effects(commands=commands), tree.files())))
 
-    return Follower(DISK, functools.partial(authorship.is_teams, tree), objections).follow(effects)
+    return following.Follower(DISK, functools.partial(authorship.is_teams, tree), objections).follow(effects)
 
 
 def _only_commits(effects: Effects) -> bool:

@@ -11,12 +11,11 @@ from msgspec import Struct
 from hdrd.decisions.log import load_log
 from hdrd.errors import HdrError
 from hdrd.records.discovery import discover
-from hdrd.trust import scan
+from hdrd.trust import record_cache, scan
 from hdrd.trust.assessment import Standing, assess
 from hdrd.trust.attachment import Attachment
 from hdrd.trust.entries import BaselineEntry, Evidence, RuleName, Snapshot
 from hdrd.trust.evidence_folder import EvidenceFolder
-from hdrd.trust.record_cache import RecordCache
 from hdrd.trust.scores import State
 from hdrd.trust.snapshots import FileHashes, OutOfTime
 from hdrd.trust.subjects import Subject, rule_subjects
@@ -100,7 +99,7 @@ class Repository(Trust):
     def __init__(self, root: str) -> None:
         self.log = load_log(root)
         found = discover(root)
-        self._read_records = functools.cache(lambda: RecordCache(root).read(found))
+        self._read_records = functools.cache(lambda: record_cache.RecordCache(root).read(found))
         # Without records, nothing need load their parsers.
         records = self._read_records()[1] if found.paths else []
         super().__init__([*rule_subjects(self.log), *records], EvidenceFolder(root), FileHashes(root))

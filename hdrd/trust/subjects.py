@@ -5,16 +5,19 @@ import datetime
 import hashlib
 import os
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec import Struct
 
 from hdrd.decisions.log import Log
 from hdrd.decisions.model import Check
-from hdrd.records.model import Record, split_test
+from hdrd.records.model import split_test
 from hdrd.records.names import parse_name
 from hdrd.trust.entries import RecordName, RuleName, SubjectName
 from hdrd.trust.path_patterns import Pattern
+
+if TYPE_CHECKING:
+    from hdrd.records.model import Record
 
 
 class Claim(Struct, frozen=True):
@@ -82,7 +85,7 @@ def rule_subjects(log: Log) -> Iterator[Subject]:
         yield Subject(decision.id, "rule", decision.source, ruling.title, status, is_live, name, structure)
 
 
-def record_subject(root: str, record: Record, structure: Structure, label: str) -> Subject:
+def record_subject(root: str, record: "Record", structure: Structure, label: str) -> Subject:
     digest = hashlib.sha256(structure.decision.encode()).hexdigest()[:16] if structure.decision else ""
     number = (record.date or "") if record.number is None else str(record.number)
     referenced = dict.fromkeys(reference.path.removeprefix("./") for reference in record.code_references)
@@ -113,7 +116,7 @@ def _check_patterns(check: Check) -> Iterator[Pattern]:
     return map(Pattern.of if check.takes_globs else Pattern.literal, check.named_paths)
 
 
-def _guard_tests(record: Record) -> Iterator[GuardTest]:
+def _guard_tests(record: "Record") -> Iterator[GuardTest]:
     for test in record.guard_tests:
         path, selector = split_test(test.value)
         # `hdr lint` reports a guard test that names no file.

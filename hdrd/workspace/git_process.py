@@ -5,6 +5,8 @@ else raises GitError, so that a broken git never reads as a missing file. Git ru
 repository configures (filters, hooks, monitors, signature checks) and uses no network.
 """
 
+from __future__ import annotations
+
 import os
 import re
 import shlex

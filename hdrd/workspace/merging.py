@@ -1,7 +1,7 @@
 """Three-way merges of one file, as git would make them."""
 
+import pathlib
 import tempfile
-from pathlib import Path
 
 from hdrd.errors import reason
 from hdrd.workspace.git_process import GitError, failure, run
@@ -34,7 +34,7 @@ def merge(base: Version, ours: Version, theirs: Version) -> Version:
     try:
         with tempfile.TemporaryDirectory(prefix="hdr-merge-") as folder:
             for name, content in (("ours", ours), ("base", base), ("theirs", theirs)):
-                Path(folder, name).write_bytes(content)
+                pathlib.Path(folder, name).write_bytes(content)
             done = run(folder, ["merge-file", "--stdout", "ours", "base", "theirs"])
     except OSError as error:
         raise GitError(f"cannot merge in a temporary folder: {reason(error)}\nCheck TMPDIR.") from None

@@ -86,7 +86,7 @@ def test_unless_and_constraints(is_stopped):
 
 
 def test_a_file_without_the_patterns_words_is_not_parsed(is_stopped, monkeypatch):
-    monkeypatch.setattr("hdrd.checks.code_absent.search", None)
+    monkeypatch.setattr("hdrd.syntax.search.search", None)
     assert is_stopped("a.ts", "console.error(1)\n" * 200_000, pattern="console.log($$$)") is None
 
 

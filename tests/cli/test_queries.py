@@ -1,5 +1,6 @@
 """`hdr status`, `list` and `why` say the same through typer, without it, and in the daemon."""
 
+import inspect
 import itertools
 import os
 import re
@@ -11,8 +12,8 @@ from typing import NamedTuple
 import pytest
 import typer
 
-from hdrd.cli import queries
-from hdrd.cli.commands import QUERIES
+from hdrd.cli import plain
+from hdrd.cli.commands import PLAIN
 from hdrd.cli.main import app
 from hdrd.daemon.queries import MAX_FILES
 from hdrd.store.folders import tree_folder
@@ -23,7 +24,7 @@ HEAVY = {"typer", "pydantic", "rich", "anyio", "watchfiles", "yaml", "jinja2", "
 THROUGH_TYPER = """
 import sys
 from hdrd.cli import main
-main.split_query = lambda words: None
+main.split_plain = lambda words: None
 sys.argv = sys.argv[1:]
 main.main()
 """
@@ -40,8 +41,10 @@ class Run(NamedTuple):
 
 def run(folder, line, *, start=(), env=None):
     command = [sys.executable, "-X", "importtime", *start, BIN / "hdr", *line.split()]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, env=os.environ | (env or {}))
-    imported = set(re.findall(r"(?m)^import time:.*\| +(\w+)", done.stderr))
+    done = subprocess.run(
+        command, cwd=folder, input="", capture_output=True, text=True, env=os.environ | (env or {})
+    )
+    imported = set(re.findall(r"(?m)^import time:.*\| +([\w.]+)", done.stderr))
     output = re.sub(r'\d+ MB|"(uptime_seconds|memory_bytes)": [\d.]+', "", done.stdout)
     return Run((done.returncode, output, re.sub(r"(?m)^import time:.*\n", "", done.stderr)), imported)
 
@@ -64,6 +67,25 @@ def test_without_a_daemon_a_query_imports_no_heavy_library(repo, line):
     done = run(repo.stock().path, line)
     assert not done.imported & HEAVY and not done.was_served
     assert done.said == through_typer(repo.path, line) and "HDR-003" in done.said[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "unused", "most"),
+    [
+        ("list", {"hdrd.guard.engine", "hdrd.effects.predict", "hdrd.trust", "hdrd.records.model"}, 165),
+        ("status", {"hdrd.guard.engine", "hdrd.effects.predict", "hdrd.records.model", "logging"}, 195),
+        ("why LICENSE", {"hdrd.effects.git_refs", "hdrd.effects.tasks.make", "hdrd.trust.overview"}, 260),
+        ("recall licence", {"hdrd.checks", "hdrd.guard", "hdrd.records.reader", "typer"}, 80),
+        ("decide --check-only --title Licence", {"hdrd.checks", "hdrd.records.writing", "typer"}, 80),
+    ],
+)
+def test_a_plain_command_imports_little(served, line, unused, most):
+    served.hdr("daemon", "stop")
+    expected = through_typer(served.path, line)
+    done = run(served.path, line)
+    assert done.said == expected and done.said[1]
+    assert not done.imported & {*unused, "typing_extensions", "inspect", "ctypes"}
+    assert sum(name.startswith("hdrd.") for name in done.imported) <= most
 
 
 def test_the_daemon_gives_the_commands_own_answers(served):
@@ -149,19 +171,29 @@ def test_a_daemon_that_hangs_up_changes_nothing(repo):
         assert run(repo.path, "list").said == alone and requests
 
 
-@pytest.mark.parametrize("name", QUERIES)
+@pytest.mark.parametrize("name", PLAIN)
 def test_a_line_is_read_as_typer_reads_it(name, repo, monkeypatch):
     monkeypatch.chdir(repo.path)
     group = typer.main.get_command(app)
     command = group.resolve_command(typer.Context(group), [name])[1]
     function = sys.modules[f"hdrd.cli.{name}"].command
-    words, plain = ["--json", "--root", "--all", "--user", "--", ".", "x", "", "-", "--js"], 0
-    for line in (line for size in range(4) for line in itertools.product(words, repeat=size)):
-        if (values := queries.read_plainly(function, line)) is not None:
+    words = ["--json", "--root", "--", ".", "x", "", "-", "--js"]
+    words += ["--limit", "--number", "--supersedes", "0", "07", "100001", "٣"] * (
+        name in ("recall", "decide")
+    )
+    words += ["--all", "--user"] * (name in ("status", "list"))
+    lines = [line for size in range(4) for line in itertools.product(words, repeat=size)]
+    if name == "decide":
+        lines += [("--title", "a", "--supersedes", "1", *line) for line in lines]
+    read = 0
+    for line in lines:
+        if (values := plain.read_plainly(function, line)) is not None:
             parsed = command.make_context(name, list(line)).params
-            assert values == {key: value for key, value in parsed.items() if value}, line
-            plain += 1
-    assert plain > 10
+            given = inspect.signature(function).bind(**values)
+            given.apply_defaults()
+            assert given.arguments == parsed, line
+            read += 1
+    assert read > 10
 
 
 def test_no_deed_of_why_uses_up_what_the_next_one_meets(served):

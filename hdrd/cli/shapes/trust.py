@@ -1,16 +1,20 @@
 """Evidence, claims, notes and what needs verifying."""
 
+from __future__ import annotations
+
 import datetime
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from hdrd.cli.shapes import Shape
-from hdrd.trust.assessment import Weighed
-from hdrd.trust.evidence_folder import EvidenceFolder
-from hdrd.trust.notes import Overlap
-from hdrd.trust.overview import Assessment
-from hdrd.trust.scan import Concern
-from hdrd.trust.snapshots import Drift
-from hdrd.trust.subjects import Claim
+
+if TYPE_CHECKING:
+    from hdrd.trust.assessment import Weighed
+    from hdrd.trust.evidence_folder import EvidenceFolder
+    from hdrd.trust.notes import Overlap
+    from hdrd.trust.overview import Assessment
+    from hdrd.trust.scan import Concern
+    from hdrd.trust.snapshots import Drift
+    from hdrd.trust.subjects import Claim
 
 
 class DriftJson(Shape, frozen=True):

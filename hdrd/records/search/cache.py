@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from hdrd import __version__
-from hdrd.decisions.model import DECISIONS_FOLDER
+from hdrd.decisions.sources import DECISIONS_FOLDER, is_decision_name
 from hdrd.files.view import DISK, read_regular
 from hdrd.records.discovery import Override, discover
 from hdrd.records.names import file_of
@@ -139,10 +139,6 @@ def consult(root: str, override: Override, question: Callable[[Cache], Answer]) 
 
 def _rule_paths(root: str) -> list[str]:
     names = DISK.names(f"{root}/{DECISIONS_FOLDER}")
-    if not names:
-        return []
-    from hdrd.decisions.log import is_decision_name
-
     return [f"{DECISIONS_FOLDER}/{name}" for name in sorted(names) if is_decision_name(name)]
 
 
