@@ -66,8 +66,3 @@ def split_plain(words: Sequence[str]) -> tuple[str | None, str, Sequence[str]] |
     """The root that precedes a plain command's name, the name, and the words after it."""
     root, rest = (words[1], words[2:]) if len(words) > 2 and words[0] == "--root" else (None, words)
     return (root, rest[0], rest[1:]) if rest and rest[0] in PLAIN else None
-
-
-def is_query(words: Sequence[str]) -> bool:
-    parts = split_plain(words)
-    return parts is not None and parts[1] in QUERIES

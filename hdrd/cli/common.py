@@ -6,10 +6,10 @@ import contextlib
 import os
 from typing import TYPE_CHECKING, Annotated
 
+from hdrd import harnesses
 from hdrd.caller import CALLER
 from hdrd.cli.parameters import Option
 from hdrd.errors import HdrError
-from hdrd.harnesses import AGENT_MARKERS
 from hdrd.places import Places
 from hdrd.store.folders import is_known
 from hdrd.workspace.roots import enclosing, git_top, has_hdr
@@ -79,7 +79,7 @@ def _holds_violations(folder: str, within: str = "") -> bool:
 
 
 def run_by_agent() -> bool:
-    return any(os.environ.get(name) for name in AGENT_MARKERS)
+    return any(os.environ.get(name) for name in harnesses.AGENT_MARKERS)
 
 
 def require_person(command: str) -> None:

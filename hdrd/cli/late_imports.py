@@ -73,7 +73,7 @@ def _import(
         if not fromlist and "." not in name and name not in sys.modules:
             return _StandIn(lambda: _import_now(name), globals)
         # Elsewhere a class may have a name without capitals.
-        is_plainly_named = name.startswith("hdrd.") or (importer, name) in _LATE_IN_LIBRARIES
+        is_plainly_named = name.partition(".")[0] == "hdrd" or (importer, name) in _LATE_IN_LIBRARIES
         # A package that imports its own modules would find the stand-ins in their place.
         if fromlist and is_plainly_named and name != importer and all(map(str.islower, fromlist)):
             return SimpleNamespace(**{each: _member(name, each, globals) for each in fromlist})

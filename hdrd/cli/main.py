@@ -5,10 +5,12 @@ import itertools
 import os
 import sys
 
-from hdrd.cli.commands import COMMANDS, is_query, split_plain
+from hdrd.cli.commands import COMMANDS, QUERIES, split_plain
 from hdrd.errors import HdrError, reason
 
 __all__ = ["COMMANDS", "main"]
+_LOOK_ONCE = ("status", "list")
+"""These have no use for watches, which the kernel is slow to set and to take down."""
 
 
 def __getattr__(name: str) -> object:
@@ -24,7 +26,7 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        if split_plain(sys.argv[1:]) and (code := _run_plain(sys.argv[1:])) is not None:
+        if (parts := split_plain(sys.argv[1:])) and (code := _run_plain(parts[1], sys.argv[1:])) is not None:
             sys.exit(code)
         from hdrd.cli.app import app
 
@@ -37,16 +39,16 @@ def main() -> None:
         _fail(f"{error.filename}: {reason(error)}" if error.filename else reason(error))
 
 
-def _run_plain(words: list[str]) -> int | None:
+def _run_plain(name: str, words: list[str]) -> int | None:
     # It is soon over, and collecting would mostly look through what it has just imported.
     gc.set_threshold(200_000)
     try:
-        if is_query(words):
+        if name in QUERIES:
             from hdrd.daemon.asking import ask
 
             if (code := ask(words)) is not None:
                 return code
-            # Watches serve a process that stays, and the kernel is slow to set them and take them down.
+        if name in _LOOK_ONCE:
             os.environ["HDR_WATCH"] = "poll"
         from hdrd.cli.late_imports import late_imports
 

@@ -7,13 +7,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from hdrd.caller import CALLER
-from hdrd.cli.commands import is_query, split_plain
+from hdrd.cli.commands import QUERIES, split_plain
 from hdrd.cli.parameters import Option, Words, is_path, value_type
 
 
 def run_query(words: Sequence[str]) -> int | None:
     """For the daemon, which runs no other command."""
-    return run_plainly(words) if is_query(words) else None
+    parts = split_plain(words)
+    return run_plainly(words) if parts and parts[1] in QUERIES else None
 
 
 def run_plainly(words: Sequence[str]) -> int | None:

@@ -66,7 +66,7 @@ def logs_in(
 
 def in_other_formats(folder: str, stems: dict[str, str], others: list[str], *, is_home: bool) -> list[Unread]:
     """Documents named like records. One that shares a record's number is that record's attachment."""
-    if not is_home and not any(name.lower().endswith(_DOCUMENTS) for name in others):
+    if not any(is_home or name.lower().endswith(_DOCUMENTS) for name in others):
         return []
     taken = {names.parse_name(stem)[1:3] for stem in stems.values() if names.is_serial(stem)}
     found = []

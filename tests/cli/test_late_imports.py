@@ -60,11 +60,11 @@ def test_what_would_be_a_stand_in_is_used_only_in_ways_that_one_serves():
         late = {
             alias.asname or alias.name
             for node in tree.body
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("hdrd.")
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("hdrd")
             if all(alias.name.islower() for alias in node.names)
             for alias in node.names
         }
-        for each in late:
+        for each in late - {"__version__"}:
             value = getattr(module, each)
             assert callable(value) or isinstance(value, types.ModuleType), (name, each)
         late |= {alias.name for node in tree.body if isinstance(node, ast.Import) for alias in node.names}

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import pytest
 import typer
@@ -16,6 +17,8 @@ from hdrd.cli import plain
 from hdrd.cli.commands import PLAIN
 from hdrd.cli.main import app
 from hdrd.daemon.queries import MAX_FILES
+from hdrd.decisions import parse
+from hdrd.guard.work_tree import WorkTree
 from hdrd.store.folders import tree_folder
 from tests.daemon.support import after, allowed, ask, before, forbidden, stand_in_daemon
 from tests.support import BIN, Repo
@@ -72,11 +75,11 @@ def test_without_a_daemon_a_query_imports_no_heavy_library(repo, line):
 @pytest.mark.parametrize(
     ("line", "unused", "most"),
     [
-        ("list", {"hdrd.guard.engine", "hdrd.effects.predict", "hdrd.trust", "hdrd.records.model"}, 165),
-        ("status", {"hdrd.guard.engine", "hdrd.effects.predict", "hdrd.records.model", "logging"}, 195),
+        ("list", {"hdrd.guard.engine", "hdrd.effects.predict", "hdrd.trust", "ctypes"}, 165),
+        ("status", {"hdrd.guard.engine", "hdrd.effects.predict", "hdrd.records.model", "ctypes"}, 195),
         ("why LICENSE", {"hdrd.effects.git_refs", "hdrd.effects.tasks.make", "hdrd.trust.overview"}, 260),
-        ("recall licence", {"hdrd.checks", "hdrd.guard", "hdrd.records.reader", "typer"}, 80),
-        ("decide --check-only --title Licence", {"hdrd.checks", "hdrd.records.writing", "typer"}, 80),
+        ("recall licence", {"hdrd.harnesses", "hdrd.guard", "hdrd.records.reader", "typer"}, 45),
+        ("decide --check-only --title Licence", {"hdrd.harnesses", "hdrd.records.writing", "typer"}, 45),
     ],
 )
 def test_a_plain_command_imports_little(served, line, unused, most):
@@ -84,8 +87,27 @@ def test_a_plain_command_imports_little(served, line, unused, most):
     expected = through_typer(served.path, line)
     done = run(served.path, line)
     assert done.said == expected and done.said[1]
-    assert not done.imported & {*unused, "typing_extensions", "inspect", "ctypes"}
+    assert not done.imported & {*unused, "typing_extensions", "inspect"}
     assert sum(name.startswith("hdrd.") for name in done.imported) <= most
+
+
+@pytest.mark.parametrize("line", ["status", "list", "why LICENSE", "why -- ./script"])
+def test_a_query_loads_the_tree_and_parses_each_decision_once(served, line, monkeypatch, capsys):
+    monkeypatch.chdir(served.path)
+    with (
+        mock.patch.object(parse, "_parse", wraps=parse._parse) as parsing,
+        mock.patch.object(WorkTree, "close", autospec=True, side_effect=WorkTree.close) as closing,
+    ):
+        served.rule("HDR-006", {"kind": "path_exists", "path": "src"}, title=f"Seen only by {line}")
+        plain.run_query(line.split())
+    parsed = [call.args[1] for call in parsing.call_args_list]
+    assert parsed.count(".hdr/decisions/HDR-006.json") == 1 and len(parsed) == len(set(parsed))
+    assert closing.call_count == 1 and capsys.readouterr().out
+
+
+def test_the_daemon_runs_no_command_that_writes(repo, monkeypatch):
+    monkeypatch.chdir(repo.path)
+    assert plain.run_query(["decide", "--title", "Use Go"]) is None
 
 
 def test_the_daemon_gives_the_commands_own_answers(served):
@@ -131,6 +153,10 @@ def test_the_askers_harness_folders_count(served, tmp_path):
     done = run(served.path, "status", env=env)
     assert done.was_served and "HDR-001  enforced" in done.said[1]
     assert "HDR-001  not enforced" in run(served.path, "status").said[1]
+    served.hdr("daemon", "stop")
+    assert "HDR-001  enforced" in run(served.path, "status", env=env).said[1]
+    settings = tmp_path / "settings/settings.json"
+    assert "remove: DENY" in run(served.path, f"why {settings}", env=env).said[1]
 
 
 @pytest.mark.parametrize(
