@@ -3,11 +3,9 @@
 The format of a decision file, its JSON Schema, and the flags and help of `hdr add` all derive from `KINDS`.
 """
 
-import functools
 import importlib
-import operator
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from hdrd.checks.agent_read_only import AgentReadOnly
 from hdrd.checks.append_only import AppendOnly
@@ -41,19 +39,25 @@ _NAMES = (
 )
 
 
-def _load(name: str) -> type[Check]:
-    """The kind `path_exists` is the class `PathExists` in `path_exists.py`."""
-    kind: type[Check] = getattr(importlib.import_module(f"{__name__}.{name}"), name.title().replace("_", ""))
-    return kind
+class _Kinds(Mapping[str, type[Check]]):
+    """Each is imported when it is asked for, as most repositories use only a few."""
+
+    def __getitem__(self, name: str) -> type[Check]:
+        """The kind `path_exists` is the class `PathExists` in `path_exists.py`."""
+        if name not in _NAMES:
+            raise KeyError(name)
+        module = importlib.import_module(f"{__name__}.{name}")
+        kind: type[Check] = getattr(module, name.title().replace("_", ""))
+        return kind
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(_NAMES))
+
+    def __len__(self) -> int:
+        return len(_NAMES)
 
 
-KINDS = {name: _load(name) for name in sorted(_NAMES)}
-if TYPE_CHECKING:
-    AnyCheck = Check
-else:
-    # msgspec picks the kind by its tag only from a union.
-    AnyCheck = functools.reduce(operator.or_, KINDS.values())
-
+KINDS = _Kinds()
 LOG_CHECK: FileCheck = AppendOnly(".hdr/evidence")
 """The check of the built-in rule LOG-INTEGRITY."""
 HOOKS_CHECK: FileCheck = HdrHooks(tuple(HARNESSES), ())

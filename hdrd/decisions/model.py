@@ -1,12 +1,14 @@
 """A decision, its history and its check."""
 
+import functools
+import operator
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from hdrd.checks import AnyCheck
+from hdrd.checks import KINDS
 from hdrd.checks.base import Check as Check
 from hdrd.checks.fields import NOT_BLANK, Text
 from hdrd.decisions.sources import DECISIONS_FOLDER as DECISIONS_FOLDER
@@ -37,7 +39,7 @@ class Ruling(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     note: Note | UnsetType = UNSET
     level: Annotated[Level, Meta(description="deny, unless given.")] | UnsetType = UNSET
     instead: Annotated[Words, Meta(description="What an agent should do instead.")] | UnsetType = UNSET
-    check: AnyCheck
+    check: Check
     examples: Examples | UnsetType = UNSET
 
     def schema_3_parts(self) -> Iterator[tuple[str, str]]:
@@ -48,6 +50,17 @@ class Ruling(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
 
     def needs_schema_3(self) -> bool:
         return any(self.schema_3_parts()) or self.check.needs_schema_3()
+
+
+@functools.cache
+def ruling_shape(*kinds: str) -> type[Ruling]:
+    """`Ruling` for msgspec to read or describe: it picks a check's kind by its tag only from a union."""
+    union = functools.reduce(operator.or_, map(KINDS.__getitem__, kinds))
+    fields = [("check", union)]
+    shape = msgspec.defstruct(
+        "Ruling", fields, bases=(Ruling,), kw_only=True, namespace={"__doc__": Ruling.__doc__}
+    )
+    return cast(type[Ruling], shape)
 
 
 class Retirement(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):

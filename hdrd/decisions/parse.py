@@ -14,7 +14,16 @@ from msgspec import UNSET, Struct
 from hdrd.checks import KINDS
 from hdrd.checks.base import Check
 from hdrd.checks.fields import Texts, fields_of
-from hdrd.decisions.model import Decision, Entry, Examples, InvalidDecision, Problem, Retirement, Ruling
+from hdrd.decisions.model import (
+    Decision,
+    Entry,
+    Examples,
+    InvalidDecision,
+    Problem,
+    Retirement,
+    Ruling,
+    ruling_shape,
+)
 from hdrd.files import strict_json
 
 MAX_FILE_BYTES = 1 << 20
@@ -128,11 +137,19 @@ def _read_entry(raw: Any, source: str, place: str) -> Entry:
     if isinstance(raw, dict) and "status" in raw:
         entry = _convert(raw, Retirement, source, place)
     else:
-        entry = _convert(raw, Ruling, source, place)
+        entry = Ruling(**msgspec.structs.asdict(_convert(raw, _shape_for(raw), source, place)))
     problems = [Problem(source, f"{place}.{field}".lstrip("."), cause) for field, cause in _faults(entry)]
     if problems:
         raise InvalidDecision(*problems)
     return entry
+
+
+def _shape_for(raw: Any) -> type[Ruling]:
+    """With the one kind that the entry names. Otherwise with all, so that msgspec says what is wrong."""
+    match raw:
+        case {"check": {"kind": str(kind)}} if kind in KINDS:
+            return ruling_shape(kind)
+    return ruling_shape(*KINDS)
 
 
 def _convert(raw: Any, shape: type[_T], source: str, place: str) -> _T:

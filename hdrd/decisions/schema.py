@@ -7,13 +7,13 @@ import msgspec
 from hdrd.checks import KINDS
 from hdrd.checks.base import Check
 from hdrd.checks.fields import fields_of
-from hdrd.decisions.model import ID_PATTERN, SCHEMA_3_FIELDS, Retirement, Ruling
+from hdrd.decisions.model import ID_PATTERN, SCHEMA_3_FIELDS, Retirement, ruling_shape
 
 _ID = {"type": "string", "pattern": ID_PATTERN}
 
 
 def decision_schema() -> dict[str, Any]:
-    _, parts = msgspec.json.schema_components([Ruling, Retirement])
+    _, parts = msgspec.json.schema_components([ruling_shape(*KINDS), Retirement])
     for kind in KINDS.values():
         parts[kind.__name__] |= kind.schema_extras()
     parts["Schema2Check"] = {

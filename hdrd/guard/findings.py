@@ -1,20 +1,24 @@
 """Every rule's outcome at once, for `hdr check` and its relatives."""
 
-from typing import NamedTuple, Self
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from hdrd.blame.breach import Breach, by_rule
 from hdrd.checks.base import AtBase, Files
 from hdrd.decisions.model import Rule
-from hdrd.guard import messages
+from hdrd.guard import branch_check, messages, staged_check
 from hdrd.guard.access import opened
-from hdrd.guard.branch_check import Fork
 from hdrd.guard.rulebook import CONFIG_HOOKS, LOG_INTEGRITY, traits
 from hdrd.guard.runs import Finding
-from hdrd.guard.staged_check import Staged
 from hdrd.guard.work_tree import WorkTree
 from hdrd.harnesses import HARNESSES
 from hdrd.places import Places
 from hdrd.text import one_line
+
+if TYPE_CHECKING:
+    from hdrd.guard.branch_check import Fork
+    from hdrd.guard.staged_check import Staged
 
 __all__ = ["Finding", "exit_code", "findings_of", "run_checks"]
 _REPAIR = "Repair the file, or run `hdr restore` for its last valid content."
@@ -45,11 +49,11 @@ class Since(NamedTuple):
     def of(cls, tree: WorkTree, base: str | None, *, staged: bool = False) -> Self | None:
         """Nothing is compared while the decision log is invalid."""
         if staged:
-            index = Staged(tree)
+            index = staged_check.Staged(tree)
             return cls("HEAD", [] if index.problems() else index.breaches(), staged=index)
         if base is None or tree.problems():
             return None
-        fork = Fork.find(tree, base)
+        fork = branch_check.Fork.find(tree, base)
         return cls(base, [*fork.rule_breaches(), *fork.log_breaches()] if fork else [], fork)
 
 

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterator
 
 from hdrd.advice.adviser import Advice
+from hdrd.caller import CALLER
 from hdrd.effects.model import Action
 from hdrd.events import Event, Moment, ToolCall, Verdict
 from hdrd.guard.access import opened, warn_once
@@ -39,6 +40,7 @@ class Rehearsal(Guard):
             with opened(root) as tree, contextlib.closing(Advice(root)) as advice:
                 yield tree, advice
             return
+        CALLER.get().admit(root)
         with self._pool.slot(root).turn(Places.of()) as (tree, advice):
             try:
                 settle(tree)

@@ -75,7 +75,7 @@ def test_without_a_daemon_a_query_imports_no_heavy_library(repo, line):
 @pytest.mark.parametrize(
     ("line", "unused", "most"),
     [
-        ("list", {"hdrd.guard.engine", "hdrd.effects.predict", "hdrd.trust", "ctypes"}, 165),
+        ("list", {"hdrd.guard.engine", "hdrd.effects.predict", "hdrd.trust", "hdrd.syntax", "ctypes"}, 165),
         ("status", {"hdrd.guard.engine", "hdrd.effects.predict", "hdrd.records.model", "ctypes"}, 195),
         ("why LICENSE", {"hdrd.effects.git_refs", "hdrd.effects.tasks.make", "hdrd.trust.overview"}, 260),
         ("recall licence", {"hdrd.harnesses", "hdrd.guard", "hdrd.records.reader", "typer"}, 45),
