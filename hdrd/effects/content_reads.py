@@ -91,8 +91,7 @@ def content_reads(effects: Effects, view: View) -> list[str]:
     A folder stands for a search or a copy of all that is in it. A search for files of some name gives a
     path of that name in the searched folder: `--include '*.pem'` gives `.pem`.
     """
-    files = SimulatedFiles(view)
-    files.assume_real(effects.real_folders)
+    files = SimulatedFiles(view, effects.real_folders)
     if effects.line:
         return list(dict.fromkeys(_of_shell(effects, effects.line, files)))
     return _of_tool(effects.request, files) if effects.request else effects.reads

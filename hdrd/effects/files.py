@@ -81,46 +81,48 @@ def failure(number: int, path: str) -> OSError:
 class SimulatedFiles(Overlay):
     """Operations raise OSError where the real ones would fail."""
 
-    def __init__(self, base: View) -> None:
-        super().__init__(base)
-        self.incomplete = False
-        """A bound was hit, so some changes are missing."""
-        self.guessed = False
-        """A folder was listed whose entries were in doubt, so some changes may be missing."""
-        self.stale = False
-        """An unknown program has run: what is missing in the view may exist by now."""
+    incomplete = False
+    """A bound was hit, so some changes are missing."""
+    guessed = False
+    """A folder was listed whose entries were in doubt, so some changes may be missing."""
+    stale = False
+    """An unknown program has run: what is missing in the view may exist by now."""
+    clock = 0
+    """Ticks when a command starts and when it ends."""
+    _bytes_left = MAX_TRACKED_BYTES
+    _read_left = MAX_READ_BYTES
+    _entries_left = MAX_LISTED_ENTRIES
+
+    def __init__(self, base: View, real_folders: dict[str, str] | None = None) -> None:
+        """`real_folders` are folders that the caller has just resolved."""
+        Overlay.__init__(self, base)
         self.handed_over: list[str] = []
-        """The arguments of those programs; a file named there may hold anything by now."""
-        self.clock = 0
-        """Ticks when a command starts and when it ends."""
+        """The arguments of unknown programs; a file named there may hold anything by now."""
         self.changed_at: dict[str, int] = {}
         self.hard_links: dict[str, str] = {}
         self._unknown: dict[str, Unknown] = {}
-        self._folders: dict[str, str] = {}
-        self._bytes_left = MAX_TRACKED_BYTES
-        self._read_left = MAX_READ_BYTES
-        self._entries_left = MAX_LISTED_ENTRIES
+        self._folders = real_folders.copy() if real_folders else {}
 
     def real(self, path: str, *, follow: bool = True) -> str:
         """`resolve`, remembering folders, since a call's paths mostly share them."""
         if len(path) > MAX_PATH or "\0" in path:
             raise failure(errno.EINVAL, path)
         folder, _, name = path.rpartition("/")
-        if name in ("", ".", ".."):
-            return (name != ".." and self._folders.get(folder)) or resolve(self, path)
+        if name == "..":
+            return resolve(self, path)
         if follow and path in self._folders:
             return self._folders[path]
         if (real_folder := self._folders.get(folder)) is None:
             real_folder = self._folders[folder] = self._real_folder(folder)
+        if name in ("", "."):
+            return real_folder
         real = child_of(real_folder, name)
         return resolve(self, real) if follow and self.kind(real) is Kind.LINK else real
 
     def real_folders(self) -> dict[str, str]:
         """The folders resolved so far, if the call has changed none on their way."""
-        return self._folders if {Written, Overwritten}.issuperset(map(type, self.changes.values())) else {}
-
-    def assume_real(self, folders: dict[str, str]) -> None:
-        self._folders.update(folders)
+        is_intact = not self.changes or {Written, Overwritten}.issuperset(map(type, self.changes.values()))
+        return self._folders if is_intact else {}
 
     def _real_folder(self, folder: str) -> str:
         above = folder
@@ -277,8 +279,6 @@ class SimulatedFiles(Overlay):
 
     def outcome(self) -> dict[str, Change]:
         """The changes, less the removal of what the call itself made."""
-        if not self.changes:
-            return {}
         return {
             path: change
             for path, change in self.changes.items()

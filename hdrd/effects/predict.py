@@ -48,12 +48,13 @@ def predict(
 
     A caller that has just resolved `cwd` passes that as `real_cwd`.
     """
-    files = SimulatedFiles(view)
-    if real_cwd:
-        files.assume_real({cwd: real_cwd})
+    files = SimulatedFiles(view, {cwd: real_cwd} if real_cwd else None)
     effects = Effects(request=Request(action, cwd, home))
     try:
         match action:
+            case Shell():
+                effects.background = action.background
+                run_script(_well_formed(action.command), files, effects, cwd, home, roughly=roughly)
             case Read(paths):
                 for path in paths:
                     with contextlib.suppress(OSError):
@@ -66,14 +67,12 @@ def predict(
                     files.write(path, content)
             case Patch(text):
                 effects.opaque = not apply_patch(files, cwd, _well_formed(text))
-            case Shell(command, background):
-                effects.background = background
-                run_script(_well_formed(command), files, effects, cwd, home, roughly=roughly)
             case _:
                 effects.opaque = True
     except (OutOfBounds, RecursionError, UnknownContent, ValueError):
         effects.opaque = True
-    effects.changes, effects.changed_at = files.outcome(), files.changed_at
+    if files.changed_at or files.changes:
+        effects.changes, effects.changed_at = files.outcome(), files.changed_at
     effects.real_folders = files.real_folders()
     effects.opaque |= files.incomplete or files.guessed
     return effects

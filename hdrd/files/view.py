@@ -48,10 +48,6 @@ class View(Protocol):
         """A folder's entries; none if it cannot be listed."""
 
 
-def kind_of(mode: int) -> Kind:
-    return _KINDS.get(stat.S_IFMT(mode)) or Kind.OTHER
-
-
 def open_regular(path: str) -> io.FileIO:
     """Open a file for reading without ever waiting on a FIFO or a device."""
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
@@ -71,7 +67,7 @@ def read_regular(path: str, limit: int = MAX_READ_BYTES) -> bytes:
 class Disk:
     def kind(self, path: str) -> Kind | None:
         try:
-            return kind_of(os.lstat(path).st_mode)
+            return _KINDS.get(stat.S_IFMT(os.lstat(path).st_mode), Kind.OTHER)
         except (OSError, ValueError):
             return None
 

@@ -16,6 +16,7 @@ from hdrd.effects.shell.syntax import Arithmetic, Parameter, Quoted, Simple, Sub
 
 _NEEDS_EXPANDING = frozenset("*?[{")
 _WILD = frozenset("*?[")
+_SPLIT_OR_WILD = frozenset(" \t\n*?[")
 _SPECIAL_IN_PATTERNS = re.compile(r"[*?\[\]\\]")
 _TILDES = {"~": "HOME", "~+": "PWD", "~-": "OLDPWD"}
 _Piece = tuple[str, bool]
@@ -32,12 +33,26 @@ def expand(shell: Process, words: list[Word]) -> list[str]:
                 text += part
             elif isinstance(part, Quoted):
                 text += part.text
+            elif isinstance(part, Parameter) and (value := _plain_value(shell, part)):
+                text += value
             else:
                 strings += _expanded(shell, word)
                 break
         else:
             strings += [text] if word else ()
     return strings
+
+
+def _plain_value(shell: Process, part: Parameter) -> str:
+    """The value of a bare `$name` that is neither split nor globbed. Empty if it takes more work."""
+    variables = shell.scope.variables
+    value = variables.get(part.name)
+    if part.operator or part.prefix or part.index is not None or not isinstance(value, str):
+        return ""
+    if not part.quoted and ("IFS" in variables or not _SPLIT_OR_WILD.isdisjoint(value)):
+        return ""
+    shell.files.charge(1024 + len(value))
+    return value
 
 
 def _expanded(shell: Process, word: Word) -> list[str]:
@@ -128,7 +143,7 @@ def _substituted(shell: Process, part: Substitution) -> str:
     if isinstance(body, Simple) and not body.words and [each.operator for each in body.redirects] == ["<"]:
         body = Simple([("cat",)], [], body.redirects)
     if part.pipe == ">":
-        shell.subshell(lambda: shell.redirected({0: Source(UNKNOWN)}, lambda: shell.run(body)))
+        shell.subshell(lambda: shell.run(body), {0: Source(UNKNOWN)})
         return "/dev/null"
     data = shell.capture(lambda: shell.run(body))
     if part.pipe:

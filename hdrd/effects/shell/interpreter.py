@@ -29,8 +29,13 @@ _CHECKED_BY_ERREXIT = (syntax.Simple, syntax.Pipeline, syntax.Subshell, syntax.C
 
 
 class Interpreter(Process):
+    _examined = 0
+    _predicts = False
+    _depth = 0
+    _in_pipeline = False
+
     def __init__(self, files: SimulatedFiles, effects: Effects, scope: ShellState) -> None:
-        super().__init__(files, effects, scope)
+        Process.__init__(self, files, effects, scope)
         self.written: list[syntax.Simple] = []
         """Every simple command parsed so far, whether or not it was reached."""
         self.scripts: list[str] = []
@@ -40,10 +45,6 @@ class Interpreter(Process):
         self.abandoned: list[list[str]] = []
         """Wrappers whose emulation failed, perhaps before it reached the command that they run."""
         self._home = scope.variables.get("HOME")
-        self._examined = 0
-        self._predicts = False
-        self._depth = 0
-        self._in_pipeline = False
         self._shadowed: list[dict[str, Value]] = []
         """For each running function, what its local variables hide."""
 
@@ -276,7 +277,7 @@ class Interpreter(Process):
                 if at < len(stages) - 1:
                     streams[1] = pipe
                 self.proof.facts = start
-                statuses.append(self.subshell(partial(self.redirected, streams, partial(self.run, stage))))
+                statuses.append(self.subshell(partial(self.run, stage), streams))
                 ends.append(self.proof.facts)
                 streams = {0: Source(joined(pipe.pieces) if pipe else UNKNOWN, self.doubt)}
         finally:

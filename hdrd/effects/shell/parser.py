@@ -11,6 +11,7 @@ from typing import Self
 from msgspec import Struct, field
 
 from hdrd.effects.shell.grammar import NEGATION, Leaf, Skeleton
+from hdrd.effects.shell.plain_lines import KEYWORDS, PLAIN, read_plain
 from hdrd.effects.shell.syntax import (
     DECLARERS,
     Assignment,
@@ -27,7 +28,6 @@ from hdrd.effects.shell.syntax import (
 from hdrd.effects.shell.words import BadSyntax, WordReader
 
 _END = r"(?=[ \t\n;&|<>()]|\Z)"
-_PLAIN = r"""[^ \t\n;&|<>()\\$`'"]++"""
 _WORD_END = r"(?=[ \t\n;&|<>)]|\Z)"
 _TOKEN = re.compile(
     r"(?:[ \t]|\\\n)*+(?:#[^\n]*)?(?:"
@@ -35,17 +35,14 @@ _TOKEN = re.compile(
     r"(?P<arrow><<<|<<-?|<[&>]|>[>&|]|&>>?|[<>](?!\()))"
     r"|(?P<operator>&&|\|[|&]?|;;&?|;&|[;&\n()])"
     r"|(?P<assignment>(?P<name>[A-Za-z_][A-Za-z0-9_]*+)(?P<element>\[[^\] \n]{0,80}\])?(?P<plus>\+)?=)"
-    rf"|(?P<plain>{_PLAIN}){_WORD_END}"
+    rf"|(?P<plain>{PLAIN}){_WORD_END}"
     r"|(?P<end>\Z)|(?P<word>))"
 )
 # Most words are plain or simply quoted, and one match reads such a word whole.
 _SIMPLE_WORD = re.compile(
-    rf"""[ \t]*+(?!#)({_PLAIN})?(?:'([^']*+)'|"((?:[^"\\$`]|\\[^"\\$`\n])*+)")?(?=[ \t\n;&|)]|\Z)"""
+    rf"""[ \t]*+(?!#)({PLAIN})?(?:'([^']*+)'|"((?:[^"\\$`]|\\[^"\\$`\n])*+)")?(?=[ \t\n;&|)]|\Z)"""
 )
-_KEYWORD = re.compile(
-    r"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|esac|function|time(?: +-p)?|[{}!]|\[\[)"
-    + _END
-)
+_KEYWORD = re.compile(f"(?:time +-p|{'|'.join(map(re.escape, KEYWORDS))}){_END}")
 _BLANKS = re.compile(r"(?:[ \t]|\\\n)*+")
 _GAP = re.compile(r"(?:[ \t\n]|\\\n|#[^\n]*)*+")
 _EMPTY_PARENTHESES = re.compile(r"[ \t]*\([ \t]*\)")
@@ -66,6 +63,12 @@ class Found(Struct):
 
 
 def parse(text: str) -> tuple[Node, Found]:
+    if plain := read_plain(text):
+        return plain[0], Found(plain[1])
+    return parse_any(text)
+
+
+def parse_any(text: str) -> tuple[Node, Found]:
     scanner = _Scanner(text, 0, 0, Found())
     return scanner.script(closed=False), scanner.found
 

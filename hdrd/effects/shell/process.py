@@ -5,6 +5,8 @@ import contextlib
 import errno
 from collections.abc import Callable, Iterable
 
+from msgspec.structs import replace
+
 from hdrd.effects.files import (
     FILE_NAME,
     UNKNOWN,
@@ -42,27 +44,29 @@ def known(*words: str) -> bool:
 
 
 class Process(Flow, abc.ABC):
+    # Most calls change few of these, and a default on the class costs them nothing.
+    last_status = OK
+    testing = False
+    """Something branches on the running command's status."""
+    index_changed = False
+    substituted: frozenset[str] = frozenset()
+    """Names of the files that unknown substitutions may equal."""
+    pipeline_reads = 0
+    """Where, in `effects.reads`, the running pipeline starts."""
+    via = ""
+    may_be_rough = False
+    is_thorough = False
+    """Work out what `find` and `xargs` hand to programs that only read, too."""
+
     def __init__(self, files: SimulatedFiles, effects: Effects, scope: ShellState) -> None:
-        super().__init__(files, effects, scope)
+        Flow.__init__(self, files, effects, scope)
         self.streams: dict[int, Stream] = {}
-        self.last_status = OK
         self.running = Listed()
         """The innermost command that has started and not ended."""
-        self.testing = False
-        """Something branches on the running command's status."""
         self.pipes: dict[str, Data] = {"/dev/null": b""}
         """Paths that are no files, with what reading them gives."""
         self.temporary: list[str] = []
         """Made-up names for `$TMPDIR` and for what `mktemp` creates."""
-        self.index_changed = False
-        self.substituted: frozenset[str] = frozenset()
-        """Names of the files that unknown substitutions may equal."""
-        self.pipeline_reads = 0
-        """Where, in `effects.reads`, the running pipeline starts."""
-        self.via = ""
-        self.may_be_rough = False
-        self.is_thorough = False
-        """Work out what `find` and `xargs` hand to programs that only read, too."""
         self.exit_traps: list[str] = []
         """Every action given to `trap ... EXIT`, also if it was replaced or set in a branch not taken."""
 
@@ -95,10 +99,11 @@ class Process(Flow, abc.ABC):
         command.previous = self.effects.commands[-1] if self.effects.commands else None
         self.effects.commands.append(command)
 
-    def subshell(self, body: Branch) -> ExitStatus:
+    def subshell(self, body: Branch, redirected: dict[int, Stream] | None = None) -> ExitStatus:
         outer, streams = self.scope, self.streams
-        self.scope = outer.copy()
-        self.scope.jobs, self.scope.exit_trap = 0, ""
+        self.scope = replace(outer, variables=outer.variables.copy(), exit_trap="", jobs=0)
+        if redirected:
+            self.streams = streams | redirected
         try:
             status = self.landing(("exit",), body)
             if trap := self.scope.exit_trap:
@@ -113,19 +118,11 @@ class Process(Flow, abc.ABC):
     def capture(self, body: Branch) -> Data:
         """Run `body` in a subshell, for its output."""
         output = Capture(self.doubt)
-        self.last_status = self.subshell(lambda: self.redirected({1: output}, body))
+        self.last_status = self.subshell(body, {1: output})
         data = joined(output.pieces)
         if isinstance(data, Unknown):
             self.substituted |= data.like
         return data
-
-    def redirected(self, streams: dict[int, Stream], body: Branch) -> ExitStatus:
-        outer = self.streams
-        self.streams = outer | streams
-        try:
-            return body()
-        finally:
-            self.streams = outer
 
     def absolute(self, word: str) -> str:
         path = word if word.startswith("/") else child_of(self.scope.cwd, word)

@@ -16,10 +16,11 @@ class ExitStatus(enum.IntEnum):
     OK = 2
 
     def negated(self) -> "ExitStatus":
-        return ExitStatus(-self)
+        return _BY_VALUE[-self]
 
 
 FAILED, UNLIKELY, UNKNOWABLE, LIKELY, OK = ExitStatus
+_BY_VALUE = {status.value: status for status in ExitStatus}
 
 
 def status_of(truth: bool | None) -> ExitStatus:

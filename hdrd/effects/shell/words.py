@@ -16,6 +16,12 @@ _BARE_UNTIL = {stops: re.compile(f"[^{re.escape(stops)}{_SPECIAL}]+") for stops 
 _IN_QUOTES = re.compile(r'[^\\$`"]+')
 _IN_HEREDOC = re.compile(r"[^\\$`]+")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*|[0-9@*#?$!-]")
+_VARIABLE = r"\$[A-Za-z_][A-Za-z0-9_]*+"
+# Such as `src/$name.py` and `"at $line"`, which one match reads whole.
+_WITH_VARIABLES = re.compile(
+    rf'(?:((?:{_BARE.pattern}+|{_VARIABLE})++)|"((?:{_IN_QUOTES.pattern}+|{_VARIABLE})++)")(?=[ \t\n;&|)]|\Z)'
+)
+_PIECE = re.compile(rf"({_VARIABLE})|([^$]+)")
 _BRACED_NAME = re.compile(r"([#!](?=[\w@*]))?([A-Za-z_][A-Za-z0-9_]*|[0-9]+|[@*#?$!-])")
 _OPERATOR = re.compile(r":?[-=+?]|##?|%%?|/[/#%]?|\^\^?|,,?|[:@*]|")
 _ANSI_QUOTED = re.compile(r"((?:[^'\\]|\\.)*+)'", re.DOTALL)
@@ -27,6 +33,15 @@ _PARENTHESIS = re.compile(r"[()]")
 
 class BadSyntax(Exception):
     pass
+
+
+def _parts(text: str, *, quoted: bool) -> Word:
+    return tuple(
+        [
+            Parameter(variable[1:], quoted) if variable else Quoted(plain) if quoted else plain
+            for variable, plain in _PIECE.findall(text)
+        ]
+    )
 
 
 class WordReader(abc.ABC):
@@ -60,6 +75,8 @@ class WordReader(abc.ABC):
         return present
 
     def word(self, bare: re.Pattern[str] = _BARE) -> Word:
+        if bare is _BARE and (found := self.take(_WITH_VARIABLES)):
+            return _parts(found[1] or found[2], quoted=not found[1])
         parts: list[Part] = []
         while True:
             if found := self.take(bare):

@@ -80,7 +80,8 @@ def _writes_a_file(command: Simple) -> bool:
 def may_be_predicted(command: Simple) -> bool:
     """Whether, as written, it may change a file in a way that can be predicted."""
     name = literal(command.words[0]).rpartition("/")[2] if command.words else ":"
-    return not name or name in _ACTING or _writes_a_file(command)
+    is_query = name == "git" and len(command.words) > 1 and literal(command.words[1]) in git.UNFOLLOWED
+    return not name or (name in _ACTING and not is_query) or _writes_a_file(command)
 
 
 def uses_input(stage: Node, functions: Container[str]) -> bool:

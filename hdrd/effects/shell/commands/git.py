@@ -41,16 +41,16 @@ _ALWAYS_QUESTIONS = frozenset("grep check-ignore show-ref cat-file".split())
 def _git(shell: Process, words: list[str]) -> ExitStatus:
     arguments = _GLOBAL.read(words)
     rest = arguments.operands or ["help"]
-    command = _SUBCOMMANDS.get(rest[0], _other)
+    command = _SUBCOMMANDS.get(rest[0], run_unfollowed)
     if arguments.any_of("git-dir work-tree") or {"GIT_DIR", "GIT_WORK_TREE"} & shell.scope.exported:
-        command = _other
+        command = run_unfollowed
     run: Callable[[], ExitStatus] = partial(command, shell, rest)
     for folder in reversed(arguments.every("C")):
         run = partial(shell.within, folder or ".", run)
     return run()
 
 
-def _other(shell: Process, words: list[str]) -> ExitStatus:
+def run_unfollowed(shell: Process, words: list[str]) -> ExitStatus:
     name = words[0]
     is_listing = "".join(words[1:2]) in _LISTINGS.get(name, ())
     keeps = name in _KEEP_THE_WORK_TREE or name in ("rev-parse", "ls-files")
@@ -73,7 +73,7 @@ def _rev_parse(shell: Process, words: list[str]) -> ExitStatus:
         with contextlib.suppress(Unsupported, UnknownPath):
             shell.emit_text(GitCheckout(shell.files, shell.path(".")).root + "\n")
             return OK
-    return _other(shell, words)
+    return run_unfollowed(shell, words)
 
 
 def _pathspec(shell: Process, tree: GitCheckout, word: str) -> Callable[[str], bool]:
@@ -106,14 +106,14 @@ def _ls_files(shell: Process, words: list[str]) -> ExitStatus:
             ending = "\0" if "z" in arguments else "\n"
             shell.emit(encode("".join(path + ending for path in _tracked(shell, arguments.operands))))
             return OK
-    return _other(shell, words)
+    return run_unfollowed(shell, words)
 
 
 def _grep(shell: Process, words: list[str]) -> ExitStatus:
     if shell.observed and not shell.index_changed:
         with contextlib.suppress(Unsupported, UnknownPath):
             return git_grep(shell, words, partial(_tracked, shell))
-    return _other(shell, words)
+    return run_unfollowed(shell, words)
 
 
 def _candidates(shell: Process, tree: GitCheckout, operands: list[str]) -> list[str]:
@@ -232,14 +232,14 @@ def _restore(shell: Process, words: list[str]) -> ExitStatus:
     """These may bring back what the call has changed so far."""
     arguments = _RESTORE.read(words)
     if words[0] == "stash" and "".join(words[1:2]) in _LISTINGS["stash"]:
-        return _other(shell, words)
+        return run_unfollowed(shell, words)
     if words[0] in ("stash", "revert", "checkout-index") or arguments.any_of("hard f merge"):
         shell.files.doubt_changes()
     elif words[0] in ("checkout", "restore") and ("S" not in arguments or "W" in arguments):
         for word in arguments.operands:
             is_plain = known(word, shell.scope.cwd) and not set(word) & set(":*?[")
             shell.files.doubt_changes(shell.path(word, follow=False) if is_plain else "/")
-    return _other(shell, words)
+    return run_unfollowed(shell, words)
 
 
 _SUBCOMMANDS: dict[str, Command] = {
@@ -253,3 +253,5 @@ _SUBCOMMANDS: dict[str, Command] = {
     **dict.fromkeys("checkout restore reset stash switch revert checkout-index".split(), _restore),
 }
 COMMANDS: dict[str, Command] = {"git": _git}
+UNFOLLOWED = _KEEP_THE_WORK_TREE - _SUBCOMMANDS.keys()
+"""Subcommands that run no other command, and for which `run_unfollowed` says all."""

@@ -21,6 +21,8 @@ _MAX_ALIAS_CHARACTERS = 65_536
 
 
 def run_git(shell: Process, words: list[str]) -> ExitStatus:
+    if len(words) > 1 and words[1] in git.UNFOLLOWED:
+        return git.run_unfollowed(shell, words[1:])
     line = read(words)
     seen: set[str] = set()
     while not line.subcommand and (rest := _LEADING.read(words).operands) and known(rest[0]):

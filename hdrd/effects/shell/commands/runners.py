@@ -104,7 +104,7 @@ def _tool(shell: Process, words: list[str]) -> ExitStatus:
     _note_folder(shell, line)
     if line.program in ("docker", "podman") and line.has("--detach", "-d"):
         shell.effects.background = True
-    if line.is_rehearsal:
+    if not (line.inner or line.program in _RUN_BY_NAME) or line.is_rehearsal:
         return run_unknown(shell, words)
     if line.inner and line.syntax.entry.elsewhere:
         run_elsewhere(shell, line)

@@ -183,7 +183,7 @@ def _xargs(shell: Process, words: list[str]) -> ExitStatus:
     def run(items: list[str]) -> ExitStatus:
         filled = [word.replace(marker, " ".join(items)) for word in command] if marker else command + items
         shell.files.charge(sum(map(len, filled)))
-        return shell.subshell(lambda: shell.redirected({0: Source(b"")}, partial(shell.run_program, filled)))
+        return shell.subshell(partial(shell.run_program, filled), {0: Source(b"")})
 
     data = gathered(shell, arguments.every("a"))[0]
     if isinstance(data, bytes) and known(*words) and not arguments.any_of("p E e"):
