@@ -92,8 +92,8 @@ class Claude(HookTableHarness):
 
     def understands(self, sent: Payload) -> bool:
         assert isinstance(sent, _Payload)
-        has_strange_tool = bool(sent.tool_name) and sent.tool_name not in self.tools
-        return super().understands(sent) and not (sent.timestamp is not None and has_strange_tool)
+        is_strange = sent.timestamp is not None and sent.tool_name and sent.tool_name not in self.tools
+        return sent.hook_event_name in self.moments and not is_strange
 
     def will_prompt(self, sent: Payload) -> bool:
         """Other programs read .claude/settings.json too, and some of them run a call that hdr asked about."""

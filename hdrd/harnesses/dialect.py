@@ -85,15 +85,15 @@ class Dialect:
         moment = self.moments.get(sent.hook_event_name, Moment.OTHER)
         places = Places.of(env)
         call, workdir = self.read_call(sent, places) if moment in TOOL_MOMENTS else (None, "")
-        project = env.get(self.project_variable, "")
+        cwd, project = payloads.absolute(env, sent.cwd or "", workdir), env.get(self.project_variable, "")
         return (Event if self.understands(sent) else ForeignEvent)(
             self.name,
             moment,
             sent.session_id or "",
-            payloads.absolute(env, sent.cwd or "", workdir),
+            cwd,
             places,
             call,
-            project=payloads.absolute(env, project) if project else "",
+            project=project if project in ("", cwd) else payloads.absolute(env, project),
             source=sent.source if isinstance(sent.source, str) else "",
             stop_was_blocked=bool(sent.stop_hook_active),
             subagent=sent.agent_id or "",
@@ -126,7 +126,7 @@ class Dialect:
         call_id = sent.tool_use_id or ("" if self.names_calls else _digest(sent))
         call = ToolCall(sent.tool_name, call_id, action, sent.parent_tool_use_id or "")
         call.failed = self.has_failed(sent)
-        return call, text(given, self.workdir_field) if translate else ""
+        return call, text(given, self.workdir_field) if translate and self.workdir_field in given else ""
 
     def has_failed(self, sent: Payload) -> bool | None:
         """As `ToolCall.failed`. False where a failed call gets PostToolUseFailure instead."""

@@ -15,6 +15,7 @@ _PATH_FIELDS = (
     *("path", "paths", "file", "files", "file_path", "filePath", "filepath", "file_paths", "filePaths"),
     *("filename", "target_file", "relative_path", "absolute_path", "pathInProject", "dir_path"),
 )
+_BACKGROUND_FIELDS = frozenset({"run_in_background", "is_background", "isBackground"})
 _REMOTE_FIELDS = frozenset({"owner", "repo", "repository", "project_id", "bucket"})
 _WORD_BREAK = re.compile(r"[-./:]|(?<=[a-z])(?=[A-Z])")
 _READING = frozenset(
@@ -130,7 +131,7 @@ def shell(given: Input) -> Action:
     command = given.get("command", given.get("cmd"))
     if isinstance(command, list) and all(isinstance(word, str) for word in command):
         command = shlex.join(command)
-    in_background = _is_set(given, "run_in_background", "is_background", "isBackground")
+    in_background = not _BACKGROUND_FIELDS.isdisjoint(given) and _is_set(given, *_BACKGROUND_FIELDS)
     return Shell(command, in_background) if isinstance(command, str) else Opaque()
 
 
