@@ -22,6 +22,8 @@ BARE = (
     *("-static", "-nostdlib", "-fno-builtin", "-fno-stack-protector", "-U_FORTIFY_SOURCE"),
     *("-fno-asynchronous-unwind-tables", "-s", str(_BARE_RUNTIME)),
 )
+# Each segment is a mapping that the kernel makes and removes at every call.
+_FEW_SEGMENTS = "-Wl,-z,noseparate-code,-z,norelro"
 # The keys are zig's targets. A Linux client needs no libc, and would run on musl too, but google-re2 and
 # ast-grep-py have no musl wheels: a musllinux tag would promise an install that needs C++ and Rust.
 RELEASE_TAGS = {
@@ -52,7 +54,7 @@ def write_twin(output: Path, stamp: str) -> None:
 
 def _compile_for_this_machine(output: Path, stamp: str) -> bool:
     """Try the fastest kind of program first, and keep the first that runs."""
-    for flags in (BARE, ("-static",), ()) if sys.platform == "linux" else ((),):
+    for flags in ((*BARE, _FEW_SEGMENTS), BARE, ("-static",), ()) if sys.platform == "linux" else ((),):
         try:
             compile_client(output, stamp, flags)
             if subprocess.run([output, "--help"], capture_output=True).stderr.startswith(b"usage:"):

@@ -25,6 +25,8 @@ MAX_PAYLOAD, MAX_REPLY, MAX_PATH, MAX_NAME, MAX_RUNTIME_FOLDER = 64 << 20, 1 << 
 # Seconds. The deadlines count from the start; a harness takes 30 s of silence for consent.
 PATIENCE, INPUT_DEADLINE, START_DEADLINE, DEADLINE = 2, 5, 16, 24
 TOO_LARGE = b"it is larger than the limit of 64 MiB"
+# The user id is the second field of both Linux's `ucred` and the BSDs' `xucred` (LOCAL_PEERCRED).
+_PEER = (socket.SOL_SOCKET, socket.SO_PEERCRED, 12) if hasattr(socket, "SO_PEERCRED") else (0, 1, 128)
 ASKING = ("PreToolUse", "preToolUse", "BeforeTool", "PreSkillShellCommand", "ConfigChange")
 # Besides HOME, the daemon is sent the variables that name a folder, such as that of a harness's settings.
 FOLDER_ENDINGS = ("_HOME", "_DIR")
@@ -64,9 +66,7 @@ def is_own_folder(path: bytes | str) -> bool:
 
 
 def peer_is_same_user(link: socket.SocketType) -> bool:
-    # The user id is the second field of both Linux's `ucred` and the BSDs' `xucred` (LOCAL_PEERCRED).
-    option = (socket.SOL_SOCKET, socket.SO_PEERCRED, 12) if hasattr(socket, "SO_PEERCRED") else (0, 1, 128)
-    return int.from_bytes(link.getsockopt(*option)[4:8], sys.byteorder) == os.geteuid()
+    return int.from_bytes(link.getsockopt(*_PEER)[4:8], sys.byteorder) == os.geteuid()
 
 
 def connect_to_daemon() -> socket.socket | None:
