@@ -1,6 +1,7 @@
 """Finding the processes that an agent's calls left running."""
 
 import contextlib
+import math
 import os
 from typing import TYPE_CHECKING
 
@@ -39,13 +40,27 @@ def _search(marker: str, since: float) -> "list[Process]":
 
     name, _, value = marker.partition("=")
     found = []
-    for pid in psutil.pids() if marker else ():
+    for pid in _maybe_newer(psutil.pids(), since - _START_SLACK) if marker else ():
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             is_recent = process.create_time() > since - _START_SLACK
             if is_recent and process.environ().get(name) == value and not _is_hdrs_own(process):
                 found.append(process)
     return found
+
+
+def _maybe_newer(pids: list[int], since: float) -> list[int]:
+    """Linux makes a process's folder no earlier than the process, and its time is quick to ask for."""
+    import psutil
+
+    def made_at(pid: int) -> float:
+        try:
+            return os.stat(f"/proc/{pid}").st_ctime
+        except OSError:
+            return math.inf
+
+    is_reliable = made_at(os.getpid()) > psutil.Process().create_time() - _START_SLACK
+    return [pid for pid in pids if made_at(pid) > since] if is_reliable else pids
 
 
 def _is_hdrs_own(process: "Process") -> bool:
