@@ -36,7 +36,7 @@ def judge(
             _RELAY.pass_on(dialect, event, harness, verdict)
             send(ANSWER, dialect.reply(event, verdict))
 
-        if earlier := _RELAY.repeated(event, harness):
+        if event.stamp and (earlier := _RELAY.repeated(event, harness)):
             send(ANSWER, dialect.reply(event, earlier))
         else:
             guard.handle(event, respond)

@@ -1,6 +1,7 @@
 """What the daemon answers to each request."""
 
 import collections
+import gc
 import os
 import threading
 import time
@@ -20,6 +21,8 @@ from hdrd.guard.engine import Guard
 from hdrd.workspace.git_process import git_trouble
 
 _QUERY = QUERY.encode()
+_YOUNG_OBJECTS = 2000
+"""Past this many, they are collected after a reply. Python's own limit would be reached before one."""
 
 
 class Responder:
@@ -68,6 +71,8 @@ class Responder:
         with self._counting:
             self.events += 1
             self._latencies.append(connection.latency or 0)
+        if gc.get_count()[0] > _YOUNG_OBJECTS:
+            gc.collect(1)
 
     def _answer_query(self, request: protocol.Request, connection: Connection) -> None:
         if not self._build or self._was_replaced():

@@ -1,4 +1,7 @@
-"""Re-parsing changed decisions ahead of the next event. No verdict depends on it."""
+"""Work ahead of the next event: loading what most calls need, and parsing changed decisions.
+
+No verdict depends on it.
+"""
 
 import contextlib
 import os
@@ -7,16 +10,24 @@ import time
 import watchfiles
 
 from hdrd.daemon.logs import log_fault
+from hdrd.effects.model import Shell
+from hdrd.effects.predict import predict_roughly
+from hdrd.files.view import DISK
 from hdrd.guard.engine import Guard
 
 # watchfiles wakes once a step, so a long one keeps an idle daemon still.
 _STEP_MS = 1000
 _REVIEW_SECONDS = 3
 _RETRY_SECONDS = 60
+_FIRST_EVENT_SECONDS = 0.5
+_USUAL_COMMANDS = "git push; gh pr view; npm run a; pnpm a; go test; cargo test; uv run a; mise run a"
+"""Each program's table of options takes longer to load than several calls take to judge."""
 
 
 def keep_warm(guard: Guard) -> None:
     """Runs for ever, in a thread of its own."""
+    time.sleep(_FIRST_EVENT_SECONDS)
+    predict_roughly(Shell(_USUAL_COMMANDS), "/", DISK, "")
     while True:
         try:
             _watch_until_folders_change(guard)

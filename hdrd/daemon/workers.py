@@ -15,6 +15,8 @@ from hdrd.errors import HdrError
 MAX_CONNECTIONS = 512
 _SPARE_WORKERS = 4
 _RETRY_SECONDS = 0.4
+_HEAD_START_SECONDS = 0.0003
+"""The kernel often wakes a client on the daemon's core. It gets this long to exit before the bookkeeping."""
 _WAKE_UP = signal.SIGURG
 
 
@@ -24,7 +26,7 @@ class Connection:
     def __init__(self, link: socket.SocketType) -> None:
         self.link = link
         self.opened = time.monotonic()
-        self.is_heard = False
+        self.is_heard = self.is_alone = False
         self.latency: float | None = None
         """Seconds until the reply, once there is one."""
         self._unread = b""
@@ -48,6 +50,8 @@ class Connection:
             self.link.sendall(encode_reply(kind, body))
         except OSError:
             return  # The client has gone, and the bookkeeping must still be done.
+        if self.is_alone:
+            time.sleep(_HEAD_START_SECONDS)
 
     def beat(self) -> None:
         with self._lock, contextlib.suppress(OSError):
@@ -109,6 +113,7 @@ class Workers:
                 # The last thread never takes on work, so that someone is left to refuse.
                 has_room = len(self.active) < MAX_CONNECTIONS and (bool(self._idle) or self._add_worker())
                 if has_room:
+                    connection.is_alone = not self.active
                     self.active.add(connection)
             self._answer(connection, self._serve if has_room else _refuse)
             with self._lock:
