@@ -307,7 +307,7 @@ class FileCheck(Check, frozen=True):
         return False
 
 
-class ToolUse(NamedTuple):
+class ToolUse(Struct, frozen=True):
     tool: str
     effects: Effects
     files: Files

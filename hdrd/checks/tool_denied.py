@@ -3,7 +3,7 @@ from typing import Annotated, Self
 
 from msgspec import Meta
 
-from hdrd.checks.base import CallCheck, Files, Gate
+from hdrd.checks.base import CallCheck, Files, Gate, ToolUse
 from hdrd.checks.fields import NOT_EMPTY, Flag, Name
 from hdrd.effects.pattern_mistakes import permission_rule
 from hdrd.effects.wildcards import fits
@@ -53,10 +53,14 @@ class ToolDenied(CallCheck, frozen=True, tag="tool_denied"):
                 what = f"a tool that matches {tool} is used" if "*" in tool else f"the tool {tool} is used"
                 by_tool.setdefault(tool, []).append((rule_id, what))
         wildcards = {tool: by_tool.pop(tool) for tool in list(by_tool) if "*" in tool}
-        return lambda use: [
-            *by_tool.get(use.tool, ()),
-            *(breach for tool, breaches in wildcards.items() if fits(tool, use.tool) for breach in breaches),
-        ]
+
+        def breaches(use: ToolUse) -> list[tuple[str, str]]:
+            found = by_tool.get(use.tool, [])
+            for tool, more in wildcards.items():
+                found = found + more if fits(tool, use.tool) else found
+            return found
+
+        return breaches
 
 
 def _better_spelling(tool: str) -> str | None:

@@ -30,7 +30,7 @@ class CallEnds:
             self._keep(call, "", is_reported=False)
 
     def end_unreported(self) -> None:
-        if self._session.calls and not (self._event.call and self._event.call.is_unreported):
+        if not (self._event.call and self._event.call.is_unreported):
             self._end([key for key, call in self._session.calls.items() if call.is_unreported])
 
     def interrupt(self) -> None:

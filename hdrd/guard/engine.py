@@ -4,8 +4,8 @@ import contextlib
 import os
 import time
 from collections.abc import Callable
+from itertools import repeat
 
-from hdrd.advice.adviser import Advice
 from hdrd.blame.breach import Breach
 from hdrd.decisions.sources import has_personal_rules, personal_folder
 from hdrd.effects.command_patterns import PatternSet
@@ -20,11 +20,10 @@ from hdrd.guard.judgement import Judgement, Response
 from hdrd.guard.people_only import RULE_SOURCES
 from hdrd.guard.pool import Pool, Slot
 from hdrd.guard.recent import Recent
-from hdrd.guard.routing import Router, real_folder
+from hdrd.guard.routing import Router
 from hdrd.guard.settling import read_ahead
 from hdrd.guard.turn import AFTER, Turn
 from hdrd.guard.wording import word
-from hdrd.guard.work_tree import WorkTree
 from hdrd.places import Places
 from hdrd.store import visits
 from hdrd.store.audit import LogEntry, LoggedAs
@@ -58,28 +57,25 @@ class Guard:
 
     def handle(self, event: Event, respond: Callable[[Verdict], None]) -> None:
         """Call `respond` once, or raise before that."""
-        cwd = real_folder(event.cwd)
+        cwd, at_home = self._router.locate(event)
         effects = self._effects(event, cwd)
-        roots = self._router.of(event, cwd, effects)
+        roots = self._router.of(event, cwd, at_home, effects)
         verdict = Verdict(self._refusals(event, effects) if roots else _refusals_anywhere(event, effects))
         if event.moment is Moment.SESSION_START and (missing := missing_rules(event.cwd)):
             verdict.notices.append(f"hdr: {missing}")
         slots = list(map(self._pool.slot, sorted(roots)))
-        # Slow work comes first and one tree at a time, so that no lock is held while waiting for another's.
-        for slot in slots if len(slots) > 1 else ():
-            with contextlib.suppress(GitError), slot.turn(event.places) as (tree, _):
-                read_ahead(tree)
+        if len(slots) > 1:
+            _read_ahead(slots, event.places)
+        held: list[Slot] = []
         turns: list[Turn] = []
-
-        def play(slot: Slot, tree: WorkTree, advice: Advice) -> None:
-            turns.append(_played(slot, Turn(tree, advice, event, effects, governs=roots[slot.root])))
-
-        def answer() -> None:
+        try:
+            for slot in slots:
+                tree, advice = slot.begin_turn(event.places)
+                held.append(slot)
+                turns.append(_played(slot, Turn(tree, advice, event, effects, governs=roots[slot.root])))
             if event.moment is Moment.BEFORE_TOOL:
                 _deny_or_keep_open(turns, is_denied=bool(verdict.objections))
-            parts = list(map(_conclude, turns))
-            for part in parts:
-                _add(verdict, part)
+            parts = list(map(_conclude, turns, repeat(verdict)))
             verdict.notices += self._router.take_notices(event.session)
             is_repeat = self._note_call(event, effects)
             respond(verdict)
@@ -89,8 +85,11 @@ class Guard:
                     self._jobs.watch(slot)
                 if not is_repeat and (turn.governs or part.decisions):
                     turn.ledger.log(_log_entry(event, turn.judgement, part, bool(verdict.objections)))
-
-        _hold_all(slots, event.places, play, answer)
+            while held:
+                held.pop().end_turn(is_settled=turns.pop().is_settled)
+        finally:
+            if held:
+                _abandon(held)
 
     def roots(self) -> list[str]:
         return [slot.root for slot in self._pool.loaded()]
@@ -175,23 +174,22 @@ def _refusals_anywhere(event: Event, effects: Effects) -> list[str]:
     return [messages.charge(RULE_SOURCES, breaches, "foreseen", Response.REFUSE, (), False)] if paths else []
 
 
-def _hold_all(
-    slots: list[Slot],
-    places: Places,
-    each: Callable[[Slot, WorkTree, Advice], None],
-    last: Callable[[], None],
-) -> None:
-    """Take each tree's turn in order, and keep them all until `last` has run."""
-    if not slots:
-        return last()
-    with slots[0].turn(places) as (tree, advice):
-        each(slots[0], tree, advice)
-        return _hold_all(slots[1:], places, each, last)
+def _read_ahead(slots: list[Slot], places: Places) -> None:
+    """Slow work comes first and one tree at a time, so that no lock is held while waiting for another's."""
+    for slot in filter(Slot.has_reading_to_do, slots):
+        with contextlib.suppress(GitError), slot.turn(places) as (tree, _):
+            read_ahead(tree)
+
+
+def _abandon(slots: list[Slot]) -> None:
+    with contextlib.ExitStack() as each_in_any_case:
+        for slot in slots:
+            each_in_any_case.callback(slot.abandon_turn)
 
 
 def _played(slot: Slot, turn: Turn) -> Turn:
     try:
-        turn.settle()
+        turn.settle(is_in_lull=slot.is_in_lull)
     except GitError as error:
         tree = slot.start_over(turn.event.places)
         turn = Turn(tree, turn.advice, turn.event, turn.effects, governs=turn.governs)
@@ -210,21 +208,22 @@ def _deny_or_keep_open(turns: list[Turn], *, is_denied: bool) -> None:
             turn.keep_call_open()
 
 
-def _conclude(turn: Turn) -> Verdict:
+def _conclude(turn: Turn, verdict: Verdict) -> Verdict:
+    """Add the tree's part to the verdict, and return it."""
     if turn.ledger.has_unsaved_violations:
         # A crash after the reply must not forget what the reply said.
         turn.ledger.save()
-    verdict = word(turn.judgement, turn.event, turn.tree, turn.advice)
-    verdict.notices += [*turn.ledger.take_troubles(), *turn.advice.take_troubles()]
-    return verdict
-
-
-def _add(verdict: Verdict, part: Verdict) -> None:
-    for name in Verdict.__struct_fields__ if part != _SILENT else ():
+    judgement, troubles = turn.judgement, turn.advice.take_troubles()
+    if not (judgement.charges or judgement.notes or troubles or turn.ledger.has_troubles):
+        return _SILENT
+    part = word(judgement, turn.event, turn.tree, turn.advice)
+    part.notices += [*turn.ledger.take_troubles(), *troubles, *turn.advice.take_troubles()]
+    for name in Verdict.__struct_fields__:
         # Every tree has the personal rules, so two may say the same.
         if more := getattr(part, name):
             said = getattr(verdict, name)
             said += [each for each in more if each not in said]
+    return part
 
 
 def _log_entry(event: Event, judgement: Judgement, own: Verdict, is_objected_to: bool) -> LogEntry:

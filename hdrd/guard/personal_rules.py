@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from hdrd.blame import observations as seen
 from hdrd.blame.states import PathState
-from hdrd.decisions.model import Problem
 from hdrd.decisions.sources import personal_source
 from hdrd.guard.baseline import Baseline
 from hdrd.guard.path_states import PathStates
@@ -50,9 +49,6 @@ class PersonalRules:
             return set()
         self.folders.known |= paths
         return paths
-
-    def problems(self) -> list[Problem]:
-        return [Problem(folder, "", cause) for folder, cause in self.folders.unreadable.items()]
 
     def observe(self, path: str, change: seen.Harmless | seen.Breaking | seen.Vouched) -> PathState:
         """The change as this tree saw it, unless another knows better who made it."""

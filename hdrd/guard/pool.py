@@ -5,11 +5,12 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from hdrd.advice.adviser import Advice
 from hdrd.errors import HdrError
 from hdrd.files.folders import state_folder
+from hdrd.guard.lull import Lull
 from hdrd.guard.vouched_files import hand_back_to_git
 from hdrd.guard.work_tree import WorkTree
 from hdrd.places import Places
@@ -37,38 +38,71 @@ class Slot:
         self.lock = threading.Lock()
         self.used = self.pruned = time.monotonic()
         self.turns_since_pruning = 0
+        self.is_in_lull = False
+        """Within a turn: nothing has changed since the last, so there is nothing to settle."""
+        self._lull: Lull | None = None
+        self._is_loading = False
         self._read_only = read_only
         self._unsaved: Ledger | None = None
         """What a tree that is no longer loaded could not save."""
         self._is_scanning = False
 
+    def begin_turn(self, places: Places) -> tuple[WorkTree, Advice]:
+        """`end_turn` or `abandon_turn` must follow, unless this raises."""
+        self.lock.acquire()
+        try:
+            self.used = time.monotonic()
+            self.turns_since_pruning += 1
+            self._is_loading = not self.loaded
+            self.loaded = loaded = self.loaded or (self._new_tree(), Advice(self.root))
+            self.is_in_lull = self._lull is not None and self._lull.has_lasted(places)
+            if not self.is_in_lull:
+                loaded[0].begin(places)
+        except BaseException:
+            self.abandon_turn()
+            raise
+        return loaded
+
+    def end_turn(self, *, is_settled: bool = False) -> None:
+        """A lull begins if the turn has settled the tree."""
+        assert self.loaded
+        tree = self.loaded[0]
+        try:
+            if not (was_idle := self.is_in_lull and is_settled and tree.ledger.pause()):
+                self._finish_turn(tree)
+            if is_settled:
+                self._lull = self._lull or Lull(tree)
+                self._lull.begin(was_idle=was_idle)
+        except BaseException:
+            self.abandon_turn()
+            raise
+        self.lock.release()
+
+    def abandon_turn(self) -> None:
+        """Half an event's changes must not outlive it. The next turn loads the last whole state."""
+        try:
+            self._drop()
+        finally:
+            self.lock.release()
+
     @contextlib.contextmanager
     def turn(self, places: Places) -> Iterator[tuple[WorkTree, Advice]]:
+        loaded = self.begin_turn(places)
+        try:
+            yield loaded
+        except BaseException:
+            self.abandon_turn()
+            raise
+        self.end_turn()
+
+    def has_reading_to_do(self) -> bool:
         with self.lock:
-            try:
-                self.used = time.monotonic()
-                self.turns_since_pruning += 1
-                is_loading = not self.loaded
-                self.loaded = self.loaded or (self._new_tree(), Advice(self.root))
-                self.loaded[0].begin(places)
-                yield self.loaded
-                self.loaded[0].ledger.end()
-                if is_loading and self.loaded[0].reflog.git_folder:
-                    with contextlib.suppress(HdrError):
-                        # Only taints that are in memory can be written again if their file is removed.
-                        self.loaded[0].taints()
-                    if self.loaded[0].tracker.clean.folders:
-                        heap.give_back()
-                if self.loaded[0].search.folders_left and not (self._is_scanning or self._read_only):
-                    self._start_scan()
-            except BaseException:
-                # Half an event's changes must not outlive it. The next turn loads the last whole state.
-                self._drop()
-                raise
+            return not self.loaded or self.loaded[0].ledger.is_new or self.loaded[0].tracker.has_news()
 
     def start_over(self, places: Places) -> WorkTree:
         """Within a turn, drop what it has done so far and load the last whole state."""
         assert self.loaded
+        self.is_in_lull, self._lull = False, None
         self._close(self.loaded[0])
         self.loaded = (self._new_tree(), self.loaded[1])
         self.loaded[0].begin(places)
@@ -76,6 +110,7 @@ class Slot:
 
     def save(self, *, prune: bool = False) -> None:
         """Between events: write what is unsaved, and any file that was removed."""
+        self._lull = None
         if self.loaded:
             try:
                 tree = self.loaded[0]
@@ -87,7 +122,7 @@ class Slot:
                         hand_back_to_git(tree)
                     tree.ledger.prune()
                     self.pruned, self.turns_since_pruning = time.monotonic(), 0
-                tree.ledger.end()
+                tree.end()
                 if time.monotonic() - self.used > _PAUSE_SECONDS:
                     tree.ledger.database.checkpoint()
                     tree.ledger.kept.database.checkpoint()
@@ -111,6 +146,17 @@ class Slot:
         finally:
             self._drop()
 
+    def _finish_turn(self, tree: WorkTree) -> None:
+        tree.end()
+        if self._is_loading and tree.reflog.git_folder:
+            with contextlib.suppress(HdrError):
+                # Only taints that are in memory can be written again if their file is removed.
+                tree.taints()
+            if tree.tracker.clean.folders:
+                heap.give_back()
+        if tree.search.folders_left and not (self._is_scanning or self._read_only):
+            self._start_scan()
+
     def _start_scan(self) -> None:
         # Without a thread, the first verdict that needs the scan finishes it.
         with contextlib.suppress(RuntimeError):
@@ -132,6 +178,7 @@ class Slot:
         if not self.loaded:
             return False
         tree, deadline = self.loaded[0], time.monotonic() + _SEARCH_SECONDS
+        self._lull = None
         try:
             while tree.search.folders_left:
                 tree.search.step()
@@ -146,7 +193,7 @@ class Slot:
 
     def _drop(self) -> None:
         if loaded := self.loaded:
-            self.loaded = None
+            self.loaded = self._lull = None
             self._close(loaded[0])
             loaded[1].close()
 
@@ -174,10 +221,10 @@ class Pool:
         self._state = state_folder()
         self._swept = 0.0
 
-    def roots_above(self, folder: str, has_personal_rules: Callable[[], bool] = lambda: False) -> list[str]:
-        """Nearest first. A root stays one when its `.hdr` is deleted, or that would be a way around it.
+    def roots_above(self, folder: str) -> tuple[list[str], str]:
+        """The roots, nearest first, and the top of the git work tree if there is one.
 
-        Under personal rules, a repository without `.hdr` is a root too.
+        A root stays one when its `.hdr` is deleted, or that would be a way around it.
         """
         folders, is_repository = way_up(folder)
         roots = []
@@ -186,7 +233,7 @@ class Pool:
                 (found in self._slots or is_known(found, self._state)) and os.path.isdir(found)
             ):
                 roots.append(found)
-        return roots or (folders[-1:] if is_repository and has_personal_rules() else [])
+        return roots, folders[-1] if is_repository else ""
 
     def slot(self, root: str) -> Slot:
         slot = self._slots.get(root) or self._slots.setdefault(root, Slot(root, self._read_only))

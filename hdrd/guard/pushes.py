@@ -66,7 +66,7 @@ def _pushed_violations(tree: WorkTree, effects: Effects) -> Iterator[tuple[str, 
     """By path, the ref that holds a violation and what it is."""
     tips = branch_tips.BranchTips(tree, effects)
     lines = (read(command) for command in effects.commands if name_of(command[0]) == "git")
-    if not tips.may_hold_any and all(line.subcommand == ("push",) for line in lines):
+    if not tips.may_hold_any and all(line.subcommand[:1] != ("commit",) for line in lines):
         return  # No commit holds a violation, and the call makes none.
     for step in git_steps(effects, DISK, tree.root):
         if step.line.subcommand != ("push",):

@@ -2,6 +2,7 @@
 
 import threading
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import Generic, TypeVar
 
 _K = TypeVar("_K")
@@ -13,9 +14,7 @@ class Recent(Generic[_K, _V]):
     def __init__(self) -> None:
         self._items: OrderedDict[_K, _V] = OrderedDict()
         self._lock = threading.Lock()
-
-    def get(self, key: _K) -> _V | None:
-        return self._items.get(key)
+        self.get: Callable[[_K], _V | None] = self._items.get
 
     def put(self, key: _K, value: _V) -> _V | None:
         """Returns what the key held before."""

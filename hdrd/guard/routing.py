@@ -17,6 +17,7 @@ from hdrd.store.folders import known_roots
 from hdrd.text import some
 from hdrd.workspace.git import GitError, git_paths
 from hdrd.workspace.roots import git_top, has_hdr
+from hdrd.workspace.stamps import stamp, trusted_stamp
 
 _LOG = f"/{DECISIONS_FOLDER}"
 _PACKS = f"/{PACKS_FOLDER}"
@@ -31,41 +32,64 @@ class Router:
         self._pool = pool
         self._read_only = read_only
         self._visited = Recent[str, tuple[str, ...]]()
+        self._tops = Recent[str, int]()
+        """The stamps of roots that are tops of git work trees. Most calls run in one."""
         self._packages = Recent[str, list[str]]()
         self._unwatched = Recent[str, dict[str, bool]]()
         """By session and root, whether the person has been told."""
         self._may_be_removed: dict[Places, bool] = {}
         """False where there never were personal rules, which spares every event a look at the state."""
 
-    def of(self, event: Event, cwd: str, effects: Effects) -> dict[str, bool]:
+    def locate(self, event: Event) -> tuple[str, list[str]]:
+        """The event's real folder, and the roots above it."""
+        try:
+            status = os.lstat(event.cwd)
+        except OSError:
+            status = None
+        if status and event.call and self._tops.get(event.cwd) == stamp(status):
+            return event.cwd, [event.cwd]
+        cwd = real_folder(event.cwd)
+        roots, top = self._pool.roots_above(cwd)
+        if status and roots == [top] == [event.cwd]:
+            self._tops.put(top, trusted_stamp(status))
+        return cwd, roots or self._above(cwd, event.places)
+
+    def of(self, event: Event, cwd: str, at_home: list[str], effects: Effects) -> dict[str, bool]:
         """By root, whether the tree governs the call. The others only watch their own files.
 
-        `cwd` is the event's, as `real_folder` gives it.
+        `cwd` and `at_home` are what `locate` gives.
         """
-        is_bound: bool | None = None
-
-        def has_personal() -> bool:
-            nonlocal is_bound
-            is_bound = self._has_personal_rules(event.places) if is_bound is None else is_bound
-            return is_bound
-
-        def above(folder: str) -> list[str]:
-            return self._pool.roots_above(folder, has_personal)
-
         project = real_folder(event.project) if event.project not in ("", event.cwd) else cwd
-        at_home = above(cwd)
-        in_project = at_home if project == cwd else above(project)
-        touched = set(effects.folders)
-        for path in (*effects.changes, *effects.reads):
-            touched.add(path.rpartition("/")[0])
-        if event.call and isinstance(event.call.action, Opaque):
-            touched.update(
-                real_folder(os.path.dirname(os.path.join(cwd, path))) for path in event.call.action.reads
-            )
+        touched = _touched_folders(event, cwd, effects)
+        if touched or project != cwd or len(at_home) > 1:
+            roots = self._concerned(at_home, project, touched, cwd, event.places)
+        else:
+            roots = dict.fromkeys(at_home, True)
+        # A folder that the call is about to make can turn out to be a work tree.
+        unmade = filterfalse(os.path.isdir, effects.folders) if effects.folders and effects.opaque else ()
+        visiting = (*roots, *unmade)
+        if visiting != self._visited.get(event.session):
+            for folder in self._visit(event.session, visiting, home=at_home):
+                if folder not in roots and folder in self._above(folder, event.places):
+                    roots[folder] = False
+        if event.call is None or effects.opaque:
+            packages = None if event.moment is Moment.SESSION_START else self._packages.get(project)
+            if packages := self._find_packages(project) if packages is None else packages:
+                others = [it for it in packages if it not in roots and it in self._above(it, event.places)]
+                roots |= dict.fromkeys(others[:MAX_PACKAGES], False)
+                self._note_unwatched(event.session, others[MAX_PACKAGES:])
+        return roots
+
+    def _concerned(
+        self, at_home: list[str], project: str, touched: set[str], cwd: str, places: Places
+    ) -> dict[str, bool]:
+        in_project = at_home if project == cwd else self._above(project, places)
         roots = dict.fromkeys(in_project, False)
         # A repository that has only personal rules is no way out of the project's.
-        homes = [at_home] if at_home == in_project or any(map(has_hdr, at_home)) else [at_home, in_project]
-        for nested in (*homes, *map(above, touched - {cwd})):
+        chains = [at_home] if at_home == in_project or any(map(has_hdr, at_home)) else [at_home, in_project]
+        for folder in touched - {cwd}:
+            chains.append(self._above(folder, places))
+        for nested in chains:
             governors = _governors(nested) if len(nested) > 1 else nested
             for root in nested:
                 roots[root] = roots.get(root, False) or root in governors
@@ -73,19 +97,12 @@ class Router:
             # A repository's very first decision is validated, and is its author's draft, like any other.
             if folder.endswith(_LOG) and os.path.isdir(root := folder.removesuffix(_LOG)):
                 roots[root] = True
-        # A folder that the call is about to make can turn out to be a work tree.
-        unmade = filterfalse(os.path.isdir, effects.folders) if effects.opaque else ()
-        for folder in self._visit(event.session, [*roots, *unmade], home=at_home):
-            if folder not in roots and folder in above(folder):
-                roots[folder] = False
-        is_start = event.moment is Moment.SESSION_START
-        if (event.call is None or effects.opaque) and (
-            packages := self._packages_in(project, afresh=is_start)
-        ):
-            others = [root for root in packages if root not in roots and root in above(root)]
-            roots |= dict.fromkeys(others[:MAX_PACKAGES], False)
-            self._note_unwatched(event.session, others[MAX_PACKAGES:])
         return roots
+
+    def _above(self, folder: str, places: Places) -> list[str]:
+        """Under personal rules, a repository without `.hdr` is a root too."""
+        roots, top = self._pool.roots_above(folder)
+        return [top] if top and not roots and self._has_personal_rules(places) else roots
 
     def _has_personal_rules(self, places: Places) -> bool:
         if has_personal_rules(places):
@@ -114,7 +131,7 @@ class Router:
         if roots:
             self._unwatched.put(session, dict.fromkeys(roots, False) | (self._unwatched.get(session) or {}))
 
-    def _visit(self, session: str, folders: list[str], home: list[str]) -> tuple[str, ...]:
+    def _visit(self, session: str, folders: tuple[str, ...], home: list[str]) -> tuple[str, ...]:
         """Remember that the session worked in the folders, and return all that it is remembered in."""
         known = self._visited.get(session)
         if known is not None and set(known).issuperset(folders):
@@ -124,7 +141,7 @@ class Router:
         latest = (*known, *new)
         if (excess := len(latest) - MAX_VISITED) > 0:
             # Folders that never became a work tree go first.
-            is_root = {folder: folder in self._pool.roots_above(folder) for folder in known}
+            is_root = {folder: folder in self._pool.roots_above(folder)[0] for folder in known}
             dropped = [*sorted(known, key=is_root.__getitem__), *new][:excess]
             self._note_unwatched(session, [folder for folder in dropped if is_root.get(folder)])
             latest = tuple(folder for folder in latest if folder not in dropped)
@@ -133,18 +150,16 @@ class Router:
             visits.save(session, latest)
         return latest
 
-    def _packages_in(self, folder: str, *, afresh: bool) -> list[str]:
+    def _find_packages(self, folder: str) -> list[str]:
         """The roots below a folder of a monorepo, which any script run there could change."""
-        found = None if afresh else self._packages.get(folder)
-        if found is None:
-            try:
-                globs = f"*{_LOG}/*", f"*{_PACKS}/*"
-                names = git_paths(folder, "ls-files", "-z", "--", *globs) if git_top(folder) else []
-            except GitError:
-                # Reading must go on. Until git works again, the roots that hdr has served stand in.
-                return sorted(root for root in known_roots() if is_within(root, folder))
-            found = sorted({f"{folder}/{name.partition('/.hdr/')[0]}" for name in names})
-            self._packages.put(folder, found)
+        try:
+            globs = f"*{_LOG}/*", f"*{_PACKS}/*"
+            names = git_paths(folder, "ls-files", "-z", "--", *globs) if git_top(folder) else []
+        except GitError:
+            # Reading must go on. Until git works again, the roots that hdr has served stand in.
+            return sorted(root for root in known_roots() if is_within(root, folder))
+        found = sorted({f"{folder}/{name.partition('/.hdr/')[0]}" for name in names})
+        self._packages.put(folder, found)
         return found
 
 
@@ -153,6 +168,16 @@ def real_folder(folder: str) -> str:
         return resolve(DISK, folder)
     except OSError:
         return os.path.normpath(folder)
+
+
+def _touched_folders(event: Event, cwd: str, effects: Effects) -> set[str]:
+    touched = set(effects.folders)
+    for path in (*effects.changes, *effects.reads):
+        touched.add(path.rpartition("/")[0])
+    if event.call and isinstance(event.call.action, Opaque):
+        for path in event.call.action.reads:
+            touched.add(real_folder(os.path.dirname(os.path.join(cwd, path))))
+    return touched
 
 
 def _governors(nested: list[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """The rules in force in one work tree, arranged so that an event meets only those it concerns."""
 
 import functools
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from typing import Any
 
 from hdrd.blame.breach import Breach
@@ -68,17 +68,18 @@ class Rulebook:
             if any(traits(rule).exempts_unmerged for rule in rules)
         ]
         """Those in which it matters what the main branch has had."""
-        generators = {pattern for check in checks for pattern in check.generators}
-        self.has_command_rules = bool(generators) or any(_reads_commands(rule.check) for rule in log.rules)
-        self._notable = PatternSet({*generators, STASH, SQUASH, COMMIT_TREE})
+        self.generators = {pattern for check in checks for pattern in check.generators}
+        self.has_command_rules = bool(self.generators) or any(_reads_commands(it.check) for it in log.rules)
         self.log_rule = next(filter(_guards_the_log, log.rules), LOG_INTEGRITY)
         """The rule that is named when the decision log is tampered with."""
 
-    def forbidding(self, use: ToolUse) -> Iterator[Breach]:
+    def forbidding(self, use: ToolUse) -> list[Breach]:
         """The breaches that the call itself is, whatever it does to files."""
+        found = []
         for gate in self._gates:
             for rule_id, what in gate(use):
-                yield Breach(rule_id, "", what)
+                found.append(Breach(rule_id, "", what))
+        return found
 
     def level_of(self, breach: Breach) -> Level:
         return self.by_id[breach.rule].level
@@ -90,11 +91,11 @@ class Rulebook:
     def notable_commands(self, effects: Effects) -> tuple[str, ...]:
         """The patterns that matter once the call has run. The commands themselves are never stored."""
         found: set[str] = set()
-        for command in effects.credited:
-            found.update(self._notable.matching(command))
         for command in effects.commands:
-            if command.via:
-                found |= {STASH, SQUASH}.intersection(self._notable.matching(command))
+            if patterns := self._notable.matching(command):
+                found.update({STASH, SQUASH}.intersection(patterns) if command.via else patterns)
+        for command in effects.team_commands:
+            found.update(self._notable.matching(command))
         return (*found, *effects.stands_for)
 
     def judging(self, rules: list[Rule]) -> list[Rule]:
@@ -107,6 +108,11 @@ class Rulebook:
 
     def has_occurrences(self, text: bytes) -> bool:
         return any(pattern.search(text) for pattern in self._any_pattern)
+
+    @functools.cached_property
+    def _notable(self) -> PatternSet:
+        """Reading git's table of options is slow, and a command that judges no call needs none."""
+        return PatternSet({*self.generators, STASH, SQUASH, COMMIT_TREE})
 
     @functools.cached_property
     def _any_pattern(self) -> list[Any]:

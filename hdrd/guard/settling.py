@@ -101,6 +101,16 @@ def settle(
     raise HdrError(f"{tree.root}: the rules keep changing while hdr reads them.\nRun `hdr doctor`.")
 
 
+def follow_history(tree: WorkTree, *, is_in_lull: bool = False) -> Provenance:
+    """Note what git did, and how long agents' calls have run. In a lull, settling is no more than this."""
+    provenance = tree.provenance(is_in_lull=is_in_lull)
+    if tree.book.has_command_rules and any(session.calls for session in tree.ledger.sessions.values()):
+        from hdrd.guard import authorship  # Slow to import, and most commands need none of it.
+
+        authorship.note_open_calls(tree, provenance)
+    return provenance
+
+
 def _concerns_all(ending: Call | None) -> bool:
     """A duty that a call meets, or a stash that it applies, concerns files that it does not name."""
     return ending is not None and bool(ending.runs or {STASH, SQUASH}.intersection(ending.commands))
@@ -112,11 +122,7 @@ def _catch_up(tree: WorkTree, thorough: bool, focus: Collection[str] | None) -> 
     Also returns whether every finished write was seen.
     """
     # Git writes the files before its log, so in this order no move is seen without its files.
-    provenance = tree.provenance()
-    if tree.book.has_command_rules and any(session.calls for session in tree.ledger.sessions.values()):
-        from hdrd.guard import authorship  # Slow to import, and most commands need none of it.
-
-        authorship.note_open_calls(tree, provenance)
+    provenance = follow_history(tree)
     # What git did is played on the files that it wrote, so none of them may come late.
     is_late = not tree.tracker.is_watching
     saw_all = tree.tracker.sync(thorough or (is_late and provenance.git_acted), focus)

@@ -4,7 +4,7 @@ import functools
 
 from msgspec.structs import replace
 
-from hdrd.checks.base import FileCheck, ToolUse
+from hdrd.checks.base import ToolUse
 from hdrd.effects.files import name_of
 from hdrd.effects.model import Command, Effects
 from hdrd.effects.programs import read
@@ -21,7 +21,7 @@ from hdrd.workspace.git import GitError
 
 def follow_tasks(tree: WorkTree, effects: Effects, event: Event) -> Effects:
     """Before a call: its effects, with the commands of the scripts and tasks that it runs."""
-    if not (event.call and (effects.opaque or effects.changes) and tree.book.has_command_rules):
+    if not (event.call and (effects.opaque or effects.changes)):
         return effects
     authorship.before_call(tree, event.session, key_of(event.call), effects)
     if not runs_tasks(effects):
@@ -31,8 +31,7 @@ def follow_tasks(tree: WorkTree, effects: Effects, event: Event) -> Effects:
     except GitError as error:
         return replace(effects, unreadable=f"git fails: {error}")
     if _only_commits(effects) and not any(map(functools.partial(_is_generated, tree), _edited(effects))):
-        checks = [rule.check for rule in tree.book.log.rules if isinstance(rule.check, FileCheck)]
-        effects.stands_for = tuple(pattern for check in checks for pattern in check.generators)
+        effects.stands_for = tuple(sorted(tree.book.generators))
     return effects
 
 

@@ -26,15 +26,22 @@ from hdrd.guard.late_changes import records_changes
 from hdrd.guard.moved_code import hold_copies
 from hdrd.guard.path_states import breaches_in
 from hdrd.guard.pushes import refused_pushes
-from hdrd.guard.rulebook import LOG_INTEGRITY, Rulebook, traits
-from hdrd.guard.settling import finish_sweep, settle
+from hdrd.guard.rulebook import COMMIT_TREE, LOG_INTEGRITY, Rulebook, traits
+from hdrd.guard.settling import finish_sweep, follow_history, settle
 from hdrd.guard.work_tree import WorkTree
 
 AFTER = (Moment.AFTER_TOOL, Moment.AFTER_FAILED_TOOL)
 ADVICE_BUDGET = 4000
+_BOUNDARIES = (Moment.SESSION_START, Moment.STOP)
 
 
 class Turn:
+    _git_trouble = ""
+    _was_in_lull = False
+    _judged = 0.0
+    _runs = False
+    _ending: Call | None = None
+
     def __init__(
         self, tree: WorkTree, advice: Advice, event: Event, effects: Effects, *, governs: bool
     ) -> None:
@@ -48,31 +55,44 @@ class Turn:
         self.judgement = Judgement()
         self.session = tree.ledger.sessions.get(event.session) or Session(0.0)
         self.call_key = key_of(event.call) if event.call else ""
-        self._ends = CallEnds(self.session, event, tree.processes)
-        self._git_trouble = ""
         self._began = time.time()
-        self._judged = 0.0
-        self._ending: Call | None = None
         self._foresight = Foresight(tree, event, effects)
 
-    def settle(self) -> None:
+    def settle(self, *, is_in_lull: bool) -> None:
         """Raises GitError, after which the tree must be dropped."""
         event, tree = self.event, self.tree
         for path in list(tree.states.violations):
             tree.observe(path, seen.SessionSpoke(event.session))
         end_finished_jobs(tree)
-        is_boundary = event.moment in (Moment.SESSION_START, Moment.STOP)
-        thorough = is_boundary or (not tree.tracker.is_watching and records_changes(self.effects))
-        ending, named = self._ending_call(), self.effects.changes
-        is_start = event.moment is Moment.SESSION_START
-        notices = settle(
-            tree, asking=event.session, ending=ending, thorough=thorough, is_start=is_start, named=named
-        )
-        tree.unsaid += notices
+        ending = self._ending_call() if event.moment in AFTER else None
+        thorough = event.moment in _BOUNDARIES
+        if is_in_lull and not (thorough or (ending and COMMIT_TREE in ending.commands)):
+            self._was_in_lull = True
+            if tree.book.has_command_rules or tree.book.merged_scopes:
+                follow_history(tree, is_in_lull=True)
+        else:
+            notices = settle(
+                tree,
+                asking=event.session,
+                ending=ending,
+                thorough=thorough or (not tree.tracker.is_watching and records_changes(self.effects)),
+                is_start=event.moment is Moment.SESSION_START,
+                named=self.effects.changes,
+            )
+            tree.unsaid += notices
         if (tree.unsaid or tree.edits) and event.moment is not Moment.INTERRUPT:  # Its reply reaches nobody.
             self._note(Response.TELL_PERSON, tree.unsaid)
             tree.unsaid = []
             self._warn_of_edits()
+
+    @property
+    def is_settled(self) -> bool:
+        return not self._git_trouble
+
+    @property
+    def _only_watches(self) -> bool:
+        """Then a call that cannot concern the tree is not stored, which would cost a write in each."""
+        return self._was_in_lull and not self.governs
 
     def wait_for_git(self, trouble: str) -> None:
         """In place of `settle`: changes wait until git works, and calls that make more are denied."""
@@ -82,7 +102,10 @@ class Turn:
 
     def play(self) -> None:
         moment = self.event.moment
-        self._ends.end_unreported()
+        for call in self.session.calls.values():
+            if call.is_unreported:
+                self._ends.end_unreported()
+                break
         if moment is Moment.BEFORE_TOOL:
             self._before_call()
         elif moment in AFTER:
@@ -100,15 +123,24 @@ class Turn:
         if self._git_trouble and moment is not Moment.BEFORE_TOOL:
             self._note(Response.TELL_PERSON, [messages.waiting_for_git(self._git_trouble)])
         self._judged = time.time()
-        self.ledger.sessions.put(self.event.session, self.session)
+        if not self._only_watches:
+            self.ledger.sessions.put(self.event.session, self.session)
 
     def finish(self) -> None:
         """What the reply need not wait for."""
+        if self._runs:
+            self._foresight.use_approvals()
+            call = self._foresight.call(self._judged)
+            if not self._only_watches or self._foresight.may_matter(call):
+                self.session.open(self.call_key, replace(call, is_unsettled=not self.is_settled))
         if self.event.call and self.event.moment in AFTER:
             self._ends.after_call(self.event.call, self._ending)
-        if not self._git_trouble:
+        if self._was_in_lull:
+            self.tree.reflog.note_quiet(self._began)
+        if not self._only_watches or self.session.calls or self.session.jobs:
+            self.ledger.sessions.put(self.event.session, self.session)
+        if self.is_settled:
             self.session.note_judged(self._judged)
-        self.ledger.sessions.put(self.event.session, self.session)
         finish_sweep(self.tree)
 
     def keep_call_open(self) -> None:
@@ -116,9 +148,9 @@ class Turn:
         if self.ledger.database.read_only:  # It is only rehearsed.
             return
         effects = self._foresight.effects
-        self._foresight.use_approvals()
-        call = self._foresight.call()
-        self.session.open(self.call_key, replace(call, is_unsettled=True) if self._git_trouble else call)
+        self._runs = True
+        if effects.changes or self.tree.book.has_duties:
+            self._foresight.look_at_files()
         if effects.reads or effects.changes:
             self._advise([*effects.reads, *effects.changes])
 
@@ -133,16 +165,19 @@ class Turn:
         self.tree.edits = waiting[-MAX_CALL_PATHS:]
 
     def _before_call(self) -> None:
-        self._foresight.sharpen()
+        if self.effects.is_rough:
+            self._foresight.sharpen()
         if self.governs and (refusal := self._lockdown()):
             self.judgement.notes.append(refusal)
             return
         earlier = self.session.calls.get(self.call_key) if self.event.call and self.event.call.id else None
-        self._charge(self._foresight.breaches(earlier, governs=self.governs), "foreseen")
+        if breaches := self._foresight.breaches(earlier, governs=self.governs):
+            self._charge(breaches, "foreseen")
         self.judgement.notes += refused_pushes(
             self.tree, self._foresight.effects, self.advice.records_behind, self.event.session
         )
-        self._tell(self._untold())
+        if self.tree.states.violations:
+            self._tell(self._untold())
 
     def _lockdown(self) -> Remark | None:
         """While hdr cannot judge changes, only reading and the ways out may run."""
@@ -167,7 +202,7 @@ class Turn:
                     event.call.has_failed() if status_matters else None
                 )
                 self._charge(duties.after_call(self.tree, call, self._began, failed=failed), "due")
-        if untold := self._untold():
+        if self.tree.states.violations and (untold := self._untold()):
             self._tell(untold)
             self._note(Response.TELL_AGENT, formatter_advice(self.tree, event, breaches_in(untold)))
 
@@ -239,8 +274,6 @@ class Turn:
         self._note(Response.TELL_PERSON, [reminder for reminder in reminders if reminder not in said])
 
     def _untold(self) -> dict[str, Violation]:
-        if not self.tree.states.violations:
-            return {}
         violations = self.tree.states.against_agents()
         return {
             path: found
@@ -277,14 +310,19 @@ class Turn:
                 self.ledger.shown.put(self._reader, shown)
 
     def _ending_call(self) -> Call | None:
-        if self.event.moment not in AFTER:
-            return None
         for job in self.session.jobs:
             if job.id == self.call_key:
                 return None
         # hdr may have missed the call's start, as when it was installed by that very call.
         call = self.session.calls.get(self.call_key)
-        return call or (self._foresight.call() if self.effects.opaque or self.effects.changes else None)
+        if call or not (self.effects.opaque or self.effects.changes):
+            return call
+        self._foresight.look_at_files()
+        return self._foresight.call(time.time())
+
+    @property
+    def _ends(self) -> CallEnds:
+        return CallEnds(self.session, self.event, self.tree.processes)
 
     @property
     def _reader(self) -> str:

@@ -91,10 +91,9 @@ class WorkTree:
         self._not_in_git: set[str] | None = None
 
     def begin(self, places: Places) -> None:
-        """Take the tree's turn among processes, and load what others saved. `ledger.end()` ends the turn."""
+        """Take the tree's turn among processes, and load what others saved. `end` ends the turn."""
         is_loading = not self.places
         changed = self.ledger.begin()
-        self._main_branch.arrivals = {}
         if self.ledger.is_new:
             changed |= inherit_if_moved(self.ledger)
             self.ledger.clean_files.loaded.update(self.ledger.clean_files)
@@ -131,6 +130,10 @@ class WorkTree:
             self.ledger.kept.database.was_replaced = False
             self.tracker.reread(list(self.tracker.seen))
 
+    def end(self) -> None:
+        self._main_branch.arrivals = {}
+        self.ledger.end()
+
     def close(self) -> None:
         self.tracker.close()
         self.ledger.close()
@@ -157,10 +160,10 @@ class WorkTree:
         view = BaselineView(self.ledger, self.tracker.seen, rolled_back)
         return Files(self.root, view, self.places, self._listing)
 
-    def provenance(self) -> Provenance:
+    def provenance(self, *, is_in_lull: bool = False) -> Provenance:
         """What git did since changes were last judged."""
         before = self.ledger.header.git
-        now, moves = self.reflog.since(before)
+        now, moves = (before, []) if is_in_lull else self.reflog.since(before)
         self._follow_main_branch()
         return Provenance(self.root, self.reflog.git_folder, before, now, moves)
 
@@ -182,7 +185,9 @@ class WorkTree:
         """Why the decision log cannot be used as it is on disk."""
         if self._escapes:
             self._escapes = self._find_escapes()
-        found = [*self.book.log.problems, *self._escapes, *self._personal.problems()]
+        found = [*self.book.log.problems, *self._escapes]
+        for folder, cause in self._personal.folders.unreadable.items():
+            found.append(Problem(folder, "", cause))
         if not (self.states.broken or self.states.violations):
             return found
         for path in sorted(filter(self.is_decision, {*self.states.broken, *self.states.violations})):

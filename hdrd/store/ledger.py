@@ -32,7 +32,7 @@ from hdrd.store.table import NotingTable, Table
 from hdrd.store.taints import TaintStore
 from hdrd.text import some
 from hdrd.workspace.clean_files import Parts
-from hdrd.workspace.stamps import UNTRUSTED, trusted_stamp_at
+from hdrd.workspace.stamps import UNTRUSTED, Expected, trusted_stamp_at
 
 STEPS: list[Step] = [
     [facts.SCHEMA, audit.SCHEMA],
@@ -162,6 +162,29 @@ class Ledger:
         loaded, self._facts.loaded = self._facts.loaded, set()
         return {key for kind, key in loaded if kind in _JUDGED_AGAIN} if loaded else set()
 
+    def expected(self) -> Expected | None:
+        """After `end`: what `begin` looks at. None if it has something to load or to try again."""
+        is_troubled = self.database.failure or self._is_without_lock or self.kept.database.was_replaced
+        if is_troubled or self.database.read_only or self.is_new or not self.is_saved:
+            return None
+        return None if self._facts.loaded or self.clean_files.loaded else {self.folder: self._folder_stamp}
+
+    def resume(self) -> bool:
+        """Take the turn if it is free, and say whether no other process has had it since."""
+        try:
+            return self._locks.take_turn(wait=False) and not self._locks.was_taken_by_others
+        except OSError:
+            return False
+
+    def pause(self) -> bool:
+        """After `resume`: end the turn if it has nothing to save, and say whether it did."""
+        is_idle = (
+            not (self._entries or any(table.unsaved for table in self.tables.values())) and self.is_saved
+        )
+        if is_idle:
+            self._locks.end_turn()
+        return is_idle
+
     def save(self) -> None:
         """What cannot be written stays in memory for the next try."""
         self._save(prune=False)
@@ -220,11 +243,16 @@ class Ledger:
         self._facts.saved(position)
         self._entries = []
 
+    @property
+    def has_troubles(self) -> bool:
+        of_files = self.database.troubles or self.kept.database.troubles or self.taints.database.troubles
+        return bool(of_files or self.troubles or self._facts.undecodable)
+
     def take_troubles(self) -> list[str]:
         """What the person has yet to be told."""
         troubles = self.take_gaps() + self.kept.database.troubles
         self.kept.database.troubles = []
-        return list(dict.fromkeys(troubles)) if troubles else []
+        return list(dict.fromkeys(troubles))
 
     def take_gaps(self) -> list[str]:
         if gaps := self.gaps():

@@ -1,37 +1,33 @@
-"""Telling that many paths are still absent, with one look at each folder in which one could appear."""
+"""Telling that many paths are still absent, with one look at each name by which one could appear."""
 
+import functools
 import os
 from collections.abc import Collection
 
-from hdrd.workspace.stamps import UNTRUSTED, trusted_stamp_at
+exists = functools.partial(os.access, mode=os.F_OK, follow_symlinks=False)
+"""Like `os.path.lexists`, which is slow to say no."""
 
 
 class AbsentPaths:
     def __init__(self) -> None:
-        self._paths: Collection[str] = ()
-        self._folders: dict[str, int] = {}
-        self._others: list[str] = []
+        self.missing: set[str] = set()
+        """For each absent path, the first name on the way to it that does not exist."""
+        self.others: list[str] = []
+        self.paths: Collection[str] = ()
 
     def maybe_present(self, paths: Collection[str]) -> list[str]:
         """All but those of `paths` that surely do not exist."""
-        if paths != self._paths or not self._is_unchanged():
-            self._paths, self._folders, self._others = set(paths), {}, []
+        if paths != self.paths or any(map(exists, self.missing)):
+            self.paths, self.missing, self.others = set(paths), set(), []
             for path in paths:
                 self._look(path)
-        return self._others
-
-    def _is_unchanged(self) -> bool:
-        for folder, stamp in self._folders.items():
-            if stamp == UNTRUSTED or trusted_stamp_at(folder) != stamp:
-                return False
-        return True
+        return self.others
 
     def _look(self, path: str) -> None:
-        missing = folder = path
-        while folder and not os.access(folder, os.F_OK, follow_symlinks=False):
-            missing, folder = folder, folder.rpartition("/")[0]
-        if folder != path:
-            self._folders.setdefault(folder or "/", trusted_stamp_at(folder or "/"))
-        # It may have appeared before the folder's stamp was taken.
-        if os.access(missing, os.F_OK, follow_symlinks=False):
-            self._others.append(path)
+        missing, above = "", path
+        while above and not exists(above):
+            missing, above = above, above.rpartition("/")[0]
+        if missing:
+            self.missing.add(missing)
+        else:
+            self.others.append(path)

@@ -45,6 +45,9 @@ class Barrier(Protocol):
     def drain(self) -> Collection[str] | None:
         """The paths that may have changed, or None if anything may have and all must be compared."""
 
+    def is_drained(self) -> bool:
+        """Whether it is certain that `drain` would name nothing."""
+
     def close(self) -> None: ...
 
 
@@ -59,6 +62,9 @@ class Polling:
 
     def drain(self) -> None:
         return None
+
+    def is_drained(self) -> bool:
+        return False
 
     def close(self) -> None:
         pass
@@ -113,6 +119,9 @@ class Inotify:
                     self._paths.pop(watch, None)
                     self._files.discard(watch)
         return changed if certain else None
+
+    def is_drained(self) -> bool:
+        return self.is_exact and not self._poll.poll(0)
 
     def close(self) -> None:
         if self.is_exact:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from hdrd.decisions.sources import is_decision_name
 from hdrd.errors import reason
+from hdrd.workspace.absent import exists
+from hdrd.workspace.stamps import Expected
 
 
 class PersonalFolders:
@@ -26,11 +28,15 @@ class PersonalFolders:
         folder, _, name = path.rpartition("/")
         return folder in self.folders and is_decision_name(name)
 
+    def expected(self) -> Expected | None:
+        """None once there are personal rules, of which other trees may have news too."""
+        return None if self.known or self.unreadable else dict.fromkeys(self.folders)
+
     def look_for_new(self) -> None:
         """Without personal rules this is one system call."""
         for folder in self.folders:
             self.unreadable.pop(folder, None)
-            if not os.access(folder, os.F_OK, follow_symlinks=False):
+            if not exists(folder):
                 # A home folder that cannot be entered is no sign of rules.
                 continue
             try:

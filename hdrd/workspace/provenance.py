@@ -173,9 +173,10 @@ class Provenance:
     def is_writing(self) -> bool:
         """Whether a git command is at work. It holds a lock from before its first file until its log."""
         for name in ("index.lock", "HEAD.lock") if self.git_folder else ():
-            with contextlib.suppress(OSError):
-                if abs(time.time() - os.stat(f"{self.git_folder}/{name}").st_mtime) < _SWITCH_SECONDS:
-                    return True
+            if os.access(lock := f"{self.git_folder}/{name}", os.F_OK):
+                with contextlib.suppress(OSError):
+                    if abs(time.time() - os.stat(lock).st_mtime) < _SWITCH_SECONDS:
+                        return True
         return False
 
     def half_switched(self, paths: Collection[str]) -> set[str]:

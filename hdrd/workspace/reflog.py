@@ -14,7 +14,7 @@ from hdrd.workspace.file_clock import MAX_LAG
 from hdrd.workspace.git import commit_id, git, git_line
 from hdrd.workspace.refs import UNBORN, branch_of, head_commit, whole_lines, written_at
 from hdrd.workspace.roots import common_folder_of, git_folder_of, git_top
-from hdrd.workspace.stamps import UNTRUSTED, stamp_at, trusted_stamp_at
+from hdrd.workspace.stamps import UNTRUSTED, Expected, stamp_at, trusted_stamp_at
 from hdrd.workspace.unlogged import UnloggedSteps
 
 _BRINGING = ("checkout", "pull", "merge", "rebase", "clone")
@@ -82,6 +82,14 @@ class Move(NamedTuple):
         return self.action in ("commit (amend)", "commit (jj)")
 
 
+class _Look(NamedTuple):
+    mark: GitMark
+    in_operation: bool
+    incoming: tuple[str, bool]
+    jj_operation: str
+    file_stamps: list[int | None]
+
+
 class Reflog:
     """Reads git's log files itself, so that a look at which nothing happened starts no process."""
 
@@ -89,7 +97,7 @@ class Reflog:
         self.root = root
         self.git_folder = ""
         self._common = self._top = self._ref_file = ""
-        self._stamps: tuple[object, ...] = ()
+        self._last_look: _Look | None = None
         self._operation = UNTRUSTED, False
         """Git's folder's stamp, and whether an operation was then unfinished."""
         self._quiet_at = 0
@@ -108,11 +116,11 @@ class Reflog:
         incoming = self._incoming() if in_operation else ("", False)
         has_jj = os.access(f"{self._top}/.jj", os.F_OK)
         jj_operation = jujutsu.latest_operation(self._top) if has_jj else ""
-        stamps = (mark, in_operation, incoming, jj_operation, self._file_stamps())
-        if stamps == self._stamps:
-            self._quiet_at = time.time_ns() - int(MAX_LAG * 1e9)
+        look = _Look(mark, in_operation, incoming, jj_operation, self._file_stamps())
+        if look == self._last_look:
+            self.note_quiet(time.time())
             return mark, []
-        was_quiet = self._stamps[:1] == (mark,)
+        was_quiet = self._last_look and self._last_look.mark == mark
         since_ns = max(mark.written_at, self._quiet_at if was_quiet else 0)
         file_stamps, log, read = self._read_at_one_moment()
         now = replace(
@@ -129,8 +137,21 @@ class Reflog:
                 moves.append(self._as_it_was(move, line, log, (mark.head, now.head)))
         if mark.commit and jj_moves is None:
             moves = self._with_unlogged(moves, mark, now, since_ns)
-        self._stamps, self._quiet_at = (now, *stamps[1:-1], file_stamps), 0
+        self._last_look, self._quiet_at = look._replace(mark=now, file_stamps=file_stamps), 0
         return now, moves + (jj_moves or [])
+
+    def expected(self, mark: GitMark) -> Expected | None:
+        """What `since` finds while git does nothing after `mark`. None where stamps do not tell."""
+        look = self._last_look
+        if not (self.git_folder and look and look.mark == mark) or look.in_operation or look.jj_operation:
+            return None
+        absent = f"{self._top}/.jj", *(f"{self.git_folder}/{name}" for name in _OPERATIONS)
+        stamps = zip((*self._logs, self._ref_file), look.file_stamps, strict=True)
+        return dict.fromkeys(absent) | dict(stamps)
+
+    def note_quiet(self, now: float) -> None:
+        """A look has just found that git did nothing."""
+        self._quiet_at = int((now - MAX_LAG) * 1e9)
 
     def _file_stamps(self) -> list[int | None]:
         moves, stashes, head = self._logs

@@ -5,6 +5,8 @@ import time
 
 UNTRUSTED = 0
 _SECOND = 10**9
+Expected = dict[str, int | None]
+"""By path, the stamp that `lstat` gives while nothing happens there. None where nothing exists."""
 
 
 def stamp(status: os.stat_result) -> int:

@@ -18,13 +18,13 @@ from typing import NamedTuple
 
 from hdrd.files.scope import Reach
 from hdrd.files.view import DISK, Kind, is_within, open_regular
-from hdrd.workspace.absent import AbsentPaths
+from hdrd.workspace.absent import AbsentPaths, exists
 from hdrd.workspace.barrier import open_barrier
 from hdrd.workspace.clean_files import IN_GIT, CleanFile, CleanFiles
 from hdrd.workspace.folder_reading import listing
 from hdrd.workspace.scope_map import ScopeMap
 from hdrd.workspace.second_reader import SecondReader
-from hdrd.workspace.stamps import UNTRUSTED, stamp, trusted_stamp
+from hdrd.workspace.stamps import UNTRUSTED, Expected, stamp, trusted_stamp
 from hdrd.workspace.watch_mode import watch_mode
 from hdrd.workspace.watcher import Watcher
 
@@ -91,6 +91,7 @@ class Tracker:
         self._named: tuple[ScopeMap | None, list[str]] = (None, [])
         self._owes_sweep = False
         self._root_inode: int | None = None
+        self._root_stamp = UNTRUSTED
         self._absent = AbsentPaths()
         self._unvisited: list[tuple[str, bool]] = []
         """What a visit that failed had yet to look at, and whether to read it whatever its stamp says."""
@@ -161,7 +162,8 @@ class Tracker:
         After a GitError nothing is lost: the next call looks at what this one did not reach.
         """
         root = self.scopes.root
-        inode = os.stat(root).st_ino
+        status = os.stat(root)
+        inode, self._root_stamp = status.st_ino, stamp(status)
         if self._root_inode not in (None, inode):
             self._barrier.close()
             self._barrier = open_barrier()
@@ -179,9 +181,7 @@ class Tracker:
         elif not self._barrier.is_exact:
             folders = {path for path in reported if path in self._folders}
             # Most named files are settings that do not exist, and `lstat` is slow to say so.
-            named = (
-                it for it in self._named_paths() if it in self.seen or it in self._folders or _exists(it)
-            )
+            named = (it for it in self._named_paths() if it in self.seen or it in self._folders or exists(it))
             self._compare([*self._log_paths, *named, *folders])
             wanted = {*({*reported} - folders), *(focus or ()), *(path for path, _ in self._unvisited)}
             self._unvisited += [(start, False) for start in self._starts_for(wanted)]
@@ -200,6 +200,21 @@ class Tracker:
             if path in self.seen or os.access(path, os.F_OK):
                 self._visit([path])
         return saw_all
+
+    def expected(self) -> Expected | None:
+        """What `sync` looks at besides the barrier. None if it has more to do than look."""
+        if self.followed or not self.is_watching:
+            return None
+        outside = self.scopes.outside
+        if outside != self._absent.paths:
+            return None
+        paths = *self._absent.others, *(self.seen.keys() & outside)
+        expected: Expected = {path: self.seen[path].stamp if path in self.seen else None for path in paths}
+        return expected | dict.fromkeys(self._absent.missing) | {f"{self.scopes.root}/.": self._root_stamp}
+
+    def has_news(self) -> bool:
+        """False if nothing in the tree can have changed since the reader last emptied `changed`."""
+        return bool(self.changed or self.ignores_changed or self._unvisited) or not self._barrier.is_drained()
 
     def finish_sweep(self) -> None:
         """Look for writes through hard links that inotify cannot see. A thorough sync leaves that to this."""
@@ -475,10 +490,6 @@ class Tracker:
                 return
             self._inside[folder].remove(path)
             path = folder
-
-
-def _exists(path: str) -> bool:
-    return os.access(path, os.F_OK, follow_symlinks=False)
 
 
 def _shape(path: str, status: os.stat_result | None) -> str:

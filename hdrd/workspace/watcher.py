@@ -55,6 +55,9 @@ class Watcher:
             has_missed, self._has_missed = self._has_missed, self._is_broken
         return None if has_missed else reported
 
+    def is_drained(self) -> bool:
+        return False
+
     def close(self) -> None:
         self._is_closed = True
         self._wake.set()

@@ -1,5 +1,3 @@
-import time
-
 from hdrd.workspace.absent import AbsentPaths
 
 
@@ -15,7 +13,6 @@ def test_a_path_is_reported_as_soon_as_it_may_exist(tmp_path):
         (lambda: (tmp_path / "elsewhere/target").mkdir(), [deep]),
         (lambda: (tmp_path / "elsewhere/target/settings.json").touch(), [deep, linked]),
     ):
-        time.sleep(0.06)  # Until then the folders' stamps are not trusted, and nothing is remembered.
         absent.maybe_present({deep, linked})
         make()
         assert sorted(absent.maybe_present({deep, linked})) == expected
