@@ -15,6 +15,7 @@ from hdrd.events import Event, Moment, Verdict
 from hdrd.files.folders import state_folder
 from hdrd.files.view import DISK, Folder, Touched, is_within
 from hdrd.guard import messages
+from hdrd.guard.call_ends import key_of
 from hdrd.guard.job_watcher import JobWatcher, needs_watching
 from hdrd.guard.judgement import Judgement, Response
 from hdrd.guard.people_only import RULE_SOURCES
@@ -66,13 +67,17 @@ class Guard:
         slots = list(map(self._pool.slot, sorted(roots)))
         if len(slots) > 1:
             _read_ahead(slots, event.places)
+            if effects.opaque and event.moment in AFTER and self._was_foreseen(event, slots):
+                effects = Effects()
+        is_governed = True in roots.values()
         held: list[Slot] = []
         turns: list[Turn] = []
         try:
             for slot in slots:
                 tree, advice = slot.begin_turn(event.places)
                 held.append(slot)
-                turns.append(_played(slot, Turn(tree, advice, event, effects, governs=roots[slot.root])))
+                turn = Turn(tree, advice, event, effects, governs=roots[slot.root], is_governed=is_governed)
+                turns.append(_played(slot, turn))
             if event.moment is Moment.BEFORE_TOOL:
                 _deny_or_keep_open(turns, is_denied=bool(verdict.objections))
             parts = list(map(_conclude, turns, repeat(verdict)))
@@ -136,6 +141,21 @@ class Guard:
                 return Effects(opaque=True)
         return predict_roughly(call.action, event.cwd, DISK, event.places.home, real_cwd=real_cwd)
 
+    def _was_foreseen(self, event: Event, slots: list[Slot]) -> bool:
+        """Whether a call whose start this process does not remember is stored with all that it changes.
+
+        A tree that only watches may not have stored it, and would take it for one that can do anything.
+        """
+        assert event.call
+        if self._calls.get((event.session, event.call.id, Moment.BEFORE_TOOL)):
+            return False
+        for slot in slots:
+            with contextlib.suppress(GitError), slot.turn(event.places) as (tree, _):
+                session = tree.ledger.sessions.get(event.session)
+                if session and (call := session.calls.get(key_of(event.call))) and not call.opaque:
+                    return True
+        return False
+
     def _refusals(self, event: Event, effects: Effects) -> list[str]:
         """What no repository's rules need to forbid."""
         if event.moment is not Moment.BEFORE_TOOL:
@@ -192,7 +212,7 @@ def _played(slot: Slot, turn: Turn) -> Turn:
         turn.settle(is_in_lull=slot.is_in_lull)
     except GitError as error:
         tree = slot.start_over(turn.event.places)
-        turn = Turn(tree, turn.advice, turn.event, turn.effects, governs=turn.governs)
+        turn = Turn(tree, turn.advice, turn.event, turn.effects, governs=turn.governs, is_governed=False)
         turn.wait_for_git(str(error))
     turn.play()
     return turn

@@ -43,15 +43,26 @@ class Turn:
     _ending: Call | None = None
 
     def __init__(
-        self, tree: WorkTree, advice: Advice, event: Event, effects: Effects, *, governs: bool
+        self,
+        tree: WorkTree,
+        advice: Advice,
+        event: Event,
+        effects: Effects,
+        *,
+        governs: bool,
+        is_governed: bool,
     ) -> None:
-        """A tree `governs` a call that runs in it or touches it; any other only watches its own files."""
+        """A tree `governs` a call that runs in it or touches it; any other only watches its own files.
+
+        The call `is_governed` if any tree governs it, and so stores it.
+        """
         self.tree = tree
         self.ledger = tree.ledger
         self.advice = advice
         self.event = event
         self.effects = effects
         self.governs = governs
+        self._is_governed = is_governed
         self.judgement = Judgement()
         self.session = tree.ledger.sessions.get(event.session) or Session(0.0)
         self.call_key = key_of(event.call) if event.call else ""
@@ -92,7 +103,7 @@ class Turn:
     @property
     def _only_watches(self) -> bool:
         """Then a call that cannot concern the tree is not stored, which would cost a write in each."""
-        return self._was_in_lull and not self.governs
+        return self._was_in_lull and not self.governs and self._is_governed
 
     def wait_for_git(self, trouble: str) -> None:
         """In place of `settle`: changes wait until git works, and calls that make more are denied."""

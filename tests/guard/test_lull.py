@@ -8,6 +8,7 @@ import time
 import pytest
 
 from hdrd.effects.model import Read, Shell
+from hdrd.events import Moment, ToolCall
 from hdrd.guard import turn
 from tests.guard.agent import SILENT, Agent
 from tests.support import Repo
@@ -112,3 +113,27 @@ def test_a_visited_repository_stores_only_the_calls_that_could_change_it(agent, 
     agent.workstation.restart()
     other.write("LICENSE", "Sold\n")
     assert agent.stop().decisions == ["HDR-003"]
+
+
+@pytest.mark.parametrize("home", ["repo", "no-repository"])
+@pytest.mark.parametrize("forgotten_by", ["restart", "no id"])
+@pytest.mark.parametrize(("command", "blamed"), [("ls", []), ("./script", ["HDR-003"]), (None, ["HDR-003"])])
+def test_a_visited_repository_blames_a_forgotten_call_only_if_it_could_have_made_the_change(
+    agent, settled, tmp_path, home, forgotten_by, command, blamed
+):
+    """Without a command, hdr never saw the call start."""
+    other = Repo.create(tmp_path / "other").stock()
+    if home != "repo":
+        agent = agent.other("second")
+        (tmp_path / home).mkdir()
+        agent.cwd = str(tmp_path / home)
+    agent.ask("Read", Read((f"{other.root}/LICENSE",)))
+    come_to_rest(agent, settled)
+    call = ToolCall("Bash", "" if forgotten_by == "no id" else "call", Shell(command or "ls"))
+    if command:
+        agent.send(Moment.BEFORE_TOOL, call)
+    if forgotten_by == "restart":
+        agent.workstation.restart()
+    other.write("LICENSE", "Sold\n")
+    assert agent.send(Moment.AFTER_TOOL, call).decisions == blamed
+    assert agent.stop().decisions == blamed
