@@ -22,6 +22,7 @@ WAIT_SECONDS = 2.0
 ONE_SHOT_WAIT_SECONDS = 15.0
 """The longest wait in a command or a hook without a daemon: short of the time that makes the client deny."""
 RETRY_SECONDS = 30.0
+_PAUSE_SECONDS = 0.02
 _STILL_READING = "- The records are still being read, so this list may be incomplete."
 _log = logging.getLogger(__name__)
 _log.addHandler(logging.NullHandler())
@@ -36,7 +37,7 @@ class _Reading:
 
     def __init__(self) -> None:
         self.started = time.monotonic()
-        self.is_slow = False
+        self.is_slow = self.is_awaited = False
         self.path = ""
         """The record that was last given to the parser."""
 
@@ -44,8 +45,10 @@ class _Reading:
 class Advice:
     """Thread-safe. Nothing is read until the first question."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, turn: "threading.Lock | None" = None) -> None:
+        """`turn` is held while an event is judged. A slow reading pauses then, or it would slow the event."""
         self._root = root
+        self._turn = turn
         self._lock = threading.Condition()
         self._reading: _Reading | None = None
         self._reader: CatalogReader | None = None
@@ -128,6 +131,7 @@ class Advice:
                 self._tell("hdr ran out of time reading the decision records. The next run goes on with it.")
             if left <= 0 or (reading.is_slow and not is_one_shot):
                 return False
+            reading.is_awaited |= is_one_shot
             self._lock.wait(left)
         return True
 
@@ -141,6 +145,13 @@ class Advice:
             if self._is_closed:
                 raise _Closed
             reading.path = path
+            if (
+                self._turn
+                and reading.is_slow
+                and not reading.is_awaited
+                and self._turn.acquire(timeout=_PAUSE_SECONDS)
+            ):
+                self._turn.release()
 
         try:
             self._reader = self._reader or CatalogReader(self._root)

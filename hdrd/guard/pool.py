@@ -54,7 +54,7 @@ class Slot:
             self.used = time.monotonic()
             self.turns_since_pruning += 1
             self._is_loading = not self.loaded
-            self.loaded = loaded = self.loaded or (self._new_tree(), Advice(self.root))
+            self.loaded = loaded = self.loaded or (self._new_tree(), Advice(self.root, self.lock))
             self.is_in_lull = self._lull is not None and self._lull.has_lasted(places)
             if not self.is_in_lull:
                 loaded[0].begin(places)

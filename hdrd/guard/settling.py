@@ -162,7 +162,7 @@ class _Round:
 
     def run(self) -> list[str]:
         tree, provenance, notices = self.tree, self.provenance, []
-        draft_sources = {tree.name(path) for path in self.states.drafts if tree.is_decision(path)}
+        drafts = list(self.states.drafts)
         if provenance.git_acted:
             copy_left_behind(tree, provenance)
         differing = self._take_changes()
@@ -179,7 +179,7 @@ class _Round:
             tree.is_first_sight = False
             reopen_tainted(tree, provenance, None)
         if tree.baseline.has_moved_rules:
-            notices += follow_rules(tree, provenance, draft_sources)
+            notices += follow_rules(tree, provenance, set(map(tree.name, filter(tree.is_decision, drafts))))
         return notices
 
     def _take_changes(self) -> set[str]:

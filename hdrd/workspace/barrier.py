@@ -113,8 +113,9 @@ class Inotify:
                 watch, mask, _, length = _HEADER.unpack_from(events, offset)
                 offset += _HEADER.size + length
                 certain = certain and not mask & (_OVERFLOW | _UNMOUNT)
-                name = os.fsdecode(events[offset - length : offset].rstrip(b"\0"))
-                changed.update(f"{path}/{name}" if name else path for path in self._paths.get(watch, ()))
+                name = "/" + os.fsdecode(events[offset - length : offset].rstrip(b"\0")) if length else ""
+                for path in self._paths.get(watch, ()):
+                    changed.add(path + name)
                 if mask & _IGNORED:
                     self._paths.pop(watch, None)
                     self._files.discard(watch)

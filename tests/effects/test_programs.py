@@ -1,8 +1,9 @@
+import random
 import shlex
 
 import pytest
 
-from hdrd.effects.programs import read
+from hdrd.effects.programs import read, read_outline
 from hdrd.effects.programs.table import programs, syntax_of
 from hdrd.effects.shell.commands import runs_others
 
@@ -70,3 +71,19 @@ def test_the_shell_looks_through_every_program_whose_table_names_a_command():
     wrappers = {name for name in programs() if any(map(runs_another, subcommands(syntax_of(name))))}
     assert len(wrappers) > 50
     assert [name for name in wrappers if not runs_others([name])] == []
+
+
+@pytest.mark.parametrize("program", sorted(programs()))
+def test_an_outline_agrees_with_the_whole_reading(program):
+    chance = random.Random(program)
+    for _ in range(200):
+        words, syntax = [program], syntax_of(program)
+        while syntax.has_commands and chance.random() < 0.9:
+            words.append(chance.choice(sorted(syntax._commands)))
+            syntax = syntax.below(syntax.command(words[-1]))
+        for flag in chance.choices([*syntax.options, "--", "-x"], k=chance.randrange(4)):
+            spellings = [flag], [flag, "a"], [f"{flag}=a"], [flag[:4], "a"], [f"-v{flag[1:]}", "a"], ["b/c"]
+            words += chance.choice(spellings)
+        outline, whole = read_outline(words), read(words)
+        for part in ("subcommand", "inner", "folders"):
+            assert getattr(outline, part) == getattr(whole, part), words

@@ -4,6 +4,6 @@ Each program's options and subcommands are data in `tables/`, in the format that
 """
 
 from hdrd.effects.programs.line import Line
-from hdrd.effects.programs.reader import read
+from hdrd.effects.programs.reader import read, read_outline
 
-__all__ = ["Line", "read"]
+__all__ = ["Line", "read", "read_outline"]

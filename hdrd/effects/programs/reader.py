@@ -1,6 +1,7 @@
 """Reads a command's words by its program's table."""
 
 import functools
+import itertools
 from collections import deque
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ from hdrd.effects.programs.operands import add_implied
 from hdrd.effects.programs.table import UNKNOWN_SYNTAX, Option, names_of, opposite, syntax_of
 
 _MAX_CACHED_CHARACTERS = 4096
+_MAX_START_WORDS = 3
 _LONG_BUNDLE = 64
 """Past this many letters, a repeated one in `-vvv` is skipped, which keeps a huge word cheap."""
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
@@ -24,6 +26,23 @@ def read(command: Sequence[str]) -> Line:
 @functools.lru_cache(maxsize=64)
 def _read_cached(command: tuple[str, ...]) -> Line:
     return _Reader(command).read()
+
+
+def read_outline(command: Sequence[str]) -> Line:
+    """Has the `subcommand`, `inner` and `folders` that `read` gives, but may lack the flags and operands."""
+    start = tuple(itertools.takewhile(str.isalpha, command[:_MAX_START_WORDS]))
+    line = _read_start(start)
+    if not line.subcommand or line.inner or (letters := line.syntax.steering_letters) is None:
+        return read(command)
+    for word in command[len(start) :]:
+        if word.startswith("-") and not letters.isdisjoint(word):
+            return read(command)
+    return line
+
+
+@functools.lru_cache(maxsize=64)
+def _read_start(words: tuple[str, ...]) -> Line:
+    return read_pattern(words)
 
 
 def read_pattern(words: Sequence[str]) -> Line:

@@ -145,6 +145,20 @@ class Syntax:
         return self._children[command]
 
     @functools.cached_property
+    def steering_letters(self) -> frozenset[str] | None:
+        """A flag that names a folder to go to or a command to run has one of these, however it is spelled.
+
+        None if other words than flags can do that, or can name a further subcommand.
+        """
+        entry = self.entry
+        if self._commands or entry.default or entry.runs_after is not None or entry.dashes == "run":
+            return None
+        steering = (
+            name for name, it in self.options.items() if it.takes in ("=FOLDER", "=PROGRAM", "=SCRIPT")
+        )
+        return frozenset(name.lstrip("-")[0] for name in steering)
+
+    @functools.cached_property
     def _abbreviations(self) -> dict[str, Option | None]:
         """None for one that fits several options."""
         found: dict[str, Option | None] = {}

@@ -53,6 +53,8 @@ def _filter(options: Options, transform: Transform | None, *, copies: bool = Tru
 
     def run(shell: Process, words: list[str]) -> ExitStatus:
         if options is _ENDS and words[1:] and words[1][1:].isdecimal() and words[1][0] == "-":
+            if len(words) == 2 and not (shell.observed or shell.status_matters):
+                return LIKELY  # `| tail -20` ends more commands than anything else.
             words = [words[0], "-n", words[1][1:], *words[2:]]
         arguments = options.read(words)
         operands = arguments.operands

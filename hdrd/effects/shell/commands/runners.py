@@ -10,7 +10,7 @@ import msgspec
 
 from hdrd.effects.files import UNKNOWN, name_of
 from hdrd.effects.model import IMPOSSIBLE, UNKNOWN_WORD
-from hdrd.effects.programs import Line, read
+from hdrd.effects.programs import Line, read, read_outline
 from hdrd.effects.shell.commands.options import SWITCHES
 from hdrd.effects.shell.process import Command, Process, UnknownPath
 from hdrd.effects.shell.status import LIKELY, ExitStatus
@@ -55,6 +55,8 @@ _LOCK_FILES = {
 """What a package manager writes again if the call has removed it."""
 _RUN_BY_NAME = ("pnpm", "yarn", "bun")
 """`pnpm prisma` runs the installed program, unless package.json has a script of that name."""
+_READ_WHOLE = (*_RUN_BY_NAME, "docker", "podman", "uv")
+"""For these, flags and operands say more about what runs."""
 _DETACHING = frozenset("crontab systemd-run daemonize start-stop-daemon pm2".split())
 
 
@@ -97,7 +99,9 @@ def _is_query(line: Line) -> bool:
 
 
 def _tool(shell: Process, words: list[str]) -> ExitStatus:
-    line = read(words)
+    line = read_outline(words)
+    if line.program in _READ_WHOLE:
+        line = read(words)
     if not line.inner and _is_query(line):
         return _report(shell)
     shell.lose_track(_LOCK_FILES.get(unversioned(name_of(words[0])), "").split())
