@@ -24,8 +24,6 @@ ONE_SHOT_WAIT_SECONDS = 15.0
 RETRY_SECONDS = 30.0
 _PAUSE_SECONDS = 0.02
 _STILL_READING = "- The records are still being read, so this list may be incomplete."
-_log = logging.getLogger(__name__)
-_log.addHandler(logging.NullHandler())
 
 
 class _Closed(Exception):
@@ -185,7 +183,9 @@ class Advice:
             "Rules are still enforced."
         ):
             frames = "".join(traceback.format_tb(error.__traceback__, limit=-12))
-            _log.error("%s while reading records\n%s", kind, frames.rstrip())
+            # Without a handler, as in a command, Python would print it.
+            if (log := logging.getLogger(__name__)).hasHandlers():
+                log.error("%s while reading records\n%s", kind, frames.rstrip())
 
     def _tell(self, message: str) -> bool:
         """Whether the message is new."""

@@ -100,11 +100,6 @@ class Turn:
     def is_settled(self) -> bool:
         return not self._git_trouble
 
-    @property
-    def _only_watches(self) -> bool:
-        """Then a call that cannot concern the tree is not stored, which would cost a write in each."""
-        return self._was_in_lull and not self.governs and self._is_governed
-
     def wait_for_git(self, trouble: str) -> None:
         """In place of `settle`: changes wait until git works, and calls that make more are denied."""
         self._git_trouble = trouble
@@ -134,21 +129,23 @@ class Turn:
         if self._git_trouble and moment is not Moment.BEFORE_TOOL:
             self._note(Response.TELL_PERSON, [messages.waiting_for_git(self._git_trouble)])
         self._judged = time.time()
-        if not self._only_watches:
+        if not self._was_in_lull:
             self.ledger.sessions.put(self.event.session, self.session)
 
     def finish(self) -> None:
         """What the reply need not wait for."""
+        # Storing calls that cannot concern a tree would cost a write in each that the session has visited.
+        only_watches = self._was_in_lull and self._is_governed and not self.governs
         if self._runs:
             self._foresight.use_approvals()
             call = self._foresight.call(self._judged)
-            if not self._only_watches or self._foresight.may_matter(call):
+            if not only_watches or self._foresight.may_matter(call):
                 self.session.open(self.call_key, replace(call, is_unsettled=not self.is_settled))
         if self.event.call and self.event.moment in AFTER:
             self._ends.after_call(self.event.call, self._ending)
         if self._was_in_lull:
             self.tree.reflog.note_quiet(self._began)
-        if not self._only_watches or self.session.calls or self.session.jobs:
+        if not only_watches or self.session.calls or self.session.jobs:
             self.ledger.sessions.put(self.event.session, self.session)
         if self.is_settled:
             self.session.note_judged(self._judged)

@@ -4,7 +4,6 @@ import re
 import shlex
 from collections.abc import Callable, Mapping
 from typing import Any
-from urllib.parse import unquote
 
 from hdrd.effects.model import Action, Edit, NotebookEdit, Opaque, Patch, Read, Replacement, Shell, Write
 
@@ -69,7 +68,13 @@ def texts(given: Input, *names: str) -> tuple[str, ...]:
 
 def _paths(given: Input) -> tuple[str, ...]:
     urls = [url for url in texts(given, "uri", "url") if url.startswith("file://")]
-    return (*texts(given, *_PATH_FIELDS), *(unquote("/" + url[7:].partition("/")[2]) for url in urls))
+    return (*texts(given, *_PATH_FIELDS), *map(_path_in, urls))
+
+
+def _path_in(url: str) -> str:
+    from urllib.parse import unquote  # Slow to import, and every command loads this module.
+
+    return unquote("/" + url[7:].partition("/")[2])
 
 
 def write(given: Input) -> Action:

@@ -9,7 +9,6 @@ import contextlib
 import os
 import sqlite3
 import time
-import urllib.parse
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -229,7 +228,8 @@ class Database:
         return connection
 
     def _open(self, options: str) -> sqlite3.Connection:
-        uri = f"file:{urllib.parse.quote(os.fsencode(self.path))}?{options}"
+        # Every byte of the path is escaped.
+        uri = f"file:%{os.fsencode(self.path).hex('%')}?{options}"
         return sqlite3.connect(
             uri, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
         )

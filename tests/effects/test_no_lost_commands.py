@@ -115,7 +115,8 @@ def test_no_limit_hides_a_command(effects_of, line, limit, steps):
 @pytest.mark.parametrize("line", [place.replace("@", DENIED) for place in PLACES] + WHOLE_LINES + ONLY_TEXT)
 def test_a_broken_parser_changes_no_answer(effects_of, monkeypatch, line):
     assert is_denied(effects_of(line)) == (line not in ONLY_TEXT)
-    monkeypatch.setattr(interpreter, "parse", fail_with(KeyError()))
+    for reader in ("read_plain", "parse"):
+        monkeypatch.setattr(interpreter, reader, fail_with(KeyError()))
     assert is_denied(effects_of(line)) == (line not in ONLY_TEXT)
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hdrd.effects.shell.parser import parse_any
+from hdrd.effects.shell.parser import parse
 from hdrd.effects.shell.plain_lines import KEYWORDS, read_plain
 from tests.support import SHARED
 
@@ -29,7 +29,7 @@ ODD = [*"# & |& ;; < << >| &> ( ) $a `a` \\ ' \" export a[1]=2 \r".split(" "), "
 def agrees(text):
     """Whether the text is plain. If it is, it must be read as the parser reads it."""
     if plain := read_plain(text):
-        tree, found = parse_any(text)
+        tree, found = parse(text)
         assert plain == (tree, found.commands) and found.is_complete, text
     return bool(plain)
 

@@ -14,6 +14,7 @@ from hdrd.effects.shell.commands.conditions import run_condition
 from hdrd.effects.shell.expansion import expand, expand_text
 from hdrd.effects.shell.flow import Jump, ShellState, Value
 from hdrd.effects.shell.parser import parse
+from hdrd.effects.shell.plain_lines import read_plain
 from hdrd.effects.shell.process import Process, UnknownPath
 from hdrd.effects.shell.redirection import run_redirected
 from hdrd.effects.shell.regexes import Unsupported
@@ -51,6 +52,9 @@ class Interpreter(Process):
     def run_text(self, script: str) -> ExitStatus:
         self.scripts.append(script)
         self.files.charge(len(script) * 2)
+        if plain := read_plain(script):
+            self.written += plain[1]
+            return self.run(plain[0])
         tree, found = parse(script)
         self.written += found.commands
         if not found.is_complete:

@@ -23,7 +23,6 @@ from hdrd.files.view import Kind
 
 MAX_TOKENS = 500_000
 _Env = tuple[tuple[str, str], ...]
-_log = logging.getLogger(__name__)
 
 
 def list_commands(scripts: Iterable[str], commands: Iterable[list[str]], effects: Effects) -> None:
@@ -39,7 +38,7 @@ def list_commands(scripts: Iterable[str], commands: Iterable[list[str]], effects
     except (OutOfBounds, RecursionError, MemoryError):
         effects.unreadable = "it is too long or too deeply nested"
     except Exception as error:
-        _log.exception("Could not list the commands of a shell call")
+        logging.getLogger(__name__).exception("Could not list the commands of a shell call")
         effects.unreadable = f"hdr failed while reading it ({type(error).__name__})"
     effects.background |= listed.background
 

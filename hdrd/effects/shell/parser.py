@@ -11,7 +11,7 @@ from typing import Self
 from msgspec import Struct, field
 
 from hdrd.effects.shell.grammar import NEGATION, Leaf, Skeleton
-from hdrd.effects.shell.plain_lines import KEYWORDS, PLAIN, read_plain
+from hdrd.effects.shell.plain_lines import KEYWORDS, PLAIN
 from hdrd.effects.shell.syntax import (
     DECLARERS,
     Assignment,
@@ -63,12 +63,6 @@ class Found(Struct):
 
 
 def parse(text: str) -> tuple[Node, Found]:
-    if plain := read_plain(text):
-        return plain[0], Found(plain[1])
-    return parse_any(text)
-
-
-def parse_any(text: str) -> tuple[Node, Found]:
     scanner = _Scanner(text, 0, 0, Found())
     return scanner.script(closed=False), scanner.found
 

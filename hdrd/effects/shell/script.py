@@ -15,7 +15,6 @@ from hdrd.effects.shell.proof import Proof
 from hdrd.files.view import Touched, is_within
 
 _MAX_REPEATED = 100
-_log = logging.getLogger(__name__)
 
 
 class Start(NamedTuple):
@@ -55,7 +54,7 @@ def run_script(
     except Exception as error:
         # A fault here must not lock anyone out: files are checked afterwards, as for any opaque call.
         if not isinstance(error, OutOfBounds | RecursionError):
-            _log.exception("Could not follow a shell command")
+            logging.getLogger(__name__).exception("Could not follow a shell command")
         effects.opaque = True
         list_commands([text, *shell.scripts], shell.abandoned, effects)
         files.reset(dict.fromkeys(files.changes, Touched()))
