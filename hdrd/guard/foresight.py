@@ -49,8 +49,8 @@ class Foresight:
         effects = self.effects
         if book.has_duties and effects.commands:
             self._duties = CallDuties(tree, event, effects)
-        may_breach = effects.changes or (effects.opaque and book.generators and self.notable)
-        found = predicted_breaches(tree, effects, self.notable) if may_breach else []
+        generators = self.notable if book.generators and (effects.changes or effects.opaque) else ()
+        found = predicted_breaches(tree, effects, generators) if effects.changes or generators else []
         if found and is_discarded(tree, effects, (event.cwd, event.project)):
             found = []
         if governs:

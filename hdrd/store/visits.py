@@ -31,9 +31,7 @@ def save(session: str, folders: tuple[str, ...]) -> None:
         staged = f"{path}.{os.urandom(4).hex()}"
         with open(staged, "wb") as file:
             file.writelines(os.fsencode(folder) + b"\0" for folder in folders)
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(path)  # ext4 waits for the disk when a file is renamed over another.
-        os.rename(staged, path)
+        os.replace(staged, path)
 
 
 def prune() -> None:

@@ -110,7 +110,7 @@ def test_a_stuck_reading_holds_up_neither_answers_nor_closing(advice, parser_may
         "hdrd.trust.record_cache._outline",
         "hdrd.advice.catalog.discover",
         "hdrd.advice.catalog.briefing",
-        "hdrd.advice.catalog.Trust",
+        "hdrd.trust.overview.Trust",
         "hdrd.advice.record_watcher.RecordWatcher.saw_change",
         "threading.Thread.start",
     ],
