@@ -20,8 +20,13 @@ _STEP_MS = 1000
 _REVIEW_SECONDS = 3
 _RETRY_SECONDS = 60
 _FIRST_EVENT_SECONDS = 0.5
-_USUAL_COMMANDS = "git push; gh pr view; npm run a; pnpm a; go test; cargo test; uv run a; mise run a"
-"""Each program's table of options takes longer to load than several calls take to judge."""
+_USUAL_COMMANDS = """
+git push; gh pr view; npm run a; pnpm a; go test; go build; cargo test; uv run a; mise run a
+for a in *.none; do b=$(echo "$a" | grep c) || continue; done
+cat <<EOF | while read -r a; do if [ "$a" ]; then sed -n 1p; fi; done
+EOF
+"""
+"""Tables of options and the shell's grammar take longer to load than a call takes to judge."""
 
 
 def keep_warm(guard: Guard) -> None:

@@ -55,7 +55,7 @@ def decode(data: bytes) -> str:
 
 
 def joined(pieces: Iterable[Data]) -> Data:
-    present = [piece for piece in pieces if piece != b""]
+    present = list(filter(None, pieces))
     known = [piece for piece in present if isinstance(piece, bytes)]
     if len(known) == len(present):
         return b"".join(known)

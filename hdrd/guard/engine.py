@@ -82,8 +82,8 @@ class Guard:
                 _deny_or_keep_open(turns, is_denied=bool(verdict.objections))
             parts = list(map(_conclude, turns, repeat(verdict)))
             verdict.notices += self._router.take_notices(event.session)
-            is_repeat = self._note_call(event, effects)
             respond(verdict)
+            is_repeat = self._note_call(event, effects)
             for slot, turn, part in zip(slots, turns, parts, strict=True):
                 turn.finish()
                 if needs_watching(turn.tree):
@@ -142,13 +142,14 @@ class Guard:
         return predict_roughly(call.action, event.cwd, DISK, event.places.home, real_cwd=real_cwd)
 
     def _was_foreseen(self, event: Event, slots: list[Slot]) -> bool:
-        """Whether a call whose start this process does not remember is stored with all that it changes.
+        """Whether a call whose start this process did not remember is stored with all that it changes.
 
         A tree that only watches may not have stored it, and would take it for one that can do anything.
         """
         assert event.call
-        if self._calls.get((event.session, event.call.id, Moment.BEFORE_TOOL)):
-            return False
+        # The start is noted after its reply, so it may have come in meanwhile.
+        if before := self._calls.get((event.session, event.call.id, Moment.BEFORE_TOOL)):
+            return not before[1]
         for slot in slots:
             with contextlib.suppress(GitError), slot.turn(event.places) as (tree, _):
                 session = tree.ledger.sessions.get(event.session)
@@ -230,15 +231,15 @@ def _deny_or_keep_open(turns: list[Turn], *, is_denied: bool) -> None:
 
 def _conclude(turn: Turn, verdict: Verdict) -> Verdict:
     """Add the tree's part to the verdict, and return it."""
+    judgement, troubles = turn.judgement, turn.advice.take_troubles()
+    if turn.is_in_lull and not (judgement.charges or judgement.notes or troubles):
+        return _SILENT
     if turn.ledger.has_unsaved_violations:
         # A crash after the reply must not forget what the reply said.
         turn.ledger.save()
-    judgement, troubles = turn.judgement, turn.advice.take_troubles()
-    if not (judgement.charges or judgement.notes or troubles or turn.ledger.has_troubles):
-        return _SILENT
     part = word(judgement, turn.event, turn.tree, turn.advice)
     part.notices += [*turn.ledger.take_troubles(), *troubles, *turn.advice.take_troubles()]
-    for name in Verdict.__struct_fields__:
+    for name in Verdict.__struct_fields__ if part != _SILENT else ():
         # Every tree has the personal rules, so two may say the same.
         if more := getattr(part, name):
             said = getattr(verdict, name)

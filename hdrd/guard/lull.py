@@ -20,7 +20,9 @@ class Lull:
 
     def begin(self, *, was_idle: bool) -> None:
         """Call it after a turn that settled the tree. One that `was_idle` found and changed nothing."""
-        expected = self._expected if was_idle and not self._tree.pending else _expected(self._tree)
+        tree = self._tree
+        goes_on = was_idle and not (tree.pending or tree.ledger.has_troubles)
+        expected = self._expected if goes_on else _expected(tree)
         self._is_on = expected is not None
         if expected is not None and (expected != self._expected or self._is_short_outdated):
             self._expected, self._whole = expected, Glance(expected)
@@ -41,7 +43,7 @@ def _expected(tree: WorkTree) -> Expected | None:
     baseline, ledger = tree.baseline, tree.ledger
     if tree.pending or tree.is_first_sight or baseline.awaits_git or baseline.has_moved_rules:
         return None
-    if ledger.spans or ledger.header.places != tree.places:
+    if ledger.spans or ledger.header.places != tree.places or ledger.has_troubles or tree.problems():
         return None
     expected: Expected = {}
     for part in (

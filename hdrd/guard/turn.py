@@ -37,7 +37,8 @@ _BOUNDARIES = (Moment.SESSION_START, Moment.STOP)
 
 class Turn:
     _git_trouble = ""
-    _was_in_lull = False
+    is_in_lull = False
+    """Nothing had changed, and the tree has no problem or trouble to report."""
     _judged = 0.0
     _runs = False
     _ending: Call | None = None
@@ -78,7 +79,7 @@ class Turn:
         ending = self._ending_call() if event.moment in AFTER else None
         thorough = event.moment in _BOUNDARIES
         if is_in_lull and not (thorough or (ending and COMMIT_TREE in ending.commands)):
-            self._was_in_lull = True
+            self.is_in_lull = True
             if tree.book.has_command_rules or tree.book.merged_scopes:
                 follow_history(tree, is_in_lull=True)
         else:
@@ -129,13 +130,13 @@ class Turn:
         if self._git_trouble and moment is not Moment.BEFORE_TOOL:
             self._note(Response.TELL_PERSON, [messages.waiting_for_git(self._git_trouble)])
         self._judged = time.time()
-        if not self._was_in_lull:
+        if not self.is_in_lull:
             self.ledger.sessions.put(self.event.session, self.session)
 
     def finish(self) -> None:
         """What the reply need not wait for."""
         # Storing calls that cannot concern a tree would cost a write in each that the session has visited.
-        only_watches = self._was_in_lull and self._is_governed and not self.governs
+        only_watches = self.is_in_lull and self._is_governed and not self.governs
         if self._runs:
             self._foresight.use_approvals()
             call = self._foresight.call(self._judged)
@@ -143,7 +144,7 @@ class Turn:
                 self.session.open(self.call_key, replace(call, is_unsettled=not self.is_settled))
         if self.event.call and self.event.moment in AFTER:
             self._ends.after_call(self.event.call, self._ending)
-        if self._was_in_lull:
+        if self.is_in_lull:
             self.tree.reflog.note_quiet(self._began)
         if not only_watches or self.session.calls or self.session.jobs:
             self.ledger.sessions.put(self.event.session, self.session)
@@ -175,7 +176,7 @@ class Turn:
     def _before_call(self) -> None:
         if self.effects.is_rough:
             self._foresight.sharpen()
-        if self.governs and (refusal := self._lockdown()):
+        if self.governs and not self.is_in_lull and (refusal := self._lockdown()):
             self.judgement.notes.append(refusal)
             return
         earlier = self.session.calls.get(self.call_key) if self.event.call and self.event.call.id else None

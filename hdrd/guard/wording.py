@@ -10,6 +10,8 @@ from hdrd.guard.work_tree import WorkTree
 
 def word(judgement: Judgement, event: Event, tree: WorkTree, advice: Advice) -> Verdict:
     verdict = Verdict()
+    if not (judgement.charges or judgement.notes):
+        return verdict
     texts = {
         Response.REFUSE: verdict.objections,
         Response.ASK: verdict.questions,

@@ -25,7 +25,8 @@ def by_folder(expected: Expected) -> Expected:
     fewer: Expected = {path: known for path, known in expected.items() if known is not None}
     absent: dict[str, list[str]] = {}
     for path in expected.keys() - fewer.keys():
-        absent.setdefault(f"{path.rpartition('/')[0]}/.", []).append(path)
+        if not any(path.startswith(f"{other}/") and known is None for other, known in expected.items()):
+            absent.setdefault(f"{path.rpartition('/')[0]}/.", []).append(path)
     for folder, paths in absent.items():
         known = trusted_stamp_at(folder) if len(paths) > 1 or folder in fewer else UNTRUSTED
         if known == UNTRUSTED or any(map(exists, paths)) or fewer.setdefault(folder, known) != known:

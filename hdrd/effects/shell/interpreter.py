@@ -273,20 +273,21 @@ class Interpreter(Process):
             self.pipeline_reads = len(self.effects.reads)
         self._in_pipeline = True
         statuses = []
-        start, ends = self.proof.facts, []
+        proof, ends = self.proof, []
+        start = proof.if_ok, proof.if_failed
         streams: dict[int, Stream] = {}
         try:
             for at, stage in enumerate(stages):
                 pipe = Capture(self.doubt) if at < last_user else None
                 if at < len(stages) - 1:
                     streams[1] = pipe
-                self.proof.facts = start
+                proof.if_ok, proof.if_failed = start
                 statuses.append(self.subshell(partial(self.run, stage), streams))
-                ends.append(self.proof.facts)
+                ends.append((proof.if_ok, proof.if_failed))
                 streams = {0: Source(joined(pipe.pieces) if pipe else UNKNOWN, self.doubt)}
         finally:
             self._in_pipeline = outer
-        self.proof.piped(ends, pipefail="pipefail" in self.scope.options)
+        proof.piped(ends, pipefail="pipefail" in self.scope.options)
         return min(statuses) if "pipefail" in self.scope.options else statuses[-1]
 
     def _subshell(self, node: syntax.Subshell) -> ExitStatus:

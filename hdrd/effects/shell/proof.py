@@ -84,23 +84,23 @@ class Fork:
 
     def __init__(self, proof: Proof) -> None:
         self._proof = proof
-        self._start = proof.facts
-        self._ends: list[Facts] = []
+        self._start = proof.if_ok, proof.if_failed
+        self._if_ok = self._if_failed = IMPOSSIBLE
 
     def __enter__(self) -> "Fork":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._proof.facts = IMPOSSIBLE, IMPOSSIBLE
-        for facts in self._ends:
-            self._proof.join(facts)
+        self._proof.facts = self._if_ok, self._if_failed
 
     def run(self, body: Callable[[], ExitStatus], success: bool | None = None) -> ExitStatus:
         """`success` is the last status under which this branch is taken, if that decides it."""
-        self._proof.facts = self._start
+        proof = self._proof
+        proof.if_ok, proof.if_failed = self._start
         if success is not None:
-            self._proof.assume(success)
+            proof.assume(success)
         try:
             return body()
         finally:
-            self._ends.append(self._proof.facts)
+            self._if_ok &= proof.if_ok
+            self._if_failed &= proof.if_failed
