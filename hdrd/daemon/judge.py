@@ -22,19 +22,26 @@ _UNKNOWN_DIALECT = (
 
 
 def judge(
-    guard: Guard, harness: str, payload: bytes, env: Mapping[str, str], send: Callable[[bytes, bytes], None]
+    guard: Guard,
+    harness: str,
+    payload: bytes,
+    env: Mapping[str, str],
+    send: Callable[[bytes, bytes], bool | None],
 ) -> None:
-    """Call `send(kind, body)`. Only the first call counts: the guard's bookkeeping can fail after it."""
+    """Call `send(kind, body)`. Only the first call counts: the guard's bookkeeping can fail after it.
+
+    It returns False if the client has gone.
+    """
     try:
         dialect, event = read_event(harness, payload, env)
 
-        def respond(verdict: Verdict) -> None:
+        def respond(verdict: Verdict) -> bool | None:
             if isinstance(event, ForeignEvent) and any(
                 map(find_root, filter(None, (event.cwd, event.project)))
             ):
                 verdict.notices.append(_UNKNOWN_DIALECT)
             _RELAY.pass_on(dialect, event, harness, verdict)
-            send(ANSWER, dialect.reply(event, verdict))
+            return send(ANSWER, dialect.reply(event, verdict))
 
         if event.stamp and (earlier := _RELAY.repeated(event, harness)):
             send(ANSWER, dialect.reply(event, earlier))

@@ -62,7 +62,7 @@ class Queries:
         self._circumstances = asking.circumstances()
         self._busy = threading.Lock()
 
-    def answer(self, payload: bytes, env: Mapping[str, str], send: Callable[[bytes, bytes], None]) -> None:
+    def answer(self, payload: bytes, env: Mapping[str, str], send: Callable[[bytes, bytes], object]) -> None:
         """One at a time, so that queries never crowd the hooks."""
         fields = os.fsdecode(payload).split("\0")
         # Paths such as /proc/self/cwd mean something else here.
@@ -72,7 +72,8 @@ class Queries:
             or fields[1:2] != [self._circumstances]
             or not self._busy.acquire(blocking=False)
         ):
-            return send(UNABLE, b"")
+            send(UNABLE, b"")
+            return
         try:
             self.count += 1
             body = _run(_Asker(self._guard, fields[0], fields[2:], env))
@@ -81,7 +82,6 @@ class Queries:
         send(ANSWER if body else UNABLE, body)
         # The copies of the state hold cycles. A full collection is left to the upkeep.
         gc.collect(1)
-        return None
 
 
 def _run(asker: _Asker) -> bytes:

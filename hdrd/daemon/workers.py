@@ -40,18 +40,19 @@ class Connection:
         self._unread = data[size:]
         return data[:size]
 
-    def reply(self, kind: bytes, body: bytes = b"") -> None:
-        """Only the first reply is sent."""
+    def reply(self, kind: bytes, body: bytes = b"") -> bool:
+        """Only the first reply is sent. Returns whether this one was."""
         with self._lock:
             if self.latency is not None:
-                return
+                return False
             self.latency = time.monotonic() - self.opened
         try:
             self.link.sendall(encode_reply(kind, body))
         except OSError:
-            return  # The client has gone, and the bookkeeping must still be done.
+            return False  # The client has gone, and the bookkeeping must still be done.
         if self.is_alone:
             time.sleep(_HEAD_START_SECONDS)
+        return True
 
     def beat(self) -> None:
         with self._lock, contextlib.suppress(OSError):

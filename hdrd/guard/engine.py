@@ -56,8 +56,8 @@ class Guard:
         self._calls = Recent[tuple[str, str, Moment], tuple[str, bool]]()
         """The stamp of each call's event, and whether the call was opaque."""
 
-    def handle(self, event: Event, respond: Callable[[Verdict], None]) -> None:
-        """Call `respond` once, or raise before that."""
+    def handle(self, event: Event, respond: Callable[[Verdict], bool | None]) -> None:
+        """Call `respond` once, or raise before that. It returns False if nobody was there to hear it."""
         cwd, at_home = self._router.locate(event)
         effects = self._effects(event, cwd)
         roots = self._router.of(event, cwd, at_home, effects)
@@ -82,10 +82,10 @@ class Guard:
                 _deny_or_keep_open(turns, is_denied=bool(verdict.objections))
             parts = list(map(_conclude, turns, repeat(verdict)))
             verdict.notices += self._router.take_notices(event.session)
-            respond(verdict)
+            was_heard = respond(verdict) is not False
             is_repeat = self._note_call(event, effects)
             for slot, turn, part in zip(slots, turns, parts, strict=True):
-                turn.finish()
+                turn.finish(was_heard=was_heard)
                 if needs_watching(turn.tree):
                     self._jobs.watch(slot)
                 if not is_repeat and (turn.governs or part.decisions):

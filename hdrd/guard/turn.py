@@ -1,7 +1,8 @@
 """One event in one work tree, whose changes so far are settled."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
 
 from msgspec.structs import replace
 
@@ -41,6 +42,7 @@ class Turn:
     """Nothing had changed, and the tree has no problem or trouble to report."""
     _judged = 0.0
     _runs = False
+    _told: Mapping[str, seen.Told] = MappingProxyType({})
     _ending: Call | None = None
 
     def __init__(
@@ -133,8 +135,10 @@ class Turn:
         if not self.is_in_lull:
             self.ledger.sessions.put(self.event.session, self.session)
 
-    def finish(self) -> None:
-        """What the reply need not wait for."""
+    def finish(self, *, was_heard: bool) -> None:
+        """What the reply need not wait for. A client that did not hear it asks again, and is told again."""
+        for path, told in self._told.items() if was_heard else ():
+            self.tree.observe(path, told)
         # Storing calls that cannot concern a tree would cost a write in each that the session has visited.
         only_watches = self.is_in_lull and self._is_governed and not self.governs
         if self._runs:
@@ -292,8 +296,8 @@ class Turn:
 
     def _tell(self, violations: dict[str, Violation], *, at_stop: bool = False) -> None:
         name = self.event.session
+        self._told = dict.fromkeys(violations, seen.Told(name, at_stop))
         for path, violation in violations.items():
-            self.tree.observe(path, seen.Told(name, at_stop))
             self._charge(breaches_at(path, violation.breaches), cause_of(violation, name))
 
     def _charge(self, breaches: Iterable[Breach], cause: Cause) -> None:

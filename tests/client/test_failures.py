@@ -12,12 +12,14 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from hdr_client import hook as client
 from hdr_client.hook import ANSWER, HEARTBEAT, MAX_PAYLOAD, REPLY_HEADER
 from hdrd.daemon import control
 from hdrd.daemon.address import private_folder, socket_path
 from hdrd.daemon.protocol import encode_reply
 from tests.daemon.support import (
     Installation,
+    after,
     allowed,
     before,
     event,
@@ -185,3 +187,20 @@ def test_another_users_socket_is_told_nothing(hook, repo):
         assert hook.ask(forbidden(repo)) == "failed closed"
         with listener.accept()[0] as link:
             assert link.recv(100) == b""
+
+
+@pytest.mark.parametrize("name", ["PostToolUse", "Stop"])
+def test_a_report_that_no_client_heard_is_given_again(hook, repo, name):
+    call = before(repo.stock(), "Bash", command="./script")
+    assert hook.ask(call) == "passed"
+    repo.write("LICENSE", "Sold\n")
+    payload = after(call) if name == "PostToolUse" else event(repo, "Stop")
+    daemon = psutil.Process(control.probe().pid)
+    daemon.suspend()
+    try:
+        with client.connect_to_daemon() as link:
+            link.sendall(client.encode_request("", "claude", json.dumps(payload).encode()))
+    finally:
+        daemon.resume()
+    eventually(lambda: control.probe().events == 2)
+    assert [hook.ask(payload), hook.ask(payload)] == ["blocked", "passed"]
