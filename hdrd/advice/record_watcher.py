@@ -30,8 +30,8 @@ class RecordWatcher:
     def __init__(self, root: str) -> None:
         self._root = root
         self._barrier = open_barrier()
-        self._folders: dict[str, tuple[int, set[str]]] = {}
-        """Each watched folder, with the entries in it that could matter."""
+        self._folders: dict[str, tuple[int, str]] = {}
+        """Each watched folder's stamp, and the names in it that could matter, with slashes between."""
         self._files: dict[str, int] = {}
         self._homes: list[str] = []
         self._compared_at = 0.0
@@ -51,7 +51,7 @@ class RecordWatcher:
         for folder in {above for home in holding for above in enclosing(home)} - self._folders.keys():
             if folder in holding or is_within(folder, self._root):
                 self._watch(folder)
-        pages = [path for folder in holding for path in self._folders[folder][1] if page_stem(path)]
+        pages = [path for folder in holding for path in self._listed(folder) if page_stem(path)]
         settings = [f"{self._root}/{CONFIG_FILE}", f"{self._root}/.adr-dir"]
         self._files = {path: stamp_of(path) for path in (*files, *pages, *settings)}
 
@@ -88,9 +88,9 @@ class RecordWatcher:
         for path, stamp in self._files.items():
             if stamp == UNTRUSTED or stamp != stamp_of(path):
                 yield path
-        for folder, (stamp, entries) in list(self._folders.items()):
+        for folder, (stamp, names) in list(self._folders.items()):
             if stamp == UNTRUSTED or stamp != stamp_of(folder):
-                yield from entries ^ self._watch(folder)
+                yield from _paths(folder, names) ^ self._watch(folder)
 
     def _explore(self, top: str) -> list[str]:
         """Watch `top` and the folders below it, the likely ones first; return the files found in them."""
@@ -111,15 +111,22 @@ class RecordWatcher:
 
     def _watch(self, folder: str) -> set[str]:
         self._barrier.watch_folder(folder)
-        self._folders[folder] = stamp_of(folder), set(_entries(folder))
-        return self._folders[folder][1]
+        self._folders[folder] = stamp_of(folder), "/".join(_names(folder))
+        return self._listed(folder)
+
+    def _listed(self, folder: str) -> set[str]:
+        return _paths(folder, self._folders[folder][1])
 
 
-def _entries(folder: str) -> Iterable[str]:
+def _paths(folder: str, names: str) -> set[str]:
+    return {os.path.join(folder, name) for name in names.split("/") if name}
+
+
+def _names(folder: str) -> Iterable[str]:
     try:
         with os.scandir(folder) as entries:
             return [
-                entry.path
+                entry.name
                 for entry in entries
                 if page_stem(entry.name)
                 or entry.name in _SETTINGS
