@@ -19,10 +19,11 @@ from hdrd.guard.call_ends import key_of
 from hdrd.guard.job_watcher import JobWatcher, needs_watching
 from hdrd.guard.judgement import Judgement, Response
 from hdrd.guard.people_only import RULE_SOURCES
-from hdrd.guard.pool import Pool, Slot
+from hdrd.guard.pool import Pool
 from hdrd.guard.recent import Recent
 from hdrd.guard.routing import Router
 from hdrd.guard.settling import read_ahead
+from hdrd.guard.slot import Slot
 from hdrd.guard.turn import AFTER, Turn
 from hdrd.guard.wording import word
 from hdrd.places import Places

@@ -7,8 +7,8 @@ import time
 from hdrd.blame.calls import Call
 from hdrd.errors import HdrError
 from hdrd.guard.duties import credit_ended_jobs
-from hdrd.guard.pool import Slot
 from hdrd.guard.settling import settle
+from hdrd.guard.slot import Slot
 from hdrd.guard.work_tree import WorkTree
 
 _POLL_SECONDS = 0.1

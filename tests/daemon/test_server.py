@@ -64,9 +64,9 @@ def test_no_verdict_is_stale_during_a_first_scan(repo, tmp_path):
     step, done = tmp_path / "step", tmp_path / "done"
     prelude = f"""
 import os
-from hdrd.guard import pool
+from hdrd.guard import slot
 from hdrd.guard.vouched_search import VouchedSearch
-search_some, pool._PAUSE_SECONDS = VouchedSearch.step, 0.02
+search_some, slot._YIELD_SECONDS = VouchedSearch.step, 0.02
 def stepwise(search):
     if os.path.exists("{step}"):
         os.unlink("{step}")

@@ -7,7 +7,7 @@ import pytest
 
 from hdrd.effects.model import Shell
 from hdrd.events import Event, Moment
-from hdrd.guard import first_sight, pool, work_tree
+from hdrd.guard import first_sight, pool, slot, work_tree
 from hdrd.guard.access import opened
 from hdrd.places import Places
 from hdrd.store.ledger import Ledger
@@ -48,7 +48,7 @@ def start(workstation, repo, monkeypatch):
 
 @pytest.fixture
 def no_search_behind(monkeypatch):
-    monkeypatch.setattr(pool.Slot, "_scan", lambda _: None)
+    monkeypatch.setattr(slot.Slot, "_scan", lambda _: None)
 
 
 def vouched(repo):

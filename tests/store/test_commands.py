@@ -123,7 +123,8 @@ def test_commands_say_that_the_daemon_holds_what_it_could_not_save(agent, repo, 
 @pytest.mark.parametrize(("pause", "is_emptied"), [(1, True), (0.1, False)])
 def test_upkeep_makes_the_checkpoint_in_a_pause(agent, repo, state, monkeypatch, pause, is_emptied):
     clock = SimpleNamespace(monotonic=lambda: 1.0, time=time.time)
-    monkeypatch.setattr(pool, "time", clock)
+    for module in ("pool", "slot"):
+        monkeypatch.setattr(f"hdrd.guard.{module}.time", clock)
     agent.script("echo x > LICENSE")
     clock.monotonic = lambda: 1.0 + pause
     agent.workstation.guard.maintain()

@@ -21,6 +21,7 @@ PLAIN = r"""[^ \t\n;&|<>()\\$`'"]++"""
 KEYWORDS = "if then elif else fi for select while until do done case esac function time { } ! [[".split()
 _NO_PROGRAMS = DECLARERS.union(KEYWORDS)
 _MAX_CHARACTERS = 8000
+# An operator; or a word, plain and then quoted, that a redirection may precede; or the rest of the text.
 _TOKEN = re.compile(
     r"(?:[ \t]|\\\n)*+(?:(\|\||&&|[|;\n])|(?:([0-9]?)(>[>&]?) *+)?"
     rf"""(?!#)(?=[^ \t\n;&|])({PLAIN})?('[^']*+'|"(?:[^"\\$`]|\\[^"\\$`\n])*+")?(?=[ \t\n;&|]|\Z)|(.++))""",
