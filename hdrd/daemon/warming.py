@@ -12,6 +12,7 @@ import watchfiles
 from hdrd.daemon.logs import log_fault
 from hdrd.effects.model import Shell
 from hdrd.effects.predict import predict_roughly
+from hdrd.effects.programs import read
 from hdrd.files.view import DISK
 from hdrd.guard.engine import Guard
 
@@ -20,19 +21,24 @@ _STEP_MS = 1000
 _REVIEW_SECONDS = 3
 _RETRY_SECONDS = 60
 _FIRST_EVENT_SECONDS = 0.5
-_USUAL_COMMANDS = """
-git push; gh pr view; npm run a; pnpm a; go test; go build; cargo test; uv run a; mise run a
+# A program's table of options, or the shell's grammar, takes longer to load than a call takes to judge.
+_USUAL_PROGRAMS = (
+    "cargo test, cat, cp, curl, find, gh api, gh pr view, git push, go build, go test, grep, head, kill, "
+    "make, mise run, mkdir, mv, node, npm run, npx, pnpm run, python, rm, sed, tail, uv run"
+)
+_USUAL_SCRIPT = """
 for a in *.none; do b=$(echo "$a" | grep c) || continue; done
 cat <<EOF | while read -r a; do if [ "$a" ]; then sed -n 1p; fi; done
 EOF
 """
-"""Tables of options and the shell's grammar take longer to load than a call takes to judge."""
 
 
 def keep_warm(guard: Guard) -> None:
     """Runs for ever, in a thread of its own."""
     time.sleep(_FIRST_EVENT_SECONDS)
-    predict_roughly(Shell(_USUAL_COMMANDS), "/", DISK, "")
+    for command in _USUAL_PROGRAMS.split(", "):
+        read(command.split())
+    predict_roughly(Shell(_USUAL_SCRIPT), "/", DISK, "")
     while True:
         try:
             _watch_until_folders_change(guard)

@@ -70,13 +70,16 @@ _remembered = functools.lru_cache(maxsize=256)(_parsed)
 
 
 def _shape_of(node: tree_sitter.Node) -> _Shape:
-    children, pending = [], node.children[::-1]
+    kind = node.type
+    # A command of one letter has nothing more to tell.
+    is_letter = kind == "command" and node.end_byte - node.start_byte == 1
+    children, pending = [], [] if is_letter else node.children[::-1]
     while pending:
-        if (child := pending.pop()).type in _CHAINS and node.type in _CHAINS:
+        if (child := pending.pop()).type in _CHAINS and kind in _CHAINS:
             pending += reversed(child.children)
         else:
             children.append(_shape_of(child))
-    return _Shape(node.type, node.is_named, node.start_byte, node.end_byte, children)
+    return _Shape(kind, node.is_named, node.start_byte, node.end_byte, children)
 
 
 class Skeleton:
@@ -136,7 +139,7 @@ class Skeleton:
 
     def _command(self, node: _Shape) -> Node:
         leaf = self._leaves.get(node.start_byte + 1)
-        if len(node.children) != 1 or leaf is None or isinstance(leaf, (list, tuple)):
+        if node.children or leaf is None or isinstance(leaf, (list, tuple)):
             raise BadSyntax
         return leaf
 
