@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import time
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
 
 # Linux gives a process's start time to within a second.
 _START_SLACK = 1.5
+_EXEC_LOOKS, _EXEC_SECONDS = 25, 0.002
 
 
 class Processes:
@@ -44,9 +46,23 @@ def _search(marker: str, since: float) -> "list[Process]":
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             is_recent = process.create_time() > since - _START_SLACK
-            if is_recent and process.environ().get(name) == value and not _is_hdrs_own(process):
+            if is_recent and _environment(process).get(name) == value and not _is_hdrs_own(process):
                 found.append(process)
     return found
+
+
+def _environment(process: "Process") -> dict[str, str]:
+    """It reads as empty for a moment while a process starts another program."""
+    import psutil
+
+    for _ in range(_EXEC_LOOKS):
+        was_busy = process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+        if found := process.environ():
+            return found
+        if not was_busy and process.status() not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP):
+            return process.environ()
+        time.sleep(_EXEC_SECONDS)
+    return {}
 
 
 def _maybe_newer(pids: list[int], since: float) -> list[int]:

@@ -5,10 +5,12 @@ import signal
 import subprocess
 import time
 
+import psutil
 import pytest
 
 from hdrd.effects.model import Shell
 from hdrd.events import Moment, ToolCall
+from hdrd.workspace.processes import Processes
 from tests.guard.agent import RETIRE, SILENT, is_calm
 
 LAX = '{"mode": "lax"}\n'
@@ -222,3 +224,20 @@ def test_a_call_that_gets_no_after_event_ends_with_the_next_event(agent, repo):
 
 def test_a_subagent_gets_the_brief(agent):
     assert "HDR-001" in agent.send(Moment.SUBAGENT_START, subagent="helper").context[0]
+
+
+def test_a_process_that_is_just_starting_another_program_is_found(monkeypatch):
+    environ, looks = psutil.Process.environ, []
+
+    def late(process):
+        looks.append(process.pid)
+        return environ(process) if looks.count(process.pid) > 2 else {}
+
+    marker = f"starting-{os.getpid()}"
+    busy = subprocess.Popen(["sh", "-c", "while :; do :; done"], env=os.environ | {"MARK": marker})
+    try:
+        monkeypatch.setattr(psutil.Process, "environ", late)
+        assert Processes().any_alive(f"MARK={marker}", time.time() - 60)
+    finally:
+        busy.kill()
+        busy.wait()
