@@ -41,7 +41,7 @@ class Router:
         """False where there never were personal rules, which spares every event a look at the state."""
 
     def locate(self, event: Event) -> tuple[str, list[str]]:
-        """The event's real folder, and the roots above it."""
+        """The event's real folder, and the roots above it that have rules of their own."""
         try:
             status = os.lstat(event.cwd)
         except OSError:
@@ -52,7 +52,7 @@ class Router:
         roots, top = self._pool.roots_above(cwd)
         if status and roots == [top] == [event.cwd]:
             self._tops.put(top, trusted_stamp(status))
-        return cwd, roots or self._above(cwd, event.places)
+        return cwd, roots
 
     def of(self, event: Event, cwd: str, at_home: list[str], effects: Effects) -> dict[str, bool]:
         """By root, whether the tree governs the call. The others only watch their own files.
@@ -60,9 +60,11 @@ class Router:
         `cwd` and `at_home` are what `locate` gives.
         """
         project = real_folder(event.project) if event.project not in ("", event.cwd) else cwd
+        personal: list[bool] = []
+        at_home = at_home or self._above(cwd, event.places, personal)
         touched = _touched_folders(event, cwd, effects)
         if touched or project != cwd or len(at_home) > 1:
-            roots = self._concerned(at_home, project, touched, cwd, event.places)
+            roots = self._concerned(at_home, project, touched, cwd, event.places, personal)
         else:
             roots = dict.fromkeys(at_home, True)
         # A folder that the call is about to make can turn out to be a work tree.
@@ -70,25 +72,33 @@ class Router:
         visiting = (*roots, *unmade)
         if visiting != self._visited.get(event.session):
             for folder in self._visit(event.session, visiting, home=at_home):
-                if folder not in roots and folder in self._above(folder, event.places):
+                if folder not in roots and folder in self._above(folder, event.places, personal):
                     roots[folder] = False
         if event.call is None or effects.opaque:
             packages = None if event.moment is Moment.SESSION_START else self._packages.get(project)
             if packages := self._find_packages(project) if packages is None else packages:
-                others = [it for it in packages if it not in roots and it in self._above(it, event.places)]
+                others = [
+                    it for it in packages if it not in roots and it in self._above(it, event.places, personal)
+                ]
                 roots |= dict.fromkeys(others[:MAX_PACKAGES], False)
                 self._note_unwatched(event.session, others[MAX_PACKAGES:])
         return roots
 
     def _concerned(
-        self, at_home: list[str], project: str, touched: set[str], cwd: str, places: Places
+        self,
+        at_home: list[str],
+        project: str,
+        touched: set[str],
+        cwd: str,
+        places: Places,
+        personal: list[bool],
     ) -> dict[str, bool]:
-        in_project = at_home if project == cwd else self._above(project, places)
+        in_project = at_home if project == cwd else self._above(project, places, personal)
         roots = dict.fromkeys(in_project, False)
         # A repository that has only personal rules is no way out of the project's.
         chains = [at_home] if at_home == in_project or any(map(has_hdr, at_home)) else [at_home, in_project]
         for folder in touched - {cwd}:
-            chains.append(self._above(folder, places))
+            chains.append(self._above(folder, places, personal))
         for nested in chains:
             governors = _governors(nested) if len(nested) > 1 else nested
             for root in nested:
@@ -99,10 +109,17 @@ class Router:
                 roots[root] = True
         return roots
 
-    def _above(self, folder: str, places: Places) -> list[str]:
-        """Under personal rules, a repository without `.hdr` is a root too."""
+    def _above(self, folder: str, places: Places, personal: list[bool]) -> list[str]:
+        """Under personal rules, a repository without `.hdr` is a root too.
+
+        `personal` keeps whether there are any, so that an event looks only once.
+        """
         roots, top = self._pool.roots_above(folder)
-        return [top] if top and not roots and self._has_personal_rules(places) else roots
+        if roots or not top:
+            return roots
+        if not personal:
+            personal.append(self._has_personal_rules(places))
+        return [top] if personal[0] else []
 
     def _has_personal_rules(self, places: Places) -> bool:
         if has_personal_rules(places):
