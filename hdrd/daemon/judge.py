@@ -43,7 +43,7 @@ def judge(
             _RELAY.pass_on(dialect, event, harness, verdict)
             return send(ANSWER, dialect.reply(event, verdict))
 
-        if event.stamp and (earlier := _RELAY.repeated(event, harness)):
+        if earlier := _RELAY.repeated(event, harness):
             send(ANSWER, dialect.reply(event, earlier))
         else:
             guard.handle(event, respond)

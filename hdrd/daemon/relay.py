@@ -26,7 +26,7 @@ class Relay:
 
         It objects again, and does not repeat what was only said.
         """
-        found = self._answers.put(_key(event), None)
+        found = self._answers.put(_key(event), None) if event.stamp else None
         if not found or found.registration == registration:
             return None
         is_fresh = time.monotonic() - found.time < _REPEAT_SECONDS

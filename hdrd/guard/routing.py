@@ -27,6 +27,35 @@ MAX_VISITED = 16
 MAX_PACKAGES = 40
 
 
+class _RootFinder:
+    """Serves one event, which looks for personal rules at most once."""
+
+    def __init__(self, pool: Pool, places: Places, may_be_removed: dict[Places, bool]) -> None:
+        """`may_be_removed` is False where there never were any, which spares a look at the state."""
+        self._pool, self._places, self._may_be_removed = pool, places, may_be_removed
+        self._has_personal_rules: bool | None = None
+
+    def above(self, folder: str) -> list[str]:
+        """Under personal rules, a repository without `.hdr` is a root too."""
+        roots, top = self._pool.roots_above(folder)
+        if roots or not top:
+            return roots
+        if self._has_personal_rules is None:
+            self._has_personal_rules = self._look_for_personal_rules()
+        return [top] if self._has_personal_rules else []
+
+    def _look_for_personal_rules(self) -> bool:
+        if has_personal_rules(self._places):
+            self._may_be_removed[self._places] = True
+            return True
+        if not self._may_be_removed.get(self._places, True):
+            return False
+        # Rules whose files an agent removed are still in force.
+        is_held = bool(SharedBlame().held_in(personal_source(self._places).folder))
+        self._may_be_removed.setdefault(self._places, is_held)
+        return is_held
+
+
 class Router:
     def __init__(self, pool: Pool, *, read_only: bool) -> None:
         self._pool = pool
@@ -38,7 +67,6 @@ class Router:
         self._unwatched = Recent[str, dict[str, bool]]()
         """By session and root, whether the person has been told."""
         self._may_be_removed: dict[Places, bool] = {}
-        """False where there never were personal rules, which spares every event a look at the state."""
 
     def locate(self, event: Event) -> tuple[str, list[str]]:
         """The event's real folder, and the roots above it that have rules of their own."""
@@ -60,11 +88,11 @@ class Router:
         `cwd` and `at_home` are what `locate` gives.
         """
         project = real_folder(event.project) if event.project not in ("", event.cwd) else cwd
-        personal: list[bool] = []
-        at_home = at_home or self._above(cwd, event.places, personal)
+        finder = _RootFinder(self._pool, event.places, self._may_be_removed)
+        at_home = at_home or finder.above(cwd)
         touched = _touched_folders(event, cwd, effects)
         if touched or project != cwd or len(at_home) > 1:
-            roots = self._concerned(at_home, project, touched, cwd, event.places, personal)
+            roots = _concerned(finder, at_home, project, touched, cwd)
         else:
             roots = dict.fromkeys(at_home, True)
         # A folder that the call is about to make can turn out to be a work tree.
@@ -72,65 +100,15 @@ class Router:
         visiting = (*roots, *unmade)
         if visiting != self._visited.get(event.session):
             for folder in self._visit(event.session, visiting, home=at_home):
-                if folder not in roots and folder in self._above(folder, event.places, personal):
+                if folder not in roots and folder in finder.above(folder):
                     roots[folder] = False
         if event.call is None or effects.opaque:
             packages = None if event.moment is Moment.SESSION_START else self._packages.get(project)
             if packages := self._find_packages(project) if packages is None else packages:
-                others = [
-                    it for it in packages if it not in roots and it in self._above(it, event.places, personal)
-                ]
+                others = [it for it in packages if it not in roots and it in finder.above(it)]
                 roots |= dict.fromkeys(others[:MAX_PACKAGES], False)
                 self._note_unwatched(event.session, others[MAX_PACKAGES:])
         return roots
-
-    def _concerned(
-        self,
-        at_home: list[str],
-        project: str,
-        touched: set[str],
-        cwd: str,
-        places: Places,
-        personal: list[bool],
-    ) -> dict[str, bool]:
-        in_project = at_home if project == cwd else self._above(project, places, personal)
-        roots = dict.fromkeys(in_project, False)
-        # A repository that has only personal rules is no way out of the project's.
-        chains = [at_home] if at_home == in_project or any(map(has_hdr, at_home)) else [at_home, in_project]
-        for folder in touched - {cwd}:
-            chains.append(self._above(folder, places, personal))
-        for nested in chains:
-            governors = _governors(nested) if len(nested) > 1 else nested
-            for root in nested:
-                roots[root] = roots.get(root, False) or root in governors
-        for folder in touched:
-            # A repository's very first decision is validated, and is its author's draft, like any other.
-            if folder.endswith(_LOG) and os.path.isdir(root := folder.removesuffix(_LOG)):
-                roots[root] = True
-        return roots
-
-    def _above(self, folder: str, places: Places, personal: list[bool]) -> list[str]:
-        """Under personal rules, a repository without `.hdr` is a root too.
-
-        `personal` keeps whether there are any, so that an event looks only once.
-        """
-        roots, top = self._pool.roots_above(folder)
-        if roots or not top:
-            return roots
-        if not personal:
-            personal.append(self._has_personal_rules(places))
-        return [top] if personal[0] else []
-
-    def _has_personal_rules(self, places: Places) -> bool:
-        if has_personal_rules(places):
-            self._may_be_removed[places] = True
-            return True
-        if not self._may_be_removed.get(places, True):
-            return False
-        # Rules whose files an agent removed are still in force.
-        is_held = bool(SharedBlame().held_in(personal_source(places).folder))
-        self._may_be_removed.setdefault(places, is_held)
-        return is_held
 
     def take_notices(self, session: str) -> list[str]:
         """What to tell the person, once, about trees that a limit keeps hdr from watching."""
@@ -185,6 +163,25 @@ def real_folder(folder: str) -> str:
         return resolve(DISK, folder)
     except OSError:
         return os.path.normpath(folder)
+
+
+def _concerned(
+    finder: _RootFinder, at_home: list[str], project: str, touched: set[str], cwd: str
+) -> dict[str, bool]:
+    in_project = at_home if project == cwd else finder.above(project)
+    roots = dict.fromkeys(in_project, False)
+    # A repository that has only personal rules is no way out of the project's.
+    chains = [at_home] if at_home == in_project or any(map(has_hdr, at_home)) else [at_home, in_project]
+    chains += map(finder.above, touched - {cwd})
+    for nested in chains:
+        governors = _governors(nested) if len(nested) > 1 else nested
+        for root in nested:
+            roots[root] = roots.get(root, False) or root in governors
+    for folder in touched:
+        # A repository's very first decision is validated, and is its author's draft, like any other.
+        if folder.endswith(_LOG) and os.path.isdir(root := folder.removesuffix(_LOG)):
+            roots[root] = True
+    return roots
 
 
 def _touched_folders(event: Event, cwd: str, effects: Effects) -> set[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from hdrd.decisions.sources import is_decision_name
 from hdrd.errors import reason
+from hdrd.workspace.absent import exists
 from hdrd.workspace.stamps import Expected
 
 
@@ -35,7 +36,7 @@ class PersonalFolders:
         """Without personal rules this is one system call."""
         for folder in self.folders:
             self.unreadable.pop(folder, None)
-            if not os.access(folder, os.F_OK, follow_symlinks=False):
+            if not exists(folder):
                 # A home folder that cannot be entered is no sign of rules.
                 continue
             try:
