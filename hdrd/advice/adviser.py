@@ -43,9 +43,13 @@ class _Reading:
 class Advice:
     """Thread-safe. Nothing is read until the first question."""
 
-    def __init__(self, root: str, turn: "threading.Lock | None" = None) -> None:
-        """`turn` is held while an event is judged. A slow reading pauses then, or it would slow the event."""
+    def __init__(self, root: str, turn: "threading.Lock | None" = None, *, watches: bool = True) -> None:
+        """`turn` is held while an event is judged. A slow reading pauses then, or it would slow the event.
+
+        Without `watches`, the records are read only once.
+        """
         self._root = root
+        self._watches = watches
         self._turn = turn
         self._lock = threading.Condition()
         self._reading: _Reading | None = None
@@ -115,7 +119,7 @@ class Advice:
     def _is_outdated(self, now: float) -> bool:
         if self._retry_at is not None and now >= self._retry_at:
             return True
-        return self._reader is not None and self._reader.watcher.saw_change()
+        return self._reader is not None and self._reader.saw_change()
 
     def _wait(self, asked: float) -> bool:
         """Whether the reading ended. The limit runs from its start, so a stuck one delays only once."""
@@ -152,7 +156,7 @@ class Advice:
                 self._turn.release()
 
         try:
-            self._reader = self._reader or CatalogReader(self._root)
+            self._reader = self._reader or CatalogReader(self._root, watches=self._watches)
             self._catalog = self._reader.read(when_slow, before_parsing)
             self._retry_at, reading.path = None, ""
             if with_due:
@@ -173,7 +177,7 @@ class Advice:
         reader, self._reader = self._reader, None
         if reader:
             with contextlib.suppress(OSError):
-                reader.watcher.close()
+                reader.close()
 
     def _report(self, error: BaseException, path: str = "") -> None:
         # The error's own message is left out, as it may quote a file.

@@ -1,22 +1,25 @@
 """Reads a repository's records into a catalog. This is the slow part of advice."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import time
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
+from hdrd.advice import record_watcher
 from hdrd.advice.pattern_index import PatternIndex
-from hdrd.advice.record_watcher import RecordWatcher
 from hdrd.advice.wording import briefing, due_line
 from hdrd.decisions.log import load_log
 from hdrd.errors import HdrError
 from hdrd.records.discovery import Found, discover
 from hdrd.text import one_line
-from hdrd.trust import overview, snapshots
-from hdrd.trust.entries import BaselineEntry, Evidence, RuleName
-from hdrd.trust.evidence_folder import EvidenceFolder
-from hdrd.trust.record_cache import RecordCache
-from hdrd.trust.subjects import Subject, rule_subjects
+from hdrd.trust import entries, evidence_folder, overview, record_cache, snapshots
+from hdrd.trust.subjects import rule_subjects
+
+if TYPE_CHECKING:
+    from hdrd.trust.subjects import Subject
 
 DRIFT_SECONDS = 0.5
 """How long files are hashed to find what is due."""
@@ -58,21 +61,31 @@ class Catalog:
 class CatalogReader:
     """Not thread-safe."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, *, watches: bool) -> None:
         self._root = root
-        self._cache = RecordCache(root)
-        self.watcher = RecordWatcher(root)
+        self._cache: record_cache.RecordCache | None = None
+        self._watcher = record_watcher.RecordWatcher(root) if watches else None
+
+    def saw_change(self) -> bool:
+        return self._watcher is not None and self._watcher.saw_change()
+
+    def close(self) -> None:
+        if self._watcher:
+            self._watcher.close()
 
     def read(self, when_slow: Callable[[], None], before_parsing: Callable[[str], None]) -> Catalog:
         """Gives all records or none, since one that is unread may supersede one that is read."""
-        self.watcher.survey()
+        if self._watcher:
+            self._watcher.survey()
         try:
             found, problem = discover(self._root), ""
         except HdrError as error:
             found, problem = Found([], []), str(error)
-        self.watcher.follow(found)
+        if self._watcher:
+            self._watcher.follow(found)
         if not found.paths:
             return Catalog((), problem)
+        self._cache = self._cache or record_cache.RecordCache(self._root)
         unparsed = self._cache.unparsed(found.paths)
         if len(unparsed) > QUICK_RECORDS or sum(map(self._size, unparsed)) > QUICK_BYTES:
             when_slow()
@@ -86,9 +99,10 @@ class CatalogReader:
 
 def due_lines(root: str, catalog: Catalog) -> list[str]:
     """A line for each thing that needs verifying, worst first."""
-    folder = EvidenceFolder(root)
-    about = (entry.subject for entry in folder.entries if isinstance(entry, BaselineEntry | Evidence))
-    rules = rule_subjects(load_log(root)) if any(isinstance(name, RuleName) for name in about) else ()
+    folder = evidence_folder.EvidenceFolder(root)
+    about = (it.subject for it in folder.entries if isinstance(it, entries.BaselineEntry | entries.Evidence))
+    is_about_rules = any(isinstance(name, entries.RuleName) for name in about)
+    rules = rule_subjects(load_log(root)) if is_about_rules else ()
     trust = overview.Trust(
         [*rules, *catalog.records], folder, snapshots.FileHashes(root, time.monotonic() + DRIFT_SECONDS)
     )

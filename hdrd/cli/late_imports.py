@@ -17,6 +17,7 @@ from typing import Any
 
 Globals = dict[str, Any]
 _LATE_IN_LIBRARIES = {("tree_sitter_bash", "importlib.resources"), ("msgspec._json_schema", "textwrap")}
+_LATE_PATTERNS_IN = ("hdrd.", "json.", "platform")
 _NOT_NEEDED = {("msgspec._utils", "typing_extensions")}
 """msgspec takes it if it is installed, and does as well without on the Pythons that hdr supports."""
 _import_now, _compile_now = builtins.__import__, re.compile
@@ -88,6 +89,8 @@ def _member(module: str, name: str, place: Globals) -> Any:
 
 def _compile(pattern: Any, flags: int = 0) -> Any:
     caller = sys._getframe(1)
-    if caller.f_code.co_name == "<module>" and caller.f_globals.get("__name__", "").startswith("hdrd."):
+    if caller.f_code.co_name == "<module>" and caller.f_globals.get("__name__", "").startswith(
+        _LATE_PATTERNS_IN
+    ):
         return _StandIn(lambda: _compile_now(pattern, flags), caller.f_globals)
     return _compile_now(pattern, flags)

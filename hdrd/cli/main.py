@@ -9,8 +9,6 @@ from hdrd.cli.commands import COMMANDS, QUERIES, split_plain
 from hdrd.errors import HdrError, reason
 
 __all__ = ["COMMANDS", "main"]
-_LOOK_ONCE = ("status", "list")
-"""These have no use for watches, which the kernel is slow to set and to take down."""
 
 
 def __getattr__(name: str) -> object:
@@ -48,8 +46,6 @@ def _run_plain(name: str, words: list[str]) -> int | None:
 
             if (code := ask(words)) is not None:
                 return code
-        if name in _LOOK_ONCE:
-            os.environ["HDR_WATCH"] = "poll"
         from hdrd.cli.late_imports import late_imports
 
         with late_imports():

@@ -9,7 +9,8 @@ from hdrd.caller import CALLER
 from hdrd.cli.counts import counts_of, entries_by_rule, read_log
 from hdrd.cli.rules import RuleJson
 from hdrd.cli.shapes.guard import LogEntryJson
-from hdrd.decisions.log import strays
+from hdrd.decisions.log import assemble, strays
+from hdrd.decisions.sources import is_own
 from hdrd.errors import HdrError
 from hdrd.guard.access import opened
 from hdrd.guard.duties import owed_now
@@ -56,7 +57,7 @@ def overview(root: str) -> Overview:
     entries = [entry for _, entry in read_log(root, passes=False)]
     with opened(root) as tree:
         try:
-            assessments = assess_all(root)
+            assessments = assess_all(root, assemble(it for it in tree.book.log.decisions if is_own(it.id)))
         except HdrError as error:
             assessments = []
             warnings.append(str(error))

@@ -52,10 +52,15 @@ def probe(root: str = "") -> DaemonInfo | None:
 
 def client_info() -> ClientInfo:
     """This installation's `hdr-hook`, or else the one on the PATH."""
-    for path in filter(None, (client_path(), shutil.which("hdr-hook"))):
-        with contextlib.suppress(OSError), open(path, "rb") as program:
-            return ClientInfo(path, "python" if program.read(2) == b"#!" else "native")
-    return ClientInfo("", "missing")
+    return (
+        _client_at(client_path()) or _client_at(shutil.which("hdr-hook") or "") or ClientInfo("", "missing")
+    )
+
+
+def _client_at(path: str) -> ClientInfo | None:
+    with contextlib.suppress(OSError), open(path, "rb") as program:
+        return ClientInfo(path, "python" if program.read(2) == b"#!" else "native")
+    return None
 
 
 def start() -> DaemonInfo:

@@ -18,8 +18,10 @@ from hdrd.files.view import open_regular
 from hdrd.guard.engine import Guard
 from hdrd.workspace.roots import git_folder_of, git_top
 
-MAX_FILES = 2000
+MAX_FILES = 3000
 """Reading more would take memory and time from the hooks, and imports are then the smaller part."""
+_CLEAN_FOR_ONE = 10
+"""So many files that git vouches for cost as much as one that is tracked on its own."""
 
 
 class _HandedBack(BaseException):
@@ -50,7 +52,7 @@ class _Asker(Caller):
 
     def admit(self, root: str) -> None:
         watched = self._guard.watched_files(root)
-        files = _files_in_git(root) if watched is None else watched
+        files = watched[0] + watched[1] // _CLEAN_FOR_ONE if watched else _files_in_git(root)
         if files is None or files > MAX_FILES:
             raise _HandedBack
 

@@ -33,7 +33,7 @@ from hdrd.decisions.sources import (
 )
 from hdrd.decisions.sources import is_decision_name as is_decision_name
 from hdrd.errors import HdrError, reason
-from hdrd.files.view import DISK, View, is_within, read_regular, relative_to, resolve
+from hdrd.files.view import DISK, Remembering, View, is_within, read_regular, relative_to, resolve
 from hdrd.places import Places
 
 MAX_DECISIONS = 20_000
@@ -156,11 +156,12 @@ def load_log(root: str, sources: Sequence[Source] = (OWN,)) -> Log:
                 problems.append(Problem(source.folder, "", reason(error)))
     if len(files) > MAX_DECISIONS:
         return assemble([], [too_many(len(files))])
+    view = Remembering(DISK)
     for path, source in files:
         name = os.path.join(source.folder, os.path.basename(path))
         try:
             decisions.append(parse_decision(read_regular(path, MAX_FILE_BYTES), name, source.name))
-            problems += escapes(decisions[-1], root)
+            problems += escapes(decisions[-1], root, view)
         except OSError as error:
             problems.append(Problem(name, "", reason(error)))
         except InvalidDecision as error:

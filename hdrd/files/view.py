@@ -91,6 +91,31 @@ class Disk:
 DISK = Disk()
 
 
+class Remembering:
+    """A view for many look-ups in one moment. Most paths share their folders, so each is asked about once."""
+
+    def __init__(self, base: View) -> None:
+        self._base = base
+        self._kinds: dict[str, Kind | None] = {}
+
+    def kind(self, path: str) -> Kind | None:
+        if path not in self._kinds:
+            self._kinds[path] = self._base.kind(path)
+        return self._kinds[path]
+
+    def read(self, path: str) -> bytes:
+        return self._base.read(path)
+
+    def digest(self, path: str) -> str:
+        return self._base.digest(path)
+
+    def target(self, path: str) -> str:
+        return self._base.target(path)
+
+    def names(self, path: str) -> list[str]:
+        return self._base.names(path)
+
+
 class Removed(Struct, frozen=True):
     """Gone, with everything below it."""
 

@@ -8,7 +8,6 @@ from itertools import repeat
 
 from hdrd.blame.breach import Breach
 from hdrd.decisions.sources import has_personal_rules, personal_folder
-from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.model import Effects, Shell
 from hdrd.effects.predict import predict_roughly
 from hdrd.events import Event, Moment, Verdict
@@ -18,7 +17,7 @@ from hdrd.guard import messages
 from hdrd.guard.call_ends import key_of
 from hdrd.guard.job_watcher import JobWatcher, needs_watching
 from hdrd.guard.judgement import Judgement, Response
-from hdrd.guard.people_only import RULE_SOURCES
+from hdrd.guard.people_only import RULE_SOURCES, command_for_people
 from hdrd.guard.pool import Pool
 from hdrd.guard.recent import Recent
 from hdrd.guard.routing import Router
@@ -32,12 +31,6 @@ from hdrd.store.audit import LogEntry, LoggedAs
 from hdrd.workspace.git_process import GitError
 from hdrd.workspace.sparse import missing_rules
 
-_FOR_PEOPLE = PatternSet(
-    [
-        *(f"hdr {name}" for name in ("revise", "level", "retire", "confirm", "approve", "uninstall")),
-        *(f"hdr {name}" for name in ("pack add", "pack update", "pack remove", "add --user")),
-    ]
-)
 _OBJECTING: dict[Moment, LoggedAs] = {
     Moment.BEFORE_TOOL: "deny",
     Moment.STOP: "block",
@@ -100,11 +93,12 @@ class Guard:
     def roots(self) -> list[str]:
         return [slot.root for slot in self._pool.loaded()]
 
-    def watched_files(self, root: str) -> int | None:
-        """None if the tree is not in memory, or git vouches for some, which cannot be counted unlocked."""
-        trees = (slot.loaded for slot in self._pool.loaded() if slot.root == root)
-        tracker = next((loaded[0].tracker for loaded in trees if loaded), None)
-        return len(tracker.seen) if tracker and not tracker.clean.folders else None
+    def watched_files(self, root: str) -> tuple[int, int] | None:
+        """How many files are tracked one by one, and how many git vouches for. None if not in memory."""
+        for slot in self._pool.loaded():
+            if slot.root == root and (loaded := slot.loaded):
+                return len(loaded[0].tracker.seen), loaded[0].tracker.clean.count()
+        return None
 
     def warm(self, root: str) -> None:
         """Read and parse changed files ahead of the next event. Whose they are is that event's question."""
@@ -162,9 +156,8 @@ class Guard:
         """What no repository's rules need to forbid."""
         if event.moment is not Moment.BEFORE_TOOL:
             return []
-        for command in effects.commands:
-            if (patterns := _FOR_PEOPLE.matching(command)) and "--help" not in command:
-                return [messages.for_people_only(patterns[0])]
+        if command := command_for_people(effects):
+            return [messages.for_people_only(command)]
         for path, how in effects.changes.items():
             if is_within(path, self._state) and not isinstance(how, Touched):
                 return [messages.STATE_IS_OFF_LIMITS]

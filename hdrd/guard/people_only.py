@@ -1,13 +1,35 @@
-"""The built-in rule that keeps agents from changing packs and personal rules."""
+"""What only people may do: run some of hdr's commands, and change packs and personal rules."""
 
 import contextlib
+import functools
 
 from hdrd.checks.base import AtBase, FileCheck, Files, Outcome, Traits, how_changed
 from hdrd.decisions.model import Rule
+from hdrd.effects.command_patterns import PatternSet
+from hdrd.effects.model import Effects
 from hdrd.files import strict_json
 from hdrd.files.scope import Scope, is_scratch
 from hdrd.files.view import UnknownContent
 from hdrd.workspace.scope_map import OTHER_SOURCES
+
+_COMMANDS = (
+    *("revise", "level", "retire", "confirm", "approve", "uninstall"),
+    *("pack add", "pack update", "pack remove", "add --user"),
+)
+
+
+def command_for_people(effects: Effects) -> str | None:
+    """The first such command that a call runs."""
+    for command in effects.commands:
+        if command and "hdr" in command[0] and "--help" not in command:
+            for pattern in _patterns().matching(command):
+                return pattern
+    return None
+
+
+@functools.cache
+def _patterns() -> PatternSet:
+    return PatternSet(f"hdr {name}" for name in _COMMANDS)
 
 
 class _Unchanged(FileCheck, frozen=True, tag="rule_sources"):

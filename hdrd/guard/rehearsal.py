@@ -17,7 +17,7 @@ from hdrd.workspace.roots import has_hdr
 
 
 class Rehearsal(Guard):
-    """Each tree is loaded once for all that is asked, as loading takes most of the time."""
+    """Each tree is loaded and looked at once for all that is asked, as that takes most of the time."""
 
     def __init__(self, cwd: str) -> None:
         super().__init__(read_only=True)
@@ -37,13 +37,14 @@ class Rehearsal(Guard):
         """Like `access.opened`. Ask for no verdict before it has ended."""
         if not has_hdr(root):
             # In the pool, it would count as a root for the verdicts.
-            with opened(root) as tree, contextlib.closing(Advice(root)) as advice:
+            with opened(root) as tree, contextlib.closing(Advice(root, watches=False)) as advice:
                 yield tree, advice
             return
         CALLER.get().admit(root)
         with self._pool.slot(root).turn(Places.of()) as (tree, advice):
             try:
                 settle(tree)
+                tree.is_frozen = True
                 yield tree, advice
             finally:
                 for trouble in filter(None, [tree.ledger.withheld(), *tree.ledger.take_troubles()]):

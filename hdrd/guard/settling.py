@@ -69,6 +69,8 @@ def settle(
     At a session's start, a large tree's first baseline is left to `finish_sweep`.
     If this raises, the tree is half settled and must be dropped unsaved.
     """
+    if tree.is_frozen:
+        return []
     if tree.ledger.is_new:
         if is_start and brief_first(tree):
             tree.briefed_first = asking

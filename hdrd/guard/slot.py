@@ -43,7 +43,7 @@ class Slot:
             self.used = time.monotonic()
             self.turns_since_pruning += 1
             self._is_loading = not self.loaded
-            self.loaded = loaded = self.loaded or (self._new_tree(), Advice(self.root, self.lock))
+            self.loaded = loaded = self.loaded or (self._new_tree(), self._new_advice())
             self.is_in_lull = self._lull is not None and self._lull.has_lasted(places)
             if not self.is_in_lull:
                 loaded[0].begin(places)
@@ -192,6 +192,9 @@ class Slot:
             self._unsaved = Ledger(self.root, read_only=False)
             self._unsaved.take_over(tree.ledger)
             self._unsaved.signal_unsaved()
+
+    def _new_advice(self) -> Advice:
+        return Advice(self.root, self.lock, watches=not self._read_only)
 
     def _new_tree(self) -> WorkTree:
         tree = WorkTree(self.root, read_only=self._read_only)

@@ -17,7 +17,7 @@ from hdrd.decisions.model import InvalidDecision, Problem, Rule
 from hdrd.decisions.sources import PERSONAL, is_personal
 from hdrd.files.patterns import compile_pattern
 from hdrd.files.scope import Reach, Scope
-from hdrd.files.view import DISK, UnknownContent, is_within, relative_to
+from hdrd.files.view import DISK, Remembering, UnknownContent, is_within, relative_to
 from hdrd.guard.baseline import Baseline
 from hdrd.guard.baseline_view import BaselineView
 from hdrd.guard.decision_files import DecisionFiles
@@ -64,7 +64,9 @@ class WorkTree:
         self.reflog = Reflog(root)
         scopes = ScopeMap(root, (), DISK, Ignores(root), PersonalFolders())
         clean = CleanFiles(self.ledger.clean_files)
-        self.tracker = Tracker(scopes, self._on_content, self._needs_digest, clean, self._on_release)
+        self.tracker = Tracker(
+            scopes, self._on_content, self._needs_digest, clean, self._on_release, watches=not read_only
+        )
         self.decisions = DecisionFiles(root, self.tracker)
         self.baseline = Baseline(self.ledger, self.tracker, self.decisions, self._on_content)
         self.states = PathStates(self.ledger)
@@ -83,6 +85,8 @@ class WorkTree:
         """The first baseline is taken, but not yet compared with the commits known to hold violations."""
         self.briefed_first: str | None = None
         """The session that is being briefed before there is a baseline."""
+        self.is_frozen = False
+        """It is settled for a query, all of whose answers are about that one moment."""
         self.search = VouchedSearch(self.tracker, self.baseline, self.book)
         self.old_matches = OldMatches(self.ledger, self.baseline, self.search, self._is_searched)
         self._main_branch = MainBranch(self.ledger)
@@ -92,6 +96,8 @@ class WorkTree:
 
     def begin(self, places: Places) -> None:
         """Take the tree's turn among processes, and load what others saved. `end` ends the turn."""
+        if self.is_frozen:
+            return
         is_loading = not self.places
         changed = self.ledger.begin()
         if self.ledger.is_new:
@@ -299,10 +305,10 @@ class WorkTree:
         self._escapes = self._find_escapes()
         self.baseline.has_moved_rules = False
         ignores = Ignores(self.root) if self.tracker.ignores_changed else self.tracker.scopes.ignores
-        return ScopeMap(self.root, self.book.by_scope, files.view, ignores, personal)
+        return ScopeMap(self.root, self.book.by_scope, Remembering(files.view), ignores, personal)
 
     def _find_escapes(self) -> list[Problem]:
-        view = self.files(self.states.violations).view
+        view = Remembering(self.files(self.states.violations).view)
         return [problem for found in self.decisions.values() for problem in escapes(found, self.root, view)]
 
     def _listing(self, scope: Scope) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
-from hdrd.decisions.log import load_log
+from hdrd.decisions.log import Log, load_log
 from hdrd.errors import HdrError
 from hdrd.records.discovery import discover
 from hdrd.trust import record_cache, scan
@@ -96,8 +96,9 @@ class Trust:
 class Repository(Trust):
     """Trust as a command sees it: every rule and record, read from disk and found by name."""
 
-    def __init__(self, root: str) -> None:
-        self.log = load_log(root)
+    def __init__(self, root: str, log: Log | None = None) -> None:
+        """`log` is the repository's own, if the caller has it already."""
+        self.log = log or load_log(root)
         found = discover(root)
         self._read_records = functools.cache(lambda: record_cache.RecordCache(root).read(found))
         # Without records, nothing need load their parsers.
@@ -125,9 +126,9 @@ class Repository(Trust):
         return next(subject for subject in self.subjects if subject.path == path)
 
 
-def assess_all(root: str) -> list[Assessment]:
+def assess_all(root: str, log: Log | None = None) -> list[Assessment]:
     """Assess every live rule and record. Each lists the unreadable evidence, which may be about it."""
-    repository = Repository(root)
+    repository = Repository(root, log)
     unreadable = [f"unreadable evidence: {problem}" for problem in repository.ledger.problems[:3]]
     assessments = []
     for subject in (subject for subject in repository.subjects if subject.is_live):

@@ -14,7 +14,7 @@ from collections.abc import Collection
 from typing import ClassVar, Protocol
 
 from hdrd.workspace import watch_budget
-from hdrd.workspace.watch_mode import watch_mode
+from hdrd.workspace.watch_mode import WatchMode, watch_mode
 
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED, _CREATE, _DELETE = 0x2, 0x4, 0x8, 0xC0, 0x100, 0x200
 _DELETE_SELF, _MOVE_SELF, _UNMOUNT, _OVERFLOW, _IGNORED = 0x400, 0x800, 0x2000, 0x4000, 0x8000
@@ -156,8 +156,8 @@ class Inotify:
         return watch
 
 
-def open_barrier() -> Barrier:
-    if watch_mode() == "inotify":
+def open_barrier(mode: WatchMode | None = None) -> Barrier:
+    if (mode or watch_mode()) == "inotify":
         try:
             return Inotify()
         except OSError:

@@ -98,7 +98,8 @@ class CleanFiles:
         return bool(parts and f"/{name}/" in parts[_part_of(name, len(parts))].names)
 
     def count(self) -> int:
-        return sum(len(part) for folder in self.folders for part in self.parts(folder))
+        """Safe while another thread changes them."""
+        return sum(len(part) for folder in list(self.folders) for part in self.parts(folder))
 
     def parts(self, folder: str) -> Parts:
         return self.folders.find(folder) or ()

@@ -25,7 +25,7 @@ from hdrd.workspace.folder_reading import listing
 from hdrd.workspace.scope_map import ScopeMap
 from hdrd.workspace.second_reader import SecondReader
 from hdrd.workspace.stamps import UNTRUSTED, Expected, stamp, trusted_stamp
-from hdrd.workspace.watch_mode import watch_mode
+from hdrd.workspace.watch_mode import WatchMode, watch_mode
 from hdrd.workspace.watcher import Watcher
 
 # A state is one of these, LINK plus the target, or a file's SHA-256.
@@ -63,10 +63,13 @@ class Tracker:
         needs_digest: Callable[[str], bool],
         clean: CleanFiles,
         on_release: Callable[[str, CleanFile], None],
+        *,
+        watches: bool = True,
     ) -> None:
         """`on_content` gets the path, digest and bytes of each file that is read. A file larger than
         MAX_CONTENT_BYTES is not passed on, and is hashed only if `needs_digest` says so.
-        `on_release` gets each file that is taken out of `clean`, before it is read."""
+        `on_release` gets each file that is taken out of `clean`, before it is read.
+        A caller that looks only once wants no `watches`: the kernel is slow to set and to remove them."""
         self.scopes = scopes
         self.seen: dict[str, Seen] = {}
         self.clean = clean
@@ -82,8 +85,8 @@ class Tracker:
         self._on_content = on_content
         self._on_release = on_release
         self._needs_digest = needs_digest
-        self._barrier = open_barrier()
-        self._mode = watch_mode(scopes.root)
+        self._mode: WatchMode = watch_mode(scopes.root) if watches else "poll"
+        self._barrier = open_barrier(self._mode)
         self._inside: dict[str, set[str]] = {}
         self._folders: dict[str, tuple[int, int]] = {}
         """The inode and stamp of each folder whose entries matter, from before they were last listed."""
@@ -166,7 +169,7 @@ class Tracker:
         inode, self._root_stamp = status.st_ino, stamp(status)
         if self._root_inode not in (None, inode):
             self._barrier.close()
-            self._barrier = open_barrier()
+            self._barrier = open_barrier(self._mode)
         if self._mode == "events" and focus is not None and not isinstance(self._barrier, Watcher):
             self._start_watcher()
         reported = self._barrier.drain()

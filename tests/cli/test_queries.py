@@ -20,6 +20,8 @@ from hdrd.daemon.queries import MAX_FILES
 from hdrd.decisions import parse
 from hdrd.guard.work_tree import WorkTree
 from hdrd.store.folders import tree_folder
+from hdrd.workspace import barrier
+from hdrd.workspace.tracker import Tracker
 from tests.daemon.support import after, allowed, ask, before, forbidden, stand_in_daemon
 from tests.support import BIN, Repo
 
@@ -77,7 +79,7 @@ def test_without_a_daemon_a_query_imports_no_heavy_library(repo, line):
     [
         ("list", {"hdrd.guard.engine", "hdrd.effects.predict", "hdrd.trust", "hdrd.syntax", "ctypes"}, 165),
         ("status", {"hdrd.guard.engine", "hdrd.effects.predict", "hdrd.records.model", "ctypes"}, 195),
-        ("why LICENSE", {"hdrd.effects.git_refs", "hdrd.effects.tasks.make", "hdrd.trust.overview"}, 260),
+        ("why LICENSE", {"hdrd.effects.git_refs", "hdrd.trust.overview", "ctypes"}, 250),
         ("recall licence", {"hdrd.harnesses", "hdrd.guard", "hdrd.records.reader", "typer"}, 45),
         ("decide --check-only --title Licence", {"hdrd.harnesses", "hdrd.records.writing", "typer"}, 45),
     ],
@@ -87,7 +89,7 @@ def test_a_plain_command_imports_little(served, line, unused, most):
     expected = through_typer(served.path, line)
     done = run(served.path, line)
     assert done.said == expected and done.said[1]
-    assert not done.imported & {*unused, "typing_extensions", "inspect"}
+    assert not done.imported & {*unused, "typing_extensions", "inspect", "hdrd.effects.tasks.make"}
     assert sum(name.startswith("hdrd.") for name in done.imported) <= most
 
 
@@ -103,6 +105,17 @@ def test_a_query_loads_the_tree_and_parses_each_decision_once(served, line, monk
     parsed = [call.args[1] for call in parsing.call_args_list]
     assert parsed.count(".hdr/decisions/HDR-006.json") == 1 and len(parsed) == len(set(parsed))
     assert closing.call_count == 1 and capsys.readouterr().out
+
+
+@pytest.mark.parametrize("line", ["status", "list", "why LICENSE", "why -- git commit -a", "why -- ./script"])
+def test_a_query_looks_at_each_file_once_and_watches_none(served, line, monkeypatch, capsys):
+    monkeypatch.chdir(served.path)
+    with (
+        mock.patch.object(Tracker, "sync", autospec=True, side_effect=Tracker.sync) as looking,
+        mock.patch.object(barrier, "Inotify", side_effect=AssertionError) as watching,
+    ):
+        plain.run_query(line.split())
+    assert (looking.call_count, watching.call_count) == (1, 0) and capsys.readouterr().out
 
 
 def test_the_daemon_runs_no_command_that_writes(repo, monkeypatch):
@@ -187,6 +200,11 @@ def test_only_a_tree_with_few_checked_files_is_read_in_the_daemon(served, tmp_pa
     assert ask(allowed(large)) == "passed"
     assert run(large.path, "status").was_served
     large.rule("HDR-006", {"kind": "append_only", "path": "data"})
+    assert ask(allowed(large)) == "passed"
+    assert (done := run(large.path, "status")).was_served, "files that git vouches for are quickly compared"
+    assert done.said == through_typer(large.path, "status")
+    for number in range(MAX_FILES):
+        large.write(f"data/new-{number}", "")
     assert ask(allowed(large)) == "passed"
     assert not run(large.path, "status").was_served
 

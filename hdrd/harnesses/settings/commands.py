@@ -80,8 +80,9 @@ def runs_hdr(words: Sequence[str], harness: str, event: str) -> bool:
     line = " ".join(map(_without_folders, words))
     if runner := _RUNNERS.match(line):
         line = line[runner.end() :]
-    accepted = rf"{CLIENT} {harness}( {re.escape(event)})?|{_ONE_SHOT}( --harness[ =]{harness})?"
-    return re.fullmatch(accepted, line) is not None
+    if line in (f"{CLIENT} {harness}", f"{CLIENT} {harness} {event}"):
+        return True
+    return re.fullmatch(rf"{_ONE_SHOT}( --harness[ =]{harness})?", line) is not None
 
 
 def _without_folders(word: str) -> str:

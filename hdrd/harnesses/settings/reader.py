@@ -25,9 +25,7 @@ class Reader:
         return self.parsed(path, strict_json.decode_text)
 
     def toml(self, path: str) -> Document:
-        import tomllib  # Slow to import, and most commands read no settings.
-
-        return self.parsed(path, lambda content: tomllib.loads(strict_json.decode_text(content)))
+        return self.parsed(path, _parse_toml)
 
     def parsed(self, path: str, parse: Callable[[bytes], Parsed]) -> Parsed:
         try:
@@ -53,6 +51,14 @@ def parse_json(content: bytes, *, comments: bool = False) -> Document:
     if not isinstance(document, dict):
         raise ValueError("settings must be one JSON object")
     return document
+
+
+def _parse_toml(content: bytes) -> Document:
+    if not content:
+        return {}
+    import tomllib  # Slow to import, and most of these files do not exist.
+
+    return tomllib.loads(strict_json.decode_text(content))
 
 
 def table(document: Document, name: str) -> Document:
