@@ -14,7 +14,7 @@ from hdrd.decisions.sources import is_own
 from hdrd.errors import HdrError
 from hdrd.guard.access import opened
 from hdrd.guard.duties import owed_now
-from hdrd.guard.findings import findings_of
+from hdrd.guard.findings import rule_findings
 from hdrd.guard.work_tree import WorkTree
 from hdrd.harnesses import HARNESSES
 from hdrd.store.audit import LogEntry, LoggedAs
@@ -101,7 +101,7 @@ def _harness(tree: WorkTree, name: str) -> dict[str, Any]:
 def _decisions(
     tree: WorkTree, trust: dict[str, Assessment], entries: list[LogEntry], is_hooked: bool
 ) -> list[dict[str, Any]]:
-    findings = {finding.id: finding.without_backlog() for finding in findings_of(tree)}
+    findings = {finding.id: finding.without_backlog() for finding in rule_findings(tree, is_quick=True)}
     rows: list[dict[str, Any]] = [
         RuleJson.of(tree.book.log, decision).fields() for decision in tree.book.log.decisions
     ]

@@ -16,6 +16,7 @@ from hdrd.decisions.sources import PERSONAL, is_own, is_personal, personal_sourc
 from hdrd.errors import HdrError
 from hdrd.files import atomic
 from hdrd.files.view import DISK
+from hdrd.guard.in_force import files_surely_in_force
 from hdrd.guard.shared_blame import SharedBlame, Vouched
 from hdrd.places import Places
 from hdrd.store.folders import is_known
@@ -51,7 +52,7 @@ def find_decision(option: Path | None, wanted: str, *, user: bool) -> tuple[str,
 def tampering(root: str, *, only_personal: bool = False) -> str:
     """Says which decision files do not show the rules that are in force, if any."""
     names = _held_personal()
-    if is_known(root) and not only_personal:
+    if is_known(root) and not only_personal and (names or not files_surely_in_force(root, Places.of())):
         from hdrd.guard.access import opened
 
         with opened(root) as tree:

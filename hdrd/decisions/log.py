@@ -23,11 +23,11 @@ from hdrd.decisions.sources import (
     PACKS_FOLDER,
     PERSONAL,
     Source,
+    all_sources,
     is_own,
     is_pack_name,
     is_personal,
     pack_sources,
-    personal_source,
     plain_id,
     source_name,
 )
@@ -140,7 +140,7 @@ def too_many(count: int) -> Problem:
 
 def load_all(root: str, places: Places) -> Log:
     """The repository's own log, its packs and the person's rules."""
-    return load_log(root, [OWN, *pack_sources(root), personal_source(places)])
+    return load_log(root, all_sources(root, places))
 
 
 def load_log(root: str, sources: Sequence[Source] = (OWN,)) -> Log:

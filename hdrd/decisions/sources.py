@@ -51,6 +51,10 @@ def personal_source(places: Places) -> Source:
     return Source(PERSONAL, os.path.join(os.path.realpath(above or "/"), *names))
 
 
+def all_sources(root: str, places: Places) -> list[Source]:
+    return [OWN, *pack_sources(root), personal_source(places)]
+
+
 def has_personal_rules(places: Places) -> bool:
     return any(map(is_decision_name, DISK.names(personal_folder(places))))
 

@@ -9,7 +9,7 @@ from hdrd.checks.base import AtBase, Files
 from hdrd.decisions.model import Rule
 from hdrd.guard import branch_check, messages, staged_check
 from hdrd.guard.access import opened
-from hdrd.guard.rulebook import CONFIG_HOOKS, LOG_INTEGRITY, traits
+from hdrd.guard.rulebook import CONFIG_HOOKS, LOG_INTEGRITY, counts_matches, traits
 from hdrd.guard.runs import Finding
 from hdrd.guard.work_tree import WorkTree
 from hdrd.harnesses import HARNESSES
@@ -34,7 +34,7 @@ _LEVELS = {"ask": "needs a person's yes", "warn": "warning"}
 
 def run_checks(root: str, places: Places, base: str | None = None) -> list[Finding]:
     with opened(root, places=places) as tree:
-        return _rule_findings(tree, Since.of(tree, base))  # `hdr doctor` examines the state itself.
+        return rule_findings(tree, Since.of(tree, base))  # `hdr doctor` examines the state itself.
 
 
 class Since(NamedTuple):
@@ -63,11 +63,12 @@ def findings_of(tree: WorkTree, base: str | None = None) -> list[Finding]:
 
 def findings_since(tree: WorkTree, since: Since | None) -> list[Finding]:
     """State that could not be read is an error, since it may hold a violation."""
-    found = _rule_findings(tree, since)
+    found = rule_findings(tree, since)
     return found + [Finding("STATE", "ERROR", gap, "", [], "Run `hdr doctor`.") for gap in tree.ledger.gaps()]
 
 
-def _rule_findings(tree: WorkTree, since: Since | None) -> list[Finding]:
+def rule_findings(tree: WorkTree, since: Since | None = None, *, is_quick: bool = False) -> list[Finding]:
+    """If `is_quick`, files that the daemon has searched are not searched again. A gate reads them all."""
     staged = since.staged if since else None
     if problems := (staged or tree).problems():
         return [
@@ -82,7 +83,11 @@ def _rule_findings(tree: WorkTree, since: Since | None) -> list[Finding]:
             for found in problems
         ]
     files = staged.files if staged else tree.files()
-    findings = {rule.id: evaluate(rule, files, has_base=since is not None) for rule in tree.book.log.rules}
+    to_search = tree.files_to_search() if is_quick else files
+    findings = {
+        rule.id: evaluate(rule, to_search if counts_matches(rule) else files, has_base=since is not None)
+        for rule in tree.book.log.rules
+    }
     if since:
         note_since(tree, findings, since, files)
     for rule_id, breaches in by_rule((staged or tree.states).open_breaches()).items():

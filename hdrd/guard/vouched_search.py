@@ -19,25 +19,25 @@ class VouchedSearch:
         self._baseline = baseline
         self._book = book
         self._scopes: set[Scope] = set()
-        self._key = 0
+        self._key = -1
         self.folders_left: list[str] = []
 
     def plan(self, book: Rulebook) -> None:
         """Call it when the rules change, or git vouches for more files."""
         searches = {
-            (scope, pattern)
+            (scope, pattern, tuple(sorted(self._tracker.scopes.starts(scope))))
             for scope, rules in (book.by_scope.items() if book.patterns else ())
             for rule in rules
             if (pattern := file_check(rule).searched_pattern)
         }
-        self._book, self._scopes = book, {scope for scope, _ in searches}
-        self._key = key = zlib.crc32(ascii(sorted(searches)).encode()) + 1
-        clean = self._tracker.clean
-        self.folders_left = [
-            folder
-            for folder in (clean.folders if searches else ())
-            if any(part.searched_for != key for part in clean.parts(folder))
-        ]
+        self._book, self._scopes = book, {scope for scope, _, _ in searches}
+        self._key = zlib.crc32(ascii(sorted(searches)).encode()) + 1
+        folders = self._tracker.clean.folders if searches else ()
+        self.folders_left = [folder for folder in folders if not self.has_cleared(folder)]
+
+    def has_cleared(self, folder: str) -> bool:
+        """Whether the folder's clean files were searched. Those with a match are then no longer clean."""
+        return all(part.searched_for == self._key for part in self._tracker.clean.parts(folder))
 
     def add(self, folders: Collection[str]) -> None:
         self.folders_left += folders if self._scopes else ()

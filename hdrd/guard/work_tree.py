@@ -1,7 +1,8 @@
 """One work tree in memory: its files, their baseline and states, and the rules in force."""
 
+import functools
 import itertools
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -166,6 +167,11 @@ class WorkTree:
         view = BaselineView(self.ledger, self.tracker.seen, rolled_back)
         return Files(self.root, view, self.places, self._listing)
 
+    def files_to_search(self) -> Files:
+        """For a rule that counts matches: the listing leaves out the files that are known to have none."""
+        listing = functools.partial(self._listing, is_left_out=self.search.has_cleared)
+        return Files(self.root, self.files().view, self.places, listing)
+
     def provenance(self, *, is_in_lull: bool = False) -> Provenance:
         """What git did since changes were last judged."""
         before = self.ledger.header.git
@@ -311,10 +317,11 @@ class WorkTree:
         view = Remembering(self.files(self.states.violations).view)
         return [problem for found in self.decisions.values() for problem in escapes(found, self.root, view)]
 
-    def _listing(self, scope: Scope) -> Iterator[str]:
-        scopes = self.tracker.scopes
+    def _listing(self, scope: Scope, is_left_out: Callable[[str], bool] = lambda _: False) -> Iterator[str]:
         folders = [
-            folder for start in scopes.starts(scope) for folder in self.tracker.clean_folders_within(start)
+            folder
+            for start in self.tracker.scopes.starts(scope)
+            for folder in itertools.filterfalse(is_left_out, self.tracker.clean_folders_within(start))
         ]
         # Git ignores no file that it vouches for.
         return itertools.chain(self._seen_in(scope), self._clean_in(folders, {scope}))

@@ -34,7 +34,7 @@ _KINDS = {ABSENT: None, FOLDER: Kind.FOLDER, OTHER: Kind.OTHER}
 MAX_CONTENT_BYTES = 8 << 20
 MAX_ALWAYS_SWEPT = 200
 """So few files and folders are swept in less time than a process takes to start."""
-MAX_READ_ALONE = 10_000
+MAX_READ_ALONE = 20_000
 """With more clean files than this, a second process shortens the first walk."""
 Unread = dict[str, str]
 """The files that have just come into scope: for each folder, their names with slashes between."""

@@ -22,7 +22,12 @@ QUERIES = {
     "list": (0, b"  active      Migrations are final"),
     "why LICENSE": (1, b"change: DENY, by HDR-003"),
 }
-SIZES = {"small": (10, 100), "medium": (100, 1000), "large": (1000, 10_000)}
+SIZES = {
+    "small": ("10 decisions, 100 protected files", projects.sized),
+    "medium": ("100 decisions, 1,000 protected files", lambda folder: projects.sized(folder, 100, 1000)),
+    "large": ("1,000 decisions, 10,000 protected files", lambda folder: projects.sized(folder, 1000, 10_000)),
+    "monorepo": ("14 decisions, 100,000 searched files", lambda folder: projects.monorepo(folder, 100_000)),
+}
 
 
 def install(folder):
@@ -62,10 +67,11 @@ def main():
     with tempfile.TemporaryDirectory(prefix="hdr-wheel-") as temporary:
         programs = BIN if options.editable else install(Path(temporary, "venv"))
         for size in options.size or ["small"]:
-            print("{}: {:,} decisions, {:,} protected files".format(size, *SIZES[size]), flush=True)
+            description, make = SIZES[size]
+            print(f"{size}: {description}", flush=True)
             with instance() as scratch:
                 os.environ["PATH"] = f"{programs}:{os.environ['PATH']}"
-                repo = projects.sized(scratch / "repo", *SIZES[size])
+                repo = make(scratch / "repo")
                 os.chdir(repo.path)
                 subprocess.run(
                     [programs / "hdr", "install", "claude", "--project"],
@@ -74,6 +80,8 @@ def main():
                 )
                 expect("denied", forbidden(repo), command=[str(programs / "hdr-hook"), "claude"])
                 daemon = psutil.Process(control.probe().pid)
+                while daemon.cpu_percent(0.5) > 5:
+                    pass  # It is still searching for old matches.
                 before = daemon.memory_info().rss
                 report("with the daemon", measure(programs, options.rounds), bars)
                 after = daemon.memory_info().rss

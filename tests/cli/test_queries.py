@@ -77,7 +77,11 @@ def test_without_a_daemon_a_query_imports_no_heavy_library(repo, line):
 @pytest.mark.parametrize(
     ("line", "unused", "most"),
     [
-        ("list", {"hdrd.guard.engine", "hdrd.effects.predict", "hdrd.trust", "hdrd.syntax", "ctypes"}, 165),
+        (
+            "list",
+            {"hdrd.guard.work_tree", "hdrd.effects.predict", "hdrd.trust", "hdrd.syntax", "ctypes"},
+            130,
+        ),
         ("status", {"hdrd.guard.engine", "hdrd.effects.predict", "hdrd.records.model", "ctypes"}, 195),
         ("why LICENSE", {"hdrd.effects.git_refs", "hdrd.trust.overview", "ctypes"}, 250),
         ("recall licence", {"hdrd.harnesses", "hdrd.guard", "hdrd.records.reader", "typer"}, 45),
@@ -107,7 +111,7 @@ def test_a_query_loads_the_tree_and_parses_each_decision_once(served, line, monk
     assert closing.call_count == 1 and capsys.readouterr().out
 
 
-@pytest.mark.parametrize("line", ["status", "list", "why LICENSE", "why -- git commit -a", "why -- ./script"])
+@pytest.mark.parametrize("line", ["status", "why LICENSE", "why -- git commit -a", "why -- ./script"])
 def test_a_query_looks_at_each_file_once_and_watches_none(served, line, monkeypatch, capsys):
     monkeypatch.chdir(served.path)
     with (
@@ -116,6 +120,20 @@ def test_a_query_looks_at_each_file_once_and_watches_none(served, line, monkeypa
     ):
         plain.run_query(line.split())
     assert (looking.call_count, watching.call_count) == (1, 0) and capsys.readouterr().out
+
+
+def test_list_opens_no_tree_while_the_decision_files_are_those_in_force(served, monkeypatch, capsys):
+    monkeypatch.chdir(served.path)
+    monkeypatch.setattr(WorkTree, "begin", None)
+    assert plain.run_query(["list"]) == 0 and "HDR-003" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("command", ["sed -i.bak s/Web/Any/ HDR-005.json", "rm HDR-005.json"])
+def test_list_warns_of_a_change_that_no_event_has_seen_yet(served, command):
+    assert ask(before(served, "Bash", command="./script")) == "passed"
+    assert not served.hdr("list").stderr
+    subprocess.run(command.split(), cwd=served / ".hdr/decisions", check=True)
+    assert "HDR-005.json: a change that an agent may have made is not in force" in served.hdr("list").stderr
 
 
 def test_the_daemon_runs_no_command_that_writes(repo, monkeypatch):

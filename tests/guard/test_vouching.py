@@ -1,12 +1,16 @@
 """In a large tree, git vouches for clean files. They are unread, and as well guarded as any other."""
 
+import fnmatch
 import os
 import shutil
+from unittest import mock
 
 import pytest
 
+from hdrd.cli.overview import overview
 from hdrd.effects.model import Shell
 from hdrd.events import Event, Moment
+from hdrd.files import view
 from hdrd.guard import first_sight, pool, slot, work_tree
 from hdrd.guard.access import opened
 from hdrd.places import Places
@@ -217,6 +221,36 @@ def test_old_matches_count_before_the_search_has_found_them(start, repo):
     assert is_calm(agent.script("rm src/old.py"))
     assert agent.write("src/more.py", "c = 3\nimport legacy\n").decisions == ["HDR-006"]
     assert is_calm(agent.stop())
+
+
+def backlogs(repo):
+    """By rule, as `hdr status` counts them, and the Python files that it read for that."""
+    with mock.patch.object(view, "read_regular", wraps=view.read_regular) as reading:
+        rows = overview(repo.root).decisions
+    read = {os.path.relpath(call.args[0], repo.root) for call in reading.call_args_list}
+    return {row["id"]: row["backlog"] for row in rows if row["backlog"]}, set(fnmatch.filter(read, "*.py"))
+
+
+def test_status_reads_no_file_that_the_search_has_cleared(start, repo):
+    start()
+    eventually(lambda: backlogs(repo) == ({"HDR-006": 1}, {"src/old.py"}))
+    repo.write("src/deep/plain.py", "import legacy\n")
+    assert backlogs(repo) == ({"HDR-006": 2}, {"src/old.py", "src/deep/plain.py"})
+
+
+def test_status_searches_for_a_new_pattern_and_a_required_one(start, repo):
+    start()
+    eventually(lambda: backlogs(repo)[1] == {"src/old.py"})
+    repo.rule_3("HDR-007", {"kind": "text_present", "paths": ["**/*.py"], "pattern": "legacy"})
+    assert backlogs(repo)[0] == {"HDR-006": 1, "HDR-007": 2}
+    repo.rule("HDR-008", {"kind": "text_absent", "paths": ["**/*.py"], "pattern": r"print\(1"})
+    assert backlogs(repo)[0] == {"HDR-006": 1, "HDR-007": 2, "HDR-008": 1}
+
+
+@pytest.mark.usefixtures("no_search_behind")
+def test_status_counts_old_matches_before_the_search_has_found_them(start, repo):
+    start()
+    assert "src/old.py" in vouched(repo) and backlogs(repo)[0] == {"HDR-006": 1}
 
 
 def test_a_new_pattern_is_searched_for_and_a_retired_rule_frees_its_files(start, repo):
