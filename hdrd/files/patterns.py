@@ -1,11 +1,19 @@
 """Users' regular expressions, run by RE2 so that none can take more than linear time."""
 
 import functools
+import re
 from typing import Any
 
 import re2
 
 from hdrd.files.globs import RE2_OPTIONS
+
+_QUOTES_TO_ITS_END = re.compile(r"(?s)(?:\\Q.*?\\E|\\[^Q]|[^\\])*+\\Q")
+
+
+def as_group(pattern: str) -> str:
+    r"""For use inside a larger pattern. A `\Q` without its `\E` would quote what follows there too."""
+    return f"(?:{pattern}\\E)" if _QUOTES_TO_ITS_END.match(pattern) else f"(?:{pattern})"
 
 
 @functools.lru_cache(maxsize=16384)

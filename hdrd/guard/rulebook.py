@@ -13,7 +13,7 @@ from hdrd.decisions.model import DECISIONS_FOLDER, Level, Rule
 from hdrd.decisions.sources import is_own
 from hdrd.effects.command_patterns import PatternSet
 from hdrd.effects.model import Effects
-from hdrd.files.patterns import compile_pattern
+from hdrd.files.patterns import as_group, compile_pattern
 from hdrd.files.scope import Scope
 from hdrd.guard.people_only import RULE_SOURCES
 
@@ -117,7 +117,7 @@ class Rulebook:
     @functools.cached_property
     def _any_pattern(self) -> list[Any]:
         try:
-            return [compile_pattern("|".join(f"(?:{pattern})" for pattern in self.patterns))]
+            return [compile_pattern("|".join(map(as_group, self.patterns)))]
         except ValueError:
             # Together they can be too large, or name one group twice.
             return [compile_pattern(pattern) for pattern in self.patterns]

@@ -247,6 +247,14 @@ def test_status_searches_for_a_new_pattern_and_a_required_one(start, repo):
     assert backlogs(repo)[0] == {"HDR-006": 1, "HDR-007": 2, "HDR-008": 1}
 
 
+def test_a_pattern_that_quotes_to_its_end_hides_no_other_from_the_search(start, repo):
+    for number, pattern in enumerate([r"\Qprint(1", r"\Qreturn 1\E"], 7):
+        repo.rule(f"HDR-00{number}", {"kind": "text_absent", "paths": ["**/*.py"], "pattern": pattern})
+    start()
+    eventually(lambda: "src/app.py" not in backlogs(repo)[1])
+    assert backlogs(repo)[0] == {"HDR-006": 1, "HDR-007": 1, "HDR-008": 1}
+
+
 @pytest.mark.usefixtures("no_search_behind")
 def test_status_counts_old_matches_before_the_search_has_found_them(start, repo):
     start()
