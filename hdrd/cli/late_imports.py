@@ -2,7 +2,8 @@
 
 While this is on, what one of hdr's files imports or compiles at its top is a stand-in until its first use.
 That goes for modules, hdr's own functions, and regular expressions. Classes and constants, whose names have
-capitals, are imported at once, since `except` and `match` need the real thing.
+capitals, are imported at once, since `except` and `match` need the real thing. The tables below name
+the few libraries that are treated alike.
 
 The daemon never turns it on, so no hook call waits for an import.
 """
@@ -17,7 +18,7 @@ from typing import Any
 
 Globals = dict[str, Any]
 _LATE_IN_LIBRARIES = {("tree_sitter_bash", "importlib.resources"), ("msgspec._json_schema", "textwrap")}
-_LATE_PATTERNS_IN = ("hdrd.", "json.", "platform")
+_LATE_PATTERNS_IN = ("hdrd", "json", "platform")
 _NOT_NEEDED = {("msgspec._utils", "typing_extensions")}
 """msgspec takes it if it is installed, and does as well without on the Pythons that hdr supports."""
 _import_now, _compile_now = builtins.__import__, re.compile
@@ -89,8 +90,7 @@ def _member(module: str, name: str, place: Globals) -> Any:
 
 def _compile(pattern: Any, flags: int = 0) -> Any:
     caller = sys._getframe(1)
-    if caller.f_code.co_name == "<module>" and caller.f_globals.get("__name__", "").startswith(
-        _LATE_PATTERNS_IN
-    ):
+    package = caller.f_globals.get("__name__", "").partition(".")[0]
+    if caller.f_code.co_name == "<module>" and package in _LATE_PATTERNS_IN:
         return _StandIn(lambda: _compile_now(pattern, flags), caller.f_globals)
     return _compile_now(pattern, flags)

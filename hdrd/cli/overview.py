@@ -101,7 +101,7 @@ def _harness(tree: WorkTree, name: str) -> dict[str, Any]:
 def _decisions(
     tree: WorkTree, trust: dict[str, Assessment], entries: list[LogEntry], is_hooked: bool
 ) -> list[dict[str, Any]]:
-    findings = {finding.id: finding.without_backlog() for finding in rule_findings(tree, is_quick=True)}
+    findings = {finding.id: finding.without_backlog() for finding in rule_findings(tree, trusts_search=True)}
     rows: list[dict[str, Any]] = [
         RuleJson.of(tree.book.log, decision).fields() for decision in tree.book.log.decisions
     ]

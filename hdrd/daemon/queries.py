@@ -18,10 +18,8 @@ from hdrd.files.view import open_regular
 from hdrd.guard.engine import Guard
 from hdrd.workspace.roots import git_folder_of, git_top
 
-MAX_FILES = 3000
+MAX_FILES, MAX_VOUCHED_FILES = 2000, 12_000
 """Reading more would take memory and time from the hooks, and imports are then the smaller part."""
-_CLEAN_FOR_ONE = 10
-"""So many files that git vouches for cost as much as one that is tracked on its own."""
 
 
 class _HandedBack(BaseException):
@@ -51,9 +49,8 @@ class _Asker(Caller):
         self.lines.append((asking.ASIDE if is_aside else asking.OUTPUT) + line)
 
     def admit(self, root: str) -> None:
-        watched = self._guard.watched_files(root)
-        files = watched[0] + watched[1] // _CLEAN_FOR_ONE if watched else _files_in_git(root)
-        if files is None or files > MAX_FILES:
+        files, vouched = self._guard.watched_files(root) or (_files_in_git(root), 0)
+        if files is None or files > MAX_FILES or vouched > MAX_VOUCHED_FILES:
             raise _HandedBack
 
 

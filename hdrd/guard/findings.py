@@ -67,8 +67,10 @@ def findings_since(tree: WorkTree, since: Since | None) -> list[Finding]:
     return found + [Finding("STATE", "ERROR", gap, "", [], "Run `hdr doctor`.") for gap in tree.ledger.gaps()]
 
 
-def rule_findings(tree: WorkTree, since: Since | None = None, *, is_quick: bool = False) -> list[Finding]:
-    """If `is_quick`, files that the daemon has searched are not searched again. A gate reads them all."""
+def rule_findings(
+    tree: WorkTree, since: Since | None = None, *, trusts_search: bool = False
+) -> list[Finding]:
+    """With `trusts_search`, files that the daemon has searched are left out. `hdr check` reads them all."""
     staged = since.staged if since else None
     if problems := (staged or tree).problems():
         return [
@@ -83,7 +85,7 @@ def rule_findings(tree: WorkTree, since: Since | None = None, *, is_quick: bool 
             for found in problems
         ]
     files = staged.files if staged else tree.files()
-    to_search = tree.files_to_search() if is_quick else files
+    to_search = tree.files_to_search() if trusts_search else files
     findings = {
         rule.id: evaluate(rule, to_search if counts_matches(rule) else files, has_base=since is not None)
         for rule in tree.book.log.rules

@@ -9,14 +9,17 @@ from hdrd.decisions.sources import all_sources, is_decision_name
 from hdrd.files.view import DISK, read_regular
 from hdrd.places import Places
 from hdrd.store.ledger import Ledger
+from hdrd.workspace.reflog import Reflog
 
 
 def files_surely_in_force(root: str, places: Places) -> bool:
-    """True if nothing is open or amiss, and the decision files are the baseline's, byte for byte."""
+    """True if no violation is open, git has done nothing unjudged, and the files are the baseline's."""
     CALLER.get().admit(root)
     with contextlib.closing(Ledger(root, read_only=True)) as ledger:
         ledger.begin()
         if ledger.is_new or ledger.violations or ledger.has_troubles or ledger.withheld():
+            return False
+        if Reflog(root).since(ledger.header.git) != (ledger.header.git, []):
             return False
         in_force = {path: row.content for path, row in ledger.accepted.items() if row.content is not None}
     folders = (os.path.join(root, source.folder) for source in all_sources(root, places))

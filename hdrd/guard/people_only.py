@@ -21,6 +21,7 @@ _COMMANDS = (
 def command_for_people(effects: Effects) -> str | None:
     """The first such command that a call runs."""
     for command in effects.commands:
+        # Looking at the name first spares other calls the loading of two programs' tables.
         if command and "hdr" in command[0] and "--help" not in command:
             for pattern in _patterns().matching(command):
                 return pattern

@@ -17,7 +17,7 @@ from hdrd.workspace.roots import has_hdr
 
 
 class Rehearsal(Guard):
-    """Each tree is loaded and looked at once for all that is asked, as that takes most of the time."""
+    """A tree is loaded only once, and one that was `opened` is not settled again: both are slow."""
 
     def __init__(self, cwd: str) -> None:
         super().__init__(read_only=True)

@@ -87,7 +87,7 @@ class WorkTree:
         self.briefed_first: str | None = None
         """The session that is being briefed before there is a baseline."""
         self.is_frozen = False
-        """It is settled for a query, all of whose answers are about that one moment."""
+        """Then `begin` and settling do nothing, so that all of a query's answers are about one moment."""
         self.search = VouchedSearch(self.tracker, self.baseline, self.book)
         self.old_matches = OldMatches(self.ledger, self.baseline, self.search, self._is_searched)
         self._main_branch = MainBranch(self.ledger)

@@ -98,7 +98,7 @@ class CleanFiles:
         return bool(parts and f"/{name}/" in parts[_part_of(name, len(parts))].names)
 
     def count(self) -> int:
-        """Safe while another thread changes them."""
+        """The folders are listed first, since the daemon counts while an event may change them."""
         return sum(len(part) for folder in list(self.folders) for part in self.parts(folder))
 
     def parts(self, folder: str) -> Parts:

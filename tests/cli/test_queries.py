@@ -16,7 +16,7 @@ import typer
 from hdrd.cli import plain
 from hdrd.cli.commands import PLAIN
 from hdrd.cli.main import app
-from hdrd.daemon.queries import MAX_FILES
+from hdrd.daemon.queries import MAX_FILES, MAX_VOUCHED_FILES
 from hdrd.decisions import parse
 from hdrd.guard.work_tree import WorkTree
 from hdrd.store.folders import tree_folder
@@ -128,11 +128,18 @@ def test_list_opens_no_tree_while_the_decision_files_are_those_in_force(served, 
     assert plain.run_query(["list"]) == 0 and "HDR-003" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("command", ["sed -i.bak s/Web/Any/ HDR-005.json", "rm HDR-005.json"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sed -i.bak s/Web/Any/ HDR-005.json",
+        "rm HDR-005.json",
+        "sed -i.bak s/Web/Any/ HDR-005.json && git commit -qam Loosen && git checkout -q HEAD~ .",
+    ],
+)
 def test_list_warns_of_a_change_that_no_event_has_seen_yet(served, command):
     assert ask(before(served, "Bash", command="./script")) == "passed"
     assert not served.hdr("list").stderr
-    subprocess.run(command.split(), cwd=served / ".hdr/decisions", check=True)
+    subprocess.run(command, shell=True, cwd=served / ".hdr/decisions", check=True)
     assert "HDR-005.json: a change that an agent may have made is not in force" in served.hdr("list").stderr
 
 
@@ -219,12 +226,19 @@ def test_only_a_tree_with_few_checked_files_is_read_in_the_daemon(served, tmp_pa
     assert run(large.path, "status").was_served
     large.rule("HDR-006", {"kind": "append_only", "path": "data"})
     assert ask(allowed(large)) == "passed"
-    assert (done := run(large.path, "status")).was_served, "files that git vouches for are quickly compared"
-    assert done.said == through_typer(large.path, "status")
-    for number in range(MAX_FILES):
-        large.write(f"data/new-{number}", "")
-    assert ask(allowed(large)) == "passed"
     assert not run(large.path, "status").was_served
+
+
+@pytest.mark.parametrize(("files", "is_served"), [(MAX_FILES + 500, True), (MAX_VOUCHED_FILES + 1, False)])
+def test_more_files_are_allowed_if_git_vouches_for_them(repo, files, is_served):
+    for number in range(files):
+        # Git takes a file that is as new as its index for possibly changed.
+        os.utime(repo.write(f"data/{number}", ""), (0, 1e9))
+    repo.rule("HDR-006", {"kind": "append_only", "path": "data"})
+    assert ask(allowed(repo.stock())) == "passed"
+    done = run(repo.path, "status")
+    assert done.was_served == is_served and "HDR-006" in done.said[1]
+    assert done.said == through_typer(repo.path, "status")
 
 
 def test_a_daemon_that_hangs_up_changes_nothing(repo):
