@@ -6,6 +6,8 @@ import os
 import sys
 import time
 
+import psutil
+
 from hdrd.daemon import control
 from tests.benchmarks import projects
 from tests.benchmarks.bench import HOOK, TRUE, Bars, expect, instance, parse_with_scenarios, percentile, timed
@@ -158,6 +160,11 @@ SCENARIOS = {
 }
 
 
+def stolen_seconds():
+    """How long a virtual machine's host has kept the processors from it. That shows in every p99."""
+    return getattr(psutil.cpu_times(), "steal", 0.0)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=100, help="rounds of about 19 events")
@@ -166,8 +173,10 @@ def main():
     print(f"{control.client_info().kind} client, {os.cpu_count()} cores")
     for name in options.scenarios:
         print(f"\n{name}: {SCENARIOS[name].__doc__}", flush=True)
+        stolen = stolen_seconds()
         with instance() as scratch:
             SCENARIOS[name](scratch / "repo", options, bars)
+        print(f"  steal time: {stolen_seconds() - stolen:.2f} s")
     return bars.exit_code
 
 
