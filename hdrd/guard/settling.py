@@ -5,11 +5,12 @@ This module only observes the disk and git. What follows from an observation is 
 
 import contextlib
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from hdrd.blame import observations as seen
 from hdrd.blame.breach import Breach, texts_of
 from hdrd.blame.calls import Call, Suspicion
+from hdrd.blame.rows import Violation
 from hdrd.decisions.model import Decision
 from hdrd.errors import HdrError
 from hdrd.guard import git_replay, messages, ordinary_git
@@ -25,6 +26,7 @@ from hdrd.guard.rulebook import COMMIT_TREE, SQUASH, STASH
 from hdrd.guard.vouched_files import copy_left_behind
 from hdrd.guard.work_tree import SuspectedChange, WorkTree
 from hdrd.workspace.provenance import Provenance
+from hdrd.workspace.tracker import LINK
 
 # A round can change the rules, which can bring up more paths to judge. Ordinary days need up to four.
 _MAX_ROUNDS = 16
@@ -190,6 +192,7 @@ class _Round:
         paths = tree.tracker.changed | tree.pending
         if self.provenance.git_acted or any(map(tree.is_decision, paths)):
             paths.update(self.states.violations)
+        paths |= _held_behind_links(paths, self.states.violations)
         tree.baseline.recall(paths)
         tree.tracker.changed, tree.pending = set(), set()
         ordinary_git.recall_left_out(tree, self.provenance, paths)
@@ -316,6 +319,12 @@ class _Round:
                 and not any(kept.has_entries_of(side) for kept in tree.decisions.values())
             ]
         return notices
+
+
+def _held_behind_links(paths: set[str], violations: Mapping[str, Violation]) -> set[str]:
+    """A link that is held for the files behind it would look harmless if it were judged without them."""
+    links = tuple(f"{path}/" for path in violations.keys() & paths if violations[path].state.startswith(LINK))
+    return {path for path in violations if path.startswith(links)} if links else set()
 
 
 def _blame_detours(found: dict[str, list[Breach]]) -> None:

@@ -79,6 +79,19 @@ def test_a_folder_swapped_for_a_symlink(agent, repo):
     assert agent.denies(f"rm {MIGRATION}") == ["HDR-001"]
 
 
+@pytest.mark.parametrize("renewal", ["touch -h migrations", "ln -sfn ./copy migrations"])
+def test_a_link_in_a_folders_place_stays_a_violation_when_it_is_made_anew(agent, repo, renewal):
+    good = repo.read(MIGRATION)
+    # Files as young as the last look are judged again in any case.
+    agent.run("cp -r migrations copy && echo x > copy/001_init.sql && sleep 0.1")
+    agent.script("rm -r migrations && ln -s copy migrations")
+    agent.look()
+    agent.script(renewal)
+    assert agent.stop().decisions == ["HDR-001"]
+    repo.hdr("restore")
+    assert repo.read(MIGRATION) == good and not (repo / "migrations").is_symlink()
+
+
 @pytest.mark.skipif("HDR_TEST_VOUCH" in os.environ, reason="in a large tree, only a sweep finds it")
 def test_a_write_through_a_hard_link(agent):
     assert agent.shell(f"ln {MIGRATION} src/alias") == SILENT
