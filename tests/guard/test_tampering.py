@@ -79,7 +79,7 @@ def test_a_folder_swapped_for_a_symlink(agent, repo):
     assert agent.denies(f"rm {MIGRATION}") == ["HDR-001"]
 
 
-@pytest.mark.parametrize("renewal", ["touch -h migrations", "ln -sfn ./copy migrations"])
+@pytest.mark.parametrize("renewal", ["touch -h migrations && sleep 0.1", "ln -sfn ./copy migrations"])
 def test_a_link_in_a_folders_place_stays_a_violation_when_it_is_made_anew(agent, repo, renewal):
     good = repo.read(MIGRATION)
     # Files as young as the last look are judged again in any case.
