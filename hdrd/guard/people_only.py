@@ -22,9 +22,9 @@ def command_for_people(effects: Effects) -> str | None:
     """The first such command that a call runs."""
     for command in effects.commands:
         # Looking at the name first spares other calls the loading of two programs' tables.
-        if command and "hdr" in command[0] and "--help" not in command:
-            for pattern in _patterns().matching(command):
-                return pattern
+        may_be_hdr = command and "hdr" in command[0]
+        if may_be_hdr and (patterns := _patterns().matching(command)) and "--help" not in command:
+            return patterns[0]
     return None
 
 

@@ -20,6 +20,7 @@ class VouchedSearch:
         self._book = book
         self._scopes: set[Scope] = set()
         self._key = -1
+        """Stands for what is searched for. Before `plan` it is no part's, not even an unsearched one's 0."""
         self.folders_left: list[str] = []
 
     def plan(self, book: Rulebook) -> None:

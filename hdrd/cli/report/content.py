@@ -61,7 +61,7 @@ def gather(root: str) -> Report:
     try:
         repository = Repository(root)
         collection, subjects = repository.collection, repository.subjects
-        trust = {found.path: found for found in assess_all(root)}
+        trust = {found.path: found for found in assess_all(root, repository.log)}
     except HdrError:
         # The overview has the cause among its warnings.
         collection, subjects, trust = Collection(root, [], ()), [], {}
